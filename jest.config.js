@@ -1,0 +1,40 @@
+import { existsSync, readFileSync } from 'node:fs';
+
+const readJson = (file) => JSON.parse(readFileSync(file, 'utf8'));
+
+// Jest cannot load Nest as ES modules on Node 20, so tests run as CommonJS, and the packages
+// that are ES modules are compiled along with them. End-to-end tests run the real ESM build.
+const esmPackages = Object.keys(readJson(`${import.meta.dirname}/package-lock.json`).packages)
+  .filter((folder) => {
+    const manifest = `${import.meta.dirname}/${folder}/package.json`;
+    return folder !== '' && existsSync(manifest) && readJson(manifest).type === 'module';
+  })
+  .map((folder) => folder.split('node_modules/').at(-1));
+
+const swc = (parser) => [
+  '@swc/jest',
+  {
+    swcrc: false,
+    module: { type: 'commonjs' },
+    jsc: {
+      target: 'es2023',
+      parser,
+      keepClassNames: true,
+      transform: { legacyDecorator: true, decoratorMetadata: true, useDefineForClassFields: false },
+    },
+  },
+];
+
+/** @type {import('jest').Config} */
+export default {
+  testMatch: ['<rootDir>/src/**/*.spec.ts', '<rootDir>/test/**/*.spec.ts'],
+  modulePathIgnorePatterns: ['<rootDir>/.breakwater/'],
+  transform: {
+    '\\.ts$': swc({ syntax: 'typescript', decorators: true }),
+    '\\.m?js$': swc({ syntax: 'ecmascript' }),
+  },
+  transformIgnorePatterns: [`/node_modules/(?!.*node_modules/|(${esmPackages.join('|')})/)`],
+  moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
+  maxWorkers: 2,
+  testTimeout: 60_000,
+};

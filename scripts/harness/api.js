@@ -1,0 +1,68 @@
+import http from 'node:http';
+import { generateSecret } from '../servers/secrets.js';
+
+/** The admin token of the instances that this process starts. */
+export const ADMIN_TOKEN = generateSecret();
+
+/**
+ * @typedef {object} CallOptions
+ * @property {unknown} [body] Sent as JSON. A string or a Buffer is sent as it is.
+ * @property {string} [token] The bearer token.
+ * @property {string} [key] The Idempotency-Key.
+ * @property {Record<string, string>} [headers]
+ * @property {AbortSignal} [signal]
+ *
+ * @typedef {{ status: number, headers: http.IncomingHttpHeaders, body: any }} Answer
+ * @typedef {(path: string, options?: CallOptions) => Promise<Answer>} Call
+ * @typedef {Record<'get' | 'post' | 'put' | 'patch' | 'delete' | 'head' | 'options', Call>} Calls
+ * @typedef {Calls & { admin: Calls, close: () => void }} Api
+ */
+
+const METHODS = ['get', 'post', 'put', 'patch', 'delete', 'head', 'options'];
+
+/**
+ * A keep-alive client, lean enough to leave the CPU to the server. Paths are whole: `/v1/me`.
+ * Any status resolves; only a failed connection rejects.
+ * @returns {Api}
+ */
+export function createApi(url, { adminToken = ADMIN_TOKEN, maxSockets = 256 } = {}) {
+  const { hostname, port } = new URL(url);
+  const agent = new http.Agent({ keepAlive: true, maxSockets });
+  const calls = (defaults) =>
+    Object.fromEntries(
+      METHODS.map((method) => [
+        method,
+        (path, options) =>
+          send({ agent, hostname, port, method, path }, { ...defaults, ...options }),
+      ]),
+    );
+  return { ...calls(), admin: calls({ token: adminToken }), close: () => agent.destroy() };
+}
+
+async function send(target, { body, token, key, headers: extra, signal }) {
+  const isRaw = body === undefined || typeof body === 'string' || Buffer.isBuffer(body);
+  const payload = isRaw ? body : JSON.stringify(body);
+  const headers = {};
+  if (payload !== undefined) {
+    headers['content-type'] = 'application/json';
+    headers['content-length'] = Buffer.byteLength(payload);
+  }
+  if (token !== undefined) headers.authorization = `Bearer ${token}`;
+  if (key !== undefined) headers['idempotency-key'] = key;
+
+  const { response, text } = await new Promise((resolve, reject) => {
+    const options = { ...target, headers: Object.assign(headers, extra), signal };
+    const request = http.request(options, (response) => {
+      let text = '';
+      response.setEncoding('utf8').on('data', (chunk) => (text += chunk));
+      response.on('error', reject).on('end', () => resolve({ response, text }));
+    });
+    request.on('error', reject).end(payload);
+  });
+  const isJson = text !== '' && response.headers['content-type']?.includes('json');
+  return {
+    status: response.statusCode,
+    headers: response.headers,
+    body: isJson ? JSON.parse(text) : text || undefined,
+  };
+}

@@ -1,0 +1,12 @@
+export { ROOT } from '../root.js';
+export { reservePort } from '../servers/ports.js';
+export { findProgram } from '../servers/programs.js';
+export { ADMIN_TOKEN, createApi } from './api.js';
+export { latch, mapConcurrent, until } from './async.js';
+export { startInstance } from './instance.js';
+export { startLink } from './link.js';
+export { startMysql, startMysqlReplica } from './mysql.js';
+export { startRedis } from './redis.js';
+export { startRedisCluster, startRedisSentinel, startRedisTopology } from './redis-topologies.js';
+export { createProduct, createShoppers } from './shop.js';
+export { startAll, stopAll, temporaryFolder } from './throwaway.js';

@@ -1,0 +1,70 @@
+import path from 'node:path';
+import { ROOT } from '../root.js';
+import { LOOPBACK } from '../servers/ports.js';
+import { ADMIN_TOKEN, createApi } from './api.js';
+import { claimPlace, Throwaway } from './throwaway.js';
+
+class Instance extends Throwaway {
+  constructor(launch, place, { url, api, dataDir }) {
+    super(launch, place);
+    /** @type {string} */
+    this.url = url;
+    /** @type {import('./api.js').Api} */
+    this.api = api;
+    /** @type {string} */
+    this.dataDir = dataDir;
+  }
+
+  async stop() {
+    await super.stop();
+    this.api.close();
+  }
+}
+
+/**
+ * The built app in a process of its own, once it is ready.
+ * @param {object} options
+ * @param {{ url: string }} options.mysql
+ * @param {{ url: string }} options.redis
+ * @param {Record<string, string | undefined>} [options.env] `undefined` unsets a variable.
+ * @param {string} [options.entry] Relative to the checkout.
+ * @param {string} [options.dataDir] The caller's to delete; by default a throw-away folder.
+ * @param {string[]} [options.nodeArgs] Such as `--cpu-prof`.
+ */
+export async function startInstance({
+  mysql,
+  redis,
+  env: overrides,
+  entry = 'dist/main.js',
+  dataDir,
+  nodeArgs = [],
+}) {
+  const place = await claimPlace('instance');
+  // Nothing is inherited, and it runs away from the checkout's .env: no real server is in reach.
+  const env = {
+    PATH: process.env.PATH,
+    HOST: LOOPBACK,
+    PORT: String(place.port),
+    DATABASE_URL: mysql.url,
+    REDIS_URL: redis.url,
+    ADMIN_TOKEN,
+    DATA_DIR: dataDir ?? path.join(place.dir, 'data'),
+    RATE_LIMIT: 'off',
+    ...overrides,
+  };
+  const url = `http://${LOOPBACK}:${place.port}`;
+  const api = createApi(url, { adminToken: env.ADMIN_TOKEN });
+  const launch = {
+    name: `The instance on port ${place.port}`,
+    command: process.execPath,
+    args: [...nodeArgs, path.resolve(ROOT, entry)],
+    cwd: place.dir,
+    env,
+    isReady: () =>
+      api.get('/health/ready', { signal: AbortSignal.timeout(10_000) }).then(
+        ({ status }) => status === 200,
+        () => false,
+      ),
+  };
+  return new Instance(launch, place, { url, api, dataDir: env.DATA_DIR }).open();
+}

@@ -1,0 +1,2 @@
+export * from '../../scripts/harness/index.js';
+export * from './fleet.js';
