@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { fileURLToPath } from 'node:url';
 
 /** The checkout's folder, wherever a script is run from. */
-export const ROOT = path.dirname(import.meta.dirname);
+export const ROOT = path.resolve(fileURLToPath(import.meta.url), '../..');

@@ -1,4 +1,5 @@
 import http from 'node:http';
+import { urlToHttpOptions } from 'node:url';
 import { generateSecret } from '../servers/secrets.js';
 
 /** The admin token of the instances that this process starts. */
@@ -26,7 +27,7 @@ const METHODS = ['get', 'post', 'put', 'patch', 'delete', 'head', 'options'];
  * @returns {Api}
  */
 export function createApi(url, { adminToken = ADMIN_TOKEN, maxSockets = 256 } = {}) {
-  const { hostname, port } = new URL(url);
+  const { hostname, port } = urlToHttpOptions(new URL(url));
   const agent = new http.Agent({ keepAlive: true, maxSockets });
   const calls = (defaults) =>
     Object.fromEntries(
@@ -37,6 +38,14 @@ export function createApi(url, { adminToken = ADMIN_TOKEN, maxSockets = 256 } = 
       ]),
     );
   return { ...calls(), admin: calls({ token: adminToken }), close: () => agent.destroy() };
+}
+
+/** @param {Api} api */
+export function isReady(api) {
+  return api.get('/health/ready', { signal: AbortSignal.timeout(10_000) }).then(
+    ({ status }) => status === 200,
+    () => false,
+  );
 }
 
 async function send(target, { body, token, key, headers: extra, signal }) {

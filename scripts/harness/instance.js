@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { ROOT } from '../root.js';
 import { LOOPBACK } from '../servers/ports.js';
-import { ADMIN_TOKEN, createApi } from './api.js';
+import { ADMIN_TOKEN, createApi, isReady } from './api.js';
 import { claimPlace, Throwaway } from './throwaway.js';
 
 class Instance extends Throwaway {
@@ -60,11 +60,7 @@ export async function startInstance({
     args: [...nodeArgs, path.resolve(ROOT, entry)],
     cwd: place.dir,
     env,
-    isReady: () =>
-      api.get('/health/ready', { signal: AbortSignal.timeout(10_000) }).then(
-        ({ status }) => status === 200,
-        () => false,
-      ),
+    isReady: () => isReady(api),
   };
   return new Instance(launch, place, { url, api, dataDir: env.DATA_DIR }).open();
 }

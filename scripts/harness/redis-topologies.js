@@ -83,7 +83,7 @@ export async function startRedisCluster() {
   };
   /** Goes to the master of the command's key. With no key, such as KEYS, it goes to them all. */
   const call = async (...command) => {
-    const [key] = await askAny(nodes, 'COMMAND', 'GETKEYS', ...command).catch(() => []);
+    const [key] = await Promise.any(nodes.map((node) => keysOf(command, node)));
     if (key !== undefined) return (await master(key)).call(...command);
     return (await each(await masters(), (node) => node.call(...command))).flat();
   };
@@ -146,13 +146,14 @@ function replicating(master, count) {
 
 /** The first answer, so that a dead or frozen node holds nothing up. */
 function askAny(nodes, ...command) {
-  return new Promise((resolve, reject) => {
-    const running = nodes.filter((node) => node.running);
-    const answers = running.map((node) => node.call(...command));
-    // A refusal is an answer too.
-    for (const answer of answers)
-      answer.catch((error) => error.name === 'ReplyError' && reject(error));
-    Promise.any(answers).then(resolve, reject);
+  return Promise.any(nodes.map((node) => node.call(...command)));
+}
+
+function keysOf(command, node) {
+  return node.call('COMMAND', 'GETKEYS', ...command).catch((error) => {
+    // Redis answers a command that has no key with an error.
+    if (error.name === 'ReplyError') return [];
+    throw error;
   });
 }
 

@@ -16,6 +16,9 @@ const KEPT_LOG_CHARS = 1_000_000;
  * @property {'pipe' | 'inherit'} [output] Kept in `logs` (the default), or shown.
  */
 
+/** A server failed. The message holds its own account of why. */
+export class DaemonError extends Error {}
+
 /** A server in a child process. It can be restarted, and never outlives this process. */
 export class Daemon {
   /** Its latest output, across restarts. */
@@ -75,9 +78,9 @@ export class Daemon {
     this.#child?.kill('SIGCONT');
   }
 
-  /** An error that says what happened to it, and shows its last output. */
+  /** A {@link DaemonError} that says what happened to it, and shows its last output. */
   failure(what) {
-    return new Error(`${this.launch.name} ${what}.\n${this.logs.slice(-8000)}`.trim());
+    return new DaemonError(`${this.launch.name} ${what}.\n${this.logs.slice(-8000)}`.trim());
   }
 
   #spawn() {

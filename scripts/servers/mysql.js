@@ -5,6 +5,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import { firstReply, LOOPBACK } from './ports.js';
 import { findProgram, requireProgram } from './programs.js';
+import { afterThisProcess } from './watchdog.js';
 
 const run = promisify(execFile);
 
@@ -36,12 +37,13 @@ export async function installMysqlData({ command, isMariadb }, dataDir, args = [
   if (existsSync(dataDir)) return;
   await mkdir(path.dirname(dataDir), { recursive: true });
   const draft = await mkdtemp(`${dataDir}-draft-`);
+  const callOff = afterThisProcess('sleep 1; rm -rf "$1"', draft);
   const options = ['--no-defaults', `--datadir=${draft}`, ...args];
   try {
     if (isMariadb) {
       const beside = path.join(path.dirname(await realpath(command)), 'mariadb-install-db');
       const installer = findProgram(beside) ?? requireProgram('mariadb-install-db');
-      await run(installer, [...options, ...AS_THIS_USER, '--skip-test-db', '--skip-name-resolve']);
+      await run(installer, [...options, '--skip-test-db', '--skip-name-resolve']);
     } else {
       await run(command, [...options, ...AS_THIS_USER, '--initialize']);
       // Holds the server's UUID, which copies of this folder must not share.
@@ -52,6 +54,7 @@ export async function installMysqlData({ command, isMariadb }, dataDir, args = [
     });
   } finally {
     await rm(draft, { recursive: true, force: true });
+    callOff();
   }
 }
 

@@ -61,7 +61,8 @@ export function firstReply(port, request = '') {
   });
 }
 
-const succeeds = (promise) =>
+/** Whether the promise resolves. */
+export const succeeds = (promise) =>
   promise.then(
     () => true,
     () => false,
