@@ -1,15 +1,16 @@
 /** Each row imports only from the rows below it. */
 const ROWS = [
-  ['modules/home', 'modules/ops'],
+  ['modules/home', 'modules/ops', 'modules/sales'],
   ['modules/orders'],
   ['modules/auth', 'modules/rewards', 'modules/stock', 'modules/counters', 'modules/reservations'],
   ['modules/users', 'modules/products'],
   ['common/http'],
-  ['common/cache', 'common/counting', 'common/write-buffer'],
+  ['common/cache', 'common/display-cache', 'common/counting', 'common/write-buffer'],
   ['common/locking', 'common/batching', 'common/aggregation', 'common/rate-limit'],
   ['common/database', 'common/redis'],
   ['common/resilience'],
-  ['common/lifecycle', 'common/observability', 'common/decorating'],
+  ['common/lifecycle'],
+  ['common/observability', 'common/decorating'],
 ];
 
 const within = (folders) => `^src/(${folders.join('|')})/`;

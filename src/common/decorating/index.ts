@@ -1,0 +1,4 @@
+export * from './decorated-methods.js';
+export * from './method-types.js';
+export * from './runtime-slots.js';
+export * from './wrap-method.js';

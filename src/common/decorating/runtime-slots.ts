@@ -1,0 +1,18 @@
+import { Inject, type Type } from '@nestjs/common';
+
+/** Stands in for every runtime in a unit test: the decorators then just call the method. */
+export const PASS_THROUGH = Symbol('pass through');
+
+const slots = new Map<Type, symbol>();
+
+/** The services that decorators have asked for, each with the property that Nest injects it into. */
+export const runtimeSlots: ReadonlyMap<Type, symbol> = slots;
+
+/** Has Nest inject `runtime` into every instance of the class, and returns the property. */
+export function injectRuntime(prototype: object, runtime: Type): symbol {
+  // Nest prints the description when it cannot resolve the property.
+  const slot = slots.get(runtime) ?? Symbol('add BreakwaterModule.forRoot() to your root module');
+  slots.set(runtime, slot);
+  Inject(runtime)(prototype, slot);
+  return slot;
+}

@@ -1,0 +1,78 @@
+import type { Type } from '@nestjs/common';
+import { injectRuntime, PASS_THROUGH } from './runtime-slots.js';
+
+export type Invoke = (...args: unknown[]) => Promise<unknown>;
+
+/** One decorated method of one instance. */
+export interface BoundMethod {
+  /** `Class.method`, for messages and metric labels. */
+  readonly name: string;
+  readonly instance: object;
+  /** Calls what lies beneath the decorator. */
+  readonly invoke: Invoke;
+}
+
+export interface Wrapping<Runtime> {
+  /** Without the `@`. */
+  readonly decorator: string;
+  /** The provider that does the decorator's work. Each app has its own. */
+  readonly runtime: Type<Runtime>;
+  /** Decorators that must not be written beneath this one. */
+  readonly mustBeBelow?: readonly string[];
+  /** Runs once for each instance, on the first call. State kept here is that instance's alone. */
+  readonly bind: (runtime: Runtime, method: BoundMethod) => Invoke;
+}
+
+const APPLIED = Symbol('Breakwater decorators');
+
+/** Builds a method decorator that wraps the method and keeps its name and metadata. */
+export function wrapMethod<Runtime>({ decorator, runtime, mustBeBelow, bind }: Wrapping<Runtime>) {
+  return (prototype: object, property: string | symbol, descriptor: PropertyDescriptor): void => {
+    const name = `${prototype.constructor.name}.${String(property)}`;
+    if (typeof prototype === 'function' || typeof descriptor.value !== 'function') {
+      throw new TypeError(
+        `@${decorator} needs an instance method, and ${String(property)} is not one.`,
+      );
+    }
+    const method = descriptor.value as Invoke;
+    const beneath = (Reflect.getOwnMetadata(APPLIED, method) ?? []) as string[];
+    const misplaced = beneath.find((other) => mustBeBelow?.includes(other));
+    if (misplaced) throw new TypeError(`On ${name}, write @${misplaced} above @${decorator}.`);
+
+    const slot = injectRuntime(prototype, runtime);
+    const bound = new WeakMap<object, Invoke>();
+
+    function bindTo(instance: Record<symbol, unknown> | undefined): Invoke {
+      const injected = instance?.[slot];
+      if (!instance || !injected) {
+        throw new Error(
+          `@${decorator} on ${name} works only on an instance that Nest has finished constructing. ` +
+            `List the class under providers, or in a unit test use passThrough() from 'breakwater/testing'.`,
+        );
+      }
+      const invoke = method.bind(instance);
+      const call =
+        injected === PASS_THROUGH ? invoke : bind(injected as Runtime, { name, instance, invoke });
+      bound.set(instance, call);
+      return call;
+    }
+
+    // Not async, which would cost every call a second promise.
+    function wrapper(this: Record<symbol, unknown>, ...args: unknown[]): Promise<unknown> {
+      try {
+        return (bound.get(this) ?? bindTo(this))(...args);
+      } catch (error) {
+        // eslint-disable-next-line @typescript-eslint/prefer-promise-reject-errors
+        return Promise.reject(error);
+      }
+    }
+
+    // Guards and routes are metadata on the function: dropping it would open the route.
+    for (const key of Reflect.getOwnMetadataKeys(method)) {
+      Reflect.defineMetadata(key, Reflect.getOwnMetadata(key, method), wrapper);
+    }
+    Reflect.defineMetadata(APPLIED, [...beneath, decorator], wrapper);
+    Object.defineProperty(wrapper, 'name', { value: method.name });
+    descriptor.value = wrapper;
+  };
+}

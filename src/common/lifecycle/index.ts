@@ -1,0 +1,7 @@
+export * from './duration.js';
+export * from './periodic-tasks.js';
+export * from './scope.js';
+export * from './settings.js';
+export * from './shutdown.js';
+export * from './unsettled-work.js';
+export * from './with-timeout.js';

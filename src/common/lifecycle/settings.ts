@@ -1,0 +1,60 @@
+import { resolve } from 'node:path';
+
+export interface BreakwaterOptions {
+  /** `redis://`, `rediss://`, `redis+sentinel://host:port,…/name` or `redis+cluster://host:port,…`. */
+  redisUrl: string;
+  /** A Redis for the cache alone, which may evict. */
+  cacheRedisUrl?: string;
+  /** Independent masters for `@Locked`, which then needs a majority of them. */
+  lockRedisUrls?: readonly string[];
+  /** Keeps apps that share a Redis apart. Default: the name of the database. */
+  keyPrefix?: string;
+  /** Where the counter log lives. Default: `.breakwater/data`. */
+  dataDir?: string;
+  /** Where the day begins, as an IANA name. Default: `UTC`. */
+  timeZone?: string;
+  /** `false` turns every `@RateLimit` off, for load tests. */
+  rateLimit?: boolean;
+  /** `false` stops the binlog from being followed. Default: on wherever the server allows it. */
+  binlog?: boolean;
+  /**
+   * Runs all of the data source's queries on a pool of this size, with time limits, a breaker and
+   * a bounded queue. Left out, the app's own queries use the app's own pool as it is.
+   */
+  guardedPoolSize?: number;
+  /** Replicas for `@MayLag` reads. */
+  replicaUrls?: readonly string[];
+}
+
+/** The module's options with their defaults filled in. */
+export class Settings {
+  readonly redisUrl: string;
+  readonly cacheRedisUrl: string | undefined;
+  readonly lockRedisUrls: readonly string[];
+  readonly keyPrefix: string;
+  readonly dataDir: string;
+  readonly timeZone: string;
+  readonly rateLimit: boolean;
+  readonly binlog: boolean;
+  readonly guardedPoolSize: number | undefined;
+  readonly replicaUrls: readonly string[];
+
+  constructor(options: BreakwaterOptions, databaseName: string) {
+    if (!options.redisUrl) {
+      throw new TypeError(`BreakwaterModule needs a redisUrl, such as 'redis://127.0.0.1:6379'.`);
+    }
+    this.redisUrl = options.redisUrl;
+    this.cacheRedisUrl = options.cacheRedisUrl;
+    this.lockRedisUrls = options.lockRedisUrls ?? [];
+    // Escaped, since a brace would become the hash tag of every key.
+    this.keyPrefix = encodeURIComponent(options.keyPrefix ?? databaseName);
+    this.dataDir = resolve(options.dataDir ?? '.breakwater/data');
+    // Intl refuses an unknown zone, by name.
+    const { timeZone = 'UTC' } = options;
+    this.timeZone = new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
+    this.rateLimit = options.rateLimit ?? true;
+    this.binlog = options.binlog ?? true;
+    this.guardedPoolSize = options.guardedPoolSize;
+    this.replicaUrls = options.replicaUrls ?? [];
+  }
+}

@@ -1,0 +1,17 @@
+import { Injectable } from '@nestjs/common';
+
+/** The work that patterns put off (flushes, drains, second deletes), so that a test can await it. */
+@Injectable()
+export class UnsettledWork {
+  private readonly settlers: (() => Promise<unknown>)[] = [];
+
+  /** `settle` does the pattern's outstanding work now, and rejects if it cannot. */
+  register(settle: () => Promise<unknown>): void {
+    this.settlers.push(settle);
+  }
+
+  async settle(): Promise<void> {
+    // Twice, since one pattern's work can feed another's: a drain may count, or evict.
+    for (const settle of [...this.settlers, ...this.settlers]) await settle();
+  }
+}

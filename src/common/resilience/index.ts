@@ -1,0 +1,4 @@
+export * from './bulkhead.js';
+export * from './callers.js';
+export * from './fallbacks.js';
+export * from './unavailable.error.js';
