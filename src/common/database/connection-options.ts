@@ -1,0 +1,23 @@
+import type { ConnectionOptions } from 'mysql2';
+import type { DataSource } from 'typeorm';
+import type { MysqlDataSourceOptions } from 'typeorm/driver/mysql/MysqlDataSourceOptions.js';
+import { parseDatabaseUrl } from './database-url.js';
+
+interface OptionsBuilder {
+  createConnectionOptions(options: MysqlDataSourceOptions, credentials: object): ConnectionOptions;
+}
+
+/** The mysql2 options that TypeORM itself connects with: to the primary, or else to `url`. */
+export function connectionOptionsOf(dataSource: DataSource, url?: string): ConnectionOptions {
+  const { options } = dataSource;
+  if (options.type !== 'mysql' && options.type !== 'mariadb') {
+    throw new TypeError(`Breakwater needs a MySQL or MariaDB data source, not ${options.type}.`);
+  }
+  const builder = dataSource.driver as unknown as OptionsBuilder;
+  if (!url) return builder.createConnectionOptions(options, options.replication?.master ?? options);
+  const address = parseDatabaseUrl(url);
+  return builder.createConnectionOptions(
+    { ...options, ssl: address.ssl ?? (options.ssl as unknown) },
+    address,
+  );
+}

@@ -1,0 +1,32 @@
+import { Module } from '@nestjs/common';
+import { ModulesContainer } from '@nestjs/core';
+import { DataSource } from 'typeorm';
+import { Database } from './database.js';
+import { Lanes } from './lanes.js';
+import { migrate, Migrations, migrationsOf } from './migrations.js';
+import { CreateReplicaBeat1798675200000 } from './migrations/create-replica-beat.js';
+import { Replicas } from './replicas.js';
+import { Transactions } from './transactions.js';
+
+@Migrations(CreateReplicaBeat1798675200000)
+@Module({
+  providers: [
+    Lanes,
+    Replicas,
+    Transactions,
+    {
+      // A factory, so that the tables exist before any lifecycle hook runs.
+      provide: Database,
+      inject: [ModulesContainer, DataSource, Transactions, Lanes, Replicas],
+      async useFactory(
+        modules: ModulesContainer,
+        ...parts: ConstructorParameters<typeof Database>
+      ) {
+        await migrate(parts[0], migrationsOf(modules));
+        return new Database(...parts);
+      },
+    },
+  ],
+  exports: [Database],
+})
+export class DatabaseModule {}

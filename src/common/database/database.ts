@@ -1,0 +1,89 @@
+import type { ConnectionOptions, ResultSetHeader } from 'mysql2';
+import type { DataSource } from 'typeorm';
+import { connectionOptionsOf } from './connection-options.js';
+import { isOutage } from './errors.js';
+import type { Lanes } from './lanes.js';
+import type { Replicas } from './replicas.js';
+import type { TransactionOptions, Transactions } from './transactions.js';
+
+/** The app's MySQL, migrated. Repositories follow whatever is chosen here, with no extra argument. */
+export class Database {
+  constructor(
+    private readonly dataSource: DataSource,
+    private readonly transactions: Transactions,
+    private readonly lanes: Lanes,
+    private readonly replicas: Replicas,
+  ) {}
+
+  /** False while the primary's breaker is open. */
+  get isUp(): boolean {
+    return !this.lanes.primaryBreaker.isOpen;
+  }
+
+  get inTransaction(): boolean {
+    return this.transactions.current !== undefined;
+  }
+
+  /** For a client that needs a connection to the primary all to itself. */
+  get connectionOptions(): ConnectionOptions {
+    return connectionOptionsOf(this.dataSource);
+  }
+
+  /** Runs a statement that returns rows. */
+  query<Row>(sql: string, parameters?: unknown[]): Promise<Row[]> {
+    return this.dataSource.query(sql, parameters);
+  }
+
+  /** Runs a statement that changes rows. `VALUES ?` takes an array of rows. */
+  execute(sql: string, parameters?: unknown[]): Promise<ResultSetHeader> {
+    return this.dataSource.query(sql, parameters);
+  }
+
+  /** Joins the current transaction, or opens one and runs `work` again after a deadlock. */
+  transaction<T>(work: () => Promise<T>, options?: TransactionOptions): Promise<T> {
+    return this.transactions.run(work, options);
+  }
+
+  /**
+   * Runs `hook` after the outermost commit, or one whose outcome is unknown, and before the
+   * transaction's caller goes on. A hook that is added twice runs once.
+   */
+  afterCommit(hook: () => Promise<void>): void {
+    const hooks = this.currentTransaction().afterCommit;
+    if (!hooks.includes(hook)) hooks.push(hook);
+  }
+
+  /** An object that stands for the current transaction, to key a WeakMap with. */
+  get transactionIdentity(): object {
+    return this.currentTransaction();
+  }
+
+  /** Starts work that many callers share: outside this one's transaction, lane and deadline. */
+  detached<T>(work: () => T): T {
+    return this.transactions.detached(work);
+  }
+
+  /** Runs `work`, detached, on the connections that are kept for sweeps and drains. */
+  background<T>(work: () => Promise<T>): Promise<T> {
+    return this.detached(() => this.lanes.chosen.run(this.lanes.background, work));
+  }
+
+  /** Runs reads on a replica that is at most 2 s behind, or failing that on the primary. */
+  async mayLag<T>(work: () => Promise<T>): Promise<T> {
+    const replica = this.inTransaction ? undefined : this.replicas.pick();
+    if (!replica) return work();
+    try {
+      return await this.lanes.chosen.run(replica, work);
+    } catch (error) {
+      if (!isOutage(error)) throw error;
+      this.replicas.passOver(replica);
+      return work();
+    }
+  }
+
+  private currentTransaction() {
+    const { current } = this.transactions;
+    if (!current) throw new Error('This needs a transaction: add @Transactional() to the method.');
+    return current;
+  }
+}

@@ -1,0 +1,57 @@
+import { QueryFailedError } from 'typeorm';
+import { UnavailableError } from '../resilience/index.js';
+
+const DUPLICATE_KEY = 1062;
+const DEADLOCK = 1213;
+
+/** Errors that say nothing against the statement: the same one may well succeed later. */
+const OUTAGES = new Set([
+  1021, // disk full
+  1040, // too many connections
+  1053, // server shutting down
+  1114, // table full
+  1203, // too many connections for this account
+  1205, // lock wait timed out
+  1290, // read-only, as a demoted primary is
+  1317, // query killed
+  1836, // read-only mode
+  1927, // connection killed (MariaDB)
+  1969, // statement time limit (MariaDB)
+  3024, // statement time limit (MySQL)
+  4031, // closed as idle (MySQL)
+]);
+
+interface DriverError {
+  errno?: number;
+  fatal?: boolean;
+  sqlMessage?: string;
+}
+
+function driverErrorOf(error: unknown): DriverError {
+  return (error instanceof QueryFailedError ? error.driverError : error) ?? {};
+}
+
+/** Whether a unique key refused the row; with `index`, whether that one did. */
+export function isDuplicateKey(error: unknown, index?: string): boolean {
+  const { errno, sqlMessage = '' } = driverErrorOf(error);
+  if (errno !== DUPLICATE_KEY) return false;
+  // MySQL writes 'table.index' and MariaDB 'index'.
+  return !index || sqlMessage.endsWith(`'${index}'`) || sqlMessage.endsWith(`.${index}'`);
+}
+
+export function isDeadlock(error: unknown): boolean {
+  return driverErrorOf(error).errno === DEADLOCK;
+}
+
+/** Whether a server was away, busy or too slow, as opposed to refusing the statement. */
+export function isOutage(error: unknown): boolean {
+  if (error instanceof UnavailableError) return true;
+  const { errno = 0, fatal = false } = driverErrorOf(error);
+  return fatal || OUTAGES.has(errno);
+}
+
+export function mysqlUnavailable(cause?: unknown): UnavailableError {
+  return cause instanceof UnavailableError
+    ? cause
+    : new UnavailableError('unavailable', 'The database is unavailable.', cause);
+}

@@ -1,0 +1,69 @@
+import type { PoolConnection } from 'mysql2';
+import type { MysqlDriver } from 'typeorm/driver/mysql/MysqlDriver.js';
+import { MysqlQueryRunner } from 'typeorm/driver/mysql/MysqlQueryRunner.js';
+import type { IsolationLevel } from 'typeorm/driver/types/IsolationLevel.js';
+import { withTimeout } from '../lifecycle/index.js';
+import type { Caller } from '../resilience/index.js';
+import { sever } from './connection-pool.js';
+import { isOutage, mysqlUnavailable } from './errors.js';
+import type { Lane } from './lane.js';
+
+/** TypeORM's query runner on a lane's connection, so that repositories get the lane's limits. */
+export class LaneQueryRunner extends MysqlQueryRunner {
+  private connecting: Promise<PoolConnection> | undefined;
+  private held: PoolConnection | undefined;
+
+  constructor(
+    driver: MysqlDriver,
+    private readonly lane: Lane,
+    private readonly caller: Caller | undefined,
+  ) {
+    super(driver, 'master');
+  }
+
+  override connect(): Promise<PoolConnection> {
+    return (this.connecting ??= this.lane.acquire(this.caller).then((connection) => {
+      if (this.isReleased) this.lane.release(connection);
+      else this.held = connection;
+      return connection;
+    }));
+  }
+
+  override release(): Promise<void> {
+    this.isReleased = true;
+    if (this.held) {
+      // The next user would inherit the transaction, and commit it.
+      if (this.isTransactionActive) sever(this.held, new Error('transaction left open'));
+      this.lane.release(this.held);
+      this.held = undefined;
+    }
+    return Promise.resolve();
+  }
+
+  override startTransaction(isolation?: IsolationLevel): Promise<void> {
+    // A lane's sessions are READ COMMITTED already, which saves a round trip.
+    return super.startTransaction(isolation === 'READ COMMITTED' ? undefined : isolation);
+  }
+
+  override async query(
+    sql: string,
+    parameters?: unknown[],
+    structured?: boolean,
+  ): Promise<unknown> {
+    const connection = await this.connect();
+    this.lane.statements.add();
+    try {
+      return await withTimeout<unknown>(
+        super.query(sql, parameters, structured),
+        this.lane.queryTimeoutMs,
+        () => {
+          const reason = new Error('query timed out');
+          sever(connection, reason);
+          return mysqlUnavailable(reason);
+        },
+      );
+    } catch (error) {
+      throw isOutage(error) ? mysqlUnavailable(error) : error;
+    }
+  }
+}

@@ -1,0 +1,71 @@
+import { Injectable } from '@nestjs/common';
+import { DataSource } from 'typeorm';
+import type { MysqlDriver } from 'typeorm/driver/mysql/MysqlDriver.js';
+import { PeriodicTasks, Scope, Settings, Shutdown } from '../lifecycle/index.js';
+import { Health, Metrics } from '../observability/index.js';
+import { Callers } from '../resilience/index.js';
+import { connectionOptionsOf } from './connection-options.js';
+import { LaneQueryRunner } from './lane-query-runner.js';
+import { Lane } from './lane.js';
+import { MysqlBreaker } from './mysql-breaker.js';
+
+/** Both fit inside a request's five seconds. */
+const FOREGROUND = { statementLimitSeconds: 4, maxWaitMs: 2_000 };
+const BACKGROUND = { statementLimitSeconds: 10, maxWaitMs: 10_000, size: 6 };
+const REPLICA = { ...FOREGROUND, size: 5 };
+const PROBE_INTERVAL = '250ms';
+
+/** Sends each of the data source's queries down the lane that the current work has chosen. */
+@Injectable()
+export class Lanes {
+  readonly chosen = new Scope<Lane>();
+  readonly primaryBreaker: MysqlBreaker;
+  /** Sweeps and drains, which a rush of requests must not starve. */
+  readonly background: Lane;
+  readonly replicas: readonly Lane[];
+
+  constructor(
+    dataSource: DataSource,
+    settings: Settings,
+    callers: Callers,
+    private readonly tasks: PeriodicTasks,
+    private readonly shutdown: Shutdown,
+    private readonly metrics: Metrics,
+    health: Health,
+  ) {
+    const primary = this.server('mysql', dataSource);
+    const size = settings.guardedPoolSize;
+    const foreground = size ? primary.lane('mysql', { ...FOREGROUND, size }) : undefined;
+    this.primaryBreaker = primary.breaker;
+    this.background = primary.lane('mysql-background', BACKGROUND);
+    this.replicas = settings.replicaUrls.map((url, index) => {
+      const name = `mysql-replica-${index + 1}`;
+      return this.server(name, dataSource, url).lane(name, REPLICA);
+    });
+    health.register('mysql', () => ({ status: primary.breaker.isOpen ? 'down' : 'up' }));
+
+    const driver = dataSource.driver as MysqlDriver;
+    const onOwnPool = driver.createQueryRunner.bind(driver);
+    driver.createQueryRunner = (mode) => {
+      const lane = this.chosen.current ?? foreground;
+      return lane ? new LaneQueryRunner(driver, lane, callers.current) : onOwnPool(mode);
+    };
+  }
+
+  private server(name: string, dataSource: DataSource, url?: string) {
+    const connection = connectionOptionsOf(dataSource, url);
+    const breaker = new MysqlBreaker(name, connection);
+    this.tasks.schedule(`${name} probe`, PROBE_INTERVAL, () => breaker.probe());
+    this.shutdown.on('close', () => breaker.close());
+    this.metrics.gauge(
+      { name: 'breaker_open', help: '1 while calls to it fail at once.', labels: { target: name } },
+      () => Number(breaker.isOpen),
+    );
+    const lane = (laneName: string, limits: typeof BACKGROUND) => {
+      const created = new Lane({ ...limits, name: laneName, connection }, breaker, this.metrics);
+      this.shutdown.on('close', () => created.close());
+      return created;
+    };
+    return { breaker, lane };
+  }
+}
