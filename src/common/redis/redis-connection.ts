@@ -1,0 +1,169 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Cluster, Command, type Redis, ReplyError } from 'ioredis';
+import { withTimeout } from '../lifecycle/index.js';
+import type { Tally } from '../observability/index.js';
+import { UnavailableError } from '../resilience/index.js';
+import { createClient, type RedisClient } from './create-client.js';
+import type { RedisScript } from './redis-script.js';
+import type { RedisAddress } from './redis-url.js';
+
+export type ScriptArgument = string | number | Buffer;
+
+export interface RunOptions {
+  /** Default: 1 s. At most 4 s, so keep a blocking command shorter than that. */
+  readonly timeoutMs?: number;
+}
+
+const COMMAND_TIMEOUT_MS = 1_000;
+const FIRST_ATTEMPT_MS = 2_000;
+const SLOT_REFRESH_PAUSE_MS = 250;
+/** Replies that describe the server's state rather than a fault in the command. */
+const SERVER_UNFIT =
+  /\b(LOADING|READONLY|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|NOREPLICAS|MISCONF|OOM|BUSY|MOVED|ASK|UNBLOCKED)\b/;
+
+/**
+ * One connection to a Redis, whether a single server, Sentinel or Cluster. It is its own breaker:
+ * a command that times out drops the socket, every call then fails at once, and the handshake of
+ * the next socket is the probe. A call that fails may or may not have taken effect.
+ */
+export class RedisConnection {
+  /** For libraries that take a client. Everything else goes through `run`. */
+  readonly client: RedisClient;
+  /** Resolves once connected, or once it is clear that this will not happen soon. */
+  readonly firstAttempt: Promise<void>;
+  private slotsRefreshedAt = -Infinity;
+
+  constructor(
+    readonly address: RedisAddress,
+    private readonly keyPrefix: string,
+    private readonly calls: Tally,
+    autoPipelining: boolean,
+  ) {
+    this.client = createClient(address, autoPipelining);
+    // Callers learn of errors from their commands.
+    this.client.on('error', () => {});
+    this.firstAttempt = this.awaitFirstAttempt();
+  }
+
+  /** On Cluster, whether every master is connected; commands to the others still work. */
+  get isUp(): boolean {
+    return (
+      this.client.status === 'ready' && this.masters().every(({ status }) => status === 'ready')
+    );
+  }
+
+  /** The full name of one of this app's keys. */
+  key(name: string): string {
+    return `${this.keyPrefix}:${name}`;
+  }
+
+  /** Runs commands under a deadline. An outage of any kind is an `UnavailableError`. */
+  async run<T>(command: (client: RedisClient) => Promise<T>, options?: RunOptions): Promise<T> {
+    if (this.client.status !== 'ready') throw redisUnavailable();
+    this.calls.add();
+    try {
+      return await withTimeout(
+        command(this.client),
+        options?.timeoutMs ?? COMMAND_TIMEOUT_MS,
+        () => {
+          this.dropSilentSockets();
+          return new Error('command timed out');
+        },
+      );
+    } catch (error) {
+      if (error instanceof ReplyError && !SERVER_UNFIT.test((error as Error).message)) throw error;
+      this.refreshSlots();
+      throw redisUnavailable(error);
+    }
+  }
+
+  /** Runs a script, with strings in its reply. */
+  script<Reply>(
+    script: RedisScript<Reply>,
+    keys: readonly string[],
+    args: readonly ScriptArgument[] = [],
+  ): Promise<Reply> {
+    return this.run((client) => evaluate(client, script, keys, args));
+  }
+
+  /** Runs a script, with Buffers in its reply. */
+  scriptBuffers<Reply>(
+    script: RedisScript<Reply>,
+    keys: readonly string[],
+    args: readonly ScriptArgument[] = [],
+  ): Promise<Reply> {
+    return this.run((client) => evaluate(client, script, keys, args, 'callBuffer'));
+  }
+
+  masters(): Redis[] {
+    return this.client instanceof Cluster ? this.client.nodes('master') : [this.client];
+  }
+
+  /** The server that holds `key`, for commands with no key of their own. Use it inside `run`. */
+  masterOf(key: string): Redis {
+    if (!(this.client instanceof Cluster)) return this.client;
+    const [owner] = this.client.slots[new Command('get', [key]).getSlot() ?? 0] ?? [];
+    const master = this.masters().find(
+      ({ options }) => `${options.host}:${options.port}` === owner,
+    );
+    if (master) return master;
+    this.refreshSlots();
+    throw redisUnavailable();
+  }
+
+  close(): void {
+    this.client.disconnect();
+  }
+
+  private async awaitFirstAttempt(): Promise<void> {
+    const deadline = performance.now() + FIRST_ATTEMPT_MS;
+    const isPending = () => !this.isUp && !['reconnecting', 'end'].includes(this.client.status);
+    while (isPending() && performance.now() < deadline) await sleep(5);
+  }
+
+  /** On Cluster a timeout does not say which shard is silent, so each busy one is asked. */
+  private dropSilentSockets(): void {
+    for (const master of this.masters()) {
+      const { stream } = master;
+      if (master.status !== 'ready' || master.commandQueue.length === 0) continue;
+      if (master === this.client) {
+        stream.destroy();
+      } else {
+        withTimeout(master.ping(), COMMAND_TIMEOUT_MS / 2, () => new Error()).catch(() =>
+          stream.destroy(),
+        );
+      }
+    }
+  }
+
+  private refreshSlots(): void {
+    if (!(this.client instanceof Cluster) || this.client.status !== 'ready') return;
+    if (performance.now() - this.slotsRefreshedAt < SLOT_REFRESH_PAUSE_MS) return;
+    this.slotsRefreshedAt = performance.now();
+    this.client.refreshSlotsCache();
+  }
+}
+
+/** Sends a script by its hash, and in full to a server that does not know it. */
+export async function evaluate<Reply>(
+  client: RedisClient,
+  script: RedisScript<Reply>,
+  keys: readonly string[],
+  args: readonly ScriptArgument[],
+  call: 'call' | 'callBuffer' = 'call',
+): Promise<Reply> {
+  const send = (command: string, body: string) =>
+    client[call](command, [body, keys.length, ...keys, ...args]) as Promise<Reply>;
+  try {
+    return await send('evalsha', script.sha);
+  } catch (error) {
+    if (!(error as Error).message.startsWith('NOSCRIPT')) throw error;
+    return send('eval', script.source);
+  }
+}
+
+function redisUnavailable(cause?: unknown): UnavailableError {
+  return cause instanceof UnavailableError
+    ? cause
+    : new UnavailableError('unavailable', 'Redis is unavailable.', cause);
+}
