@@ -1,0 +1,44 @@
+import type { Caller } from '../resilience/index.js';
+
+/** One caller's items, which may be spread over several batches. */
+export class BatchCall<Item, Value> {
+  readonly since = performance.now();
+  /** Whether any of its items has been sent. From then on it is no longer turned away. */
+  started = false;
+  failed = false;
+  fellBack = false;
+  readonly result: Promise<Map<Item, Value>>;
+  private readonly values = new Map<Item, Value | undefined>();
+  private remaining: number;
+  private resolve!: (values: Map<Item, Value>) => void;
+  private reject!: (error: unknown) => void;
+
+  constructor(
+    items: readonly Item[],
+    readonly caller: Caller | undefined,
+  ) {
+    // Filled in place, so that the result keeps the caller's order.
+    for (const item of items) this.values.set(item, undefined);
+    this.remaining = this.values.size;
+    this.result = new Promise((resolve, reject) => {
+      this.resolve = resolve;
+      this.reject = reject;
+    });
+  }
+
+  /** Its items, each once. */
+  get items(): Iterable<Item> {
+    return this.values.keys();
+  }
+
+  deliver(item: Item, value: Value | undefined): void {
+    if (value === undefined) this.values.delete(item);
+    else this.values.set(item, value);
+    if (--this.remaining === 0) this.resolve(this.values as Map<Item, Value>);
+  }
+
+  fail(error: unknown): void {
+    this.failed = true;
+    this.reject(error);
+  }
+}

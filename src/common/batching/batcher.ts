@@ -1,0 +1,188 @@
+import { ExponentialBackoff, handleAll, retry } from 'cockatiel';
+import type { Database } from '../database/index.js';
+import type { Distribution, Metrics, Tally } from '../observability/index.js';
+import { type Callers, type Fallbacks, overloaded, refusalAfterWait } from '../resilience/index.js';
+import { BatchCall } from './batch-call.js';
+import { type BatchLimits, batchLimits, type BatchOptions } from './batch-options.js';
+
+export type BatchHandler<Item, Value> = (items: Item[]) => Promise<ReadonlyMap<Item, Value>>;
+
+export interface BatcherServices {
+  readonly database: Pick<Database, 'inTransaction' | 'detached'>;
+  readonly callers: Callers;
+  readonly fallbacks: Fallbacks;
+  readonly metrics: Metrics;
+}
+
+/** Items in order of arrival, each with the calls that want it. */
+type Batch<Item, Value> = Map<Item, BatchCall<Item, Value>[]>;
+
+interface Partition<Item, Value> {
+  readonly key: unknown;
+  readonly waiting: Batch<Item, Value>;
+  inFlight: number;
+  scheduled: boolean;
+}
+
+const SIZE_BUCKETS = [1, 2, 5, 10, 25, 50, 100, 200, 500, 1000];
+
+/** Merges concurrent calls into batches, and gives each caller its own share of the result. */
+export class Batcher<Item, Value> {
+  private readonly partitions = new Map<unknown, Partition<Item, Value>>();
+  private readonly limits: BatchLimits;
+  private readonly handleWithRetries: BatchHandler<Item, Value>;
+  private readonly sizes: Distribution;
+  private readonly shed: Tally;
+  private waiting = 0;
+
+  constructor(
+    private readonly name: string,
+    private readonly handler: BatchHandler<Item, Value>,
+    private readonly options: BatchOptions<Item, Value>,
+    private readonly services: BatcherServices,
+  ) {
+    this.limits = batchLimits(options);
+    const backoff = new ExponentialBackoff({ initialDelay: 20, maxDelay: 500 });
+    const policy = retry(handleAll, { maxAttempts: this.limits.retries, backoff });
+    this.handleWithRetries = (items) => policy.execute(() => this.handle(items));
+
+    const { metrics } = services;
+    const size = { name: 'batch_size', help: 'Items in each batch.', labels: { batch: name } };
+    this.sizes = metrics.histogram(size, SIZE_BUCKETS);
+    this.shed = metrics.counter({
+      name: 'shed_total',
+      help: 'Work turned away.',
+      labels: { pool: name },
+    });
+  }
+
+  async submit(items: readonly Item[]): Promise<Map<Item, Value>> {
+    const { database, callers, fallbacks } = this.services;
+    if (items.length === 0) return new Map();
+    if (database.inTransaction) return this.runAlone(items);
+    if (this.waiting >= this.limits.maxWaiting) {
+      this.shed.add();
+      throw overloaded(this.name);
+    }
+    const call = new BatchCall<Item, Value>(items, callers.current);
+    for (const item of call.items) this.enqueue(item, call);
+    const values = await call.result;
+    if (call.fellBack) fallbacks.note();
+    return values;
+  }
+
+  /** With no retry and no fallback: an error may have ended the caller's transaction. */
+  private async runAlone(items: readonly Item[]): Promise<Map<Item, Value>> {
+    const call = new BatchCall<Item, Value>(items, undefined);
+    const groups = new Map<unknown, Item[]>();
+    for (const item of call.items) {
+      const key = this.options.partition?.(item);
+      if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+    }
+    for (const group of groups.values()) {
+      while (group.length > 0) {
+        const part = group.splice(0, this.limits.maxSize);
+        const values = await this.handle(part);
+        for (const item of part) call.deliver(item, values.get(item));
+      }
+    }
+    return call.result;
+  }
+
+  private enqueue(item: Item, call: BatchCall<Item, Value>): void {
+    const key = this.options.partition?.(item);
+    let partition = this.partitions.get(key);
+    if (!partition) {
+      partition = { key, waiting: new Map(), inFlight: 0, scheduled: false };
+      this.partitions.set(key, partition);
+    }
+    if (!partition.waiting.get(item)?.push(call)) {
+      partition.waiting.set(item, [call]);
+      this.waiting++;
+    }
+    this.schedule(partition);
+  }
+
+  /** At the end of this turn of the event loop, so that requests read in it share a batch. */
+  private schedule(partition: Partition<Item, Value>): void {
+    if (partition.scheduled || partition.inFlight >= this.limits.concurrency) return;
+    partition.scheduled = true;
+    this.services.database.detached(() => setImmediate(() => this.dispatch(partition)));
+  }
+
+  private dispatch(partition: Partition<Item, Value>): void {
+    partition.scheduled = false;
+    while (partition.waiting.size > 0 && partition.inFlight < this.limits.concurrency) {
+      const batch = this.take(partition.waiting);
+      if (batch.size === 0) continue;
+      partition.inFlight++;
+      void this.send(batch).then(() => {
+        partition.inFlight--;
+        this.schedule(partition);
+      });
+    }
+    if (partition.inFlight === 0) this.partitions.delete(partition.key);
+  }
+
+  private take(waiting: Batch<Item, Value>): Batch<Item, Value> {
+    const batch: Batch<Item, Value> = new Map();
+    for (const [item, calls] of waiting) {
+      waiting.delete(item);
+      this.waiting--;
+      const wanted = calls.filter((call) => this.admit(call));
+      if (wanted.length > 0) batch.set(item, wanted);
+      if (batch.size === this.limits.maxSize) break;
+    }
+    return batch;
+  }
+
+  private admit(call: BatchCall<Item, Value>): boolean {
+    if (!call.started) {
+      call.started = true;
+      const refusal = refusalAfterWait(this.name, call, this.limits.maxWaitMs);
+      if (refusal) {
+        this.shed.add();
+        call.fail(refusal);
+      }
+    }
+    return !call.failed;
+  }
+
+  private async send(batch: Batch<Item, Value>): Promise<void> {
+    this.sizes.observe(batch.size);
+    try {
+      const { values, fellBack } = await this.valuesOf([...batch.keys()]);
+      for (const [item, calls] of batch) {
+        for (const call of calls) {
+          call.fellBack ||= fellBack;
+          call.deliver(item, values.get(item));
+        }
+      }
+    } catch (error) {
+      for (const calls of batch.values()) for (const call of calls) call.fail(error);
+    }
+  }
+
+  private async valuesOf(items: Item[]) {
+    const { fallback } = this.options;
+    try {
+      // The handler may itself use a fallback, which every one of its callers must hear of.
+      const { value, fellBack } = await this.services.fallbacks.watch(() =>
+        this.handleWithRetries(items),
+      );
+      return { values: value, fellBack };
+    } catch (error) {
+      if (!fallback) throw error;
+      return {
+        values: new Map(items.map((item) => [item, fallback(item, error)])),
+        fellBack: true,
+      };
+    }
+  }
+
+  private async handle(items: Item[]): Promise<ReadonlyMap<Item, Value>> {
+    const values = await this.handler([...items]);
+    if (typeof (values as Partial<typeof values> | undefined)?.get === 'function') return values;
+    throw new TypeError(`${this.name} is @Batched, so it must return a Map from item to value.`);
+  }
+}

@@ -1,0 +1,24 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '../database/index.js';
+import { Metrics } from '../observability/index.js';
+import { Callers, Fallbacks } from '../resilience/index.js';
+import type { BatchOptions } from './batch-options.js';
+import { Batcher, type BatcherServices, type BatchHandler } from './batcher.js';
+
+/** Makes batchers, for `@Batched` and for patterns that batch without a decorator. */
+@Injectable()
+export class Batchers {
+  private readonly services: BatcherServices;
+
+  constructor(database: Database, callers: Callers, fallbacks: Fallbacks, metrics: Metrics) {
+    this.services = { database, callers, fallbacks, metrics };
+  }
+
+  create<Item, Value>(
+    name: string,
+    handler: BatchHandler<Item, Value>,
+    options: BatchOptions<Item, Value> = {},
+  ): Batcher<Item, Value> {
+    return new Batcher(name, handler, options, this.services);
+  }
+}
