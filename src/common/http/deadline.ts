@@ -1,0 +1,52 @@
+import { createParamDecorator, type ExecutionContext } from '@nestjs/common';
+import type { FastifyReply, FastifyRequest, RouteHandlerMethod } from 'fastify';
+import { type Caller, type Callers, UnavailableError } from '../resilience/index.js';
+import { AddRouteConfig } from './route-config.js';
+import { sendProblem } from './send-problem.js';
+
+const DEADLINE_MS = 5_000;
+const MAX_WAIT_SECONDS = 10;
+
+function preferredWaitMs({ headers: { prefer } }: FastifyRequest): number {
+  const seconds = prefer && /(?:^|[,;])\s*wait\s*=\s*"?(\d+(?:\.\d+)?)/i.exec(String(prefer))?.[1];
+  return seconds ? Math.min(Number(seconds), MAX_WAIT_SECONDS) * 1000 : 0;
+}
+
+/** The milliseconds of `Prefer: wait=N`, or 0. The request's deadline is that much later. */
+export const PreferredWait = createParamDecorator((_: undefined, context: ExecutionContext) =>
+  preferredWaitMs(context.switchToHttp().getRequest()),
+);
+
+/**
+ * For a busy route that does not normally queue for MySQL. It keeps its deadline, but queues are
+ * no longer told when its caller has gone, which makes each of its `await`s cheaper.
+ */
+export function HotPath(): MethodDecorator {
+  return AddRouteConfig({ hotPath: true });
+}
+
+class HttpCaller implements Caller {
+  constructor(private readonly reply: FastifyReply) {}
+
+  get gone(): boolean {
+    return this.reply.sent || this.reply.request.socket.destroyed;
+  }
+}
+
+function giveUp(reply: FastifyReply): void {
+  const detail = 'The request ran out of time. If it was a write, it may still take effect.';
+  sendProblem(reply, new UnavailableError('deadline_exceeded', detail));
+}
+
+/** Answers 503 at the deadline, and lets `callers` tell queues whether anyone still waits. */
+export function withDeadline(handler: RouteHandlerMethod, callers?: Callers): RouteHandlerMethod {
+  return async function (request, reply) {
+    const timer = setTimeout(giveUp, DEADLINE_MS + preferredWaitMs(request), reply);
+    try {
+      const handle = () => handler.call(this, request, reply);
+      return await (callers ? callers.run(new HttpCaller(reply), handle) : handle());
+    } finally {
+      clearTimeout(timer);
+    }
+  };
+}

@@ -1,0 +1,78 @@
+import { z } from 'zod';
+
+/** Ids or users in one request. */
+export const MAX_LIST = 1_000;
+
+const NOT_AN_ID = 'Must be a positive whole number';
+
+/** An id in a JSON body. */
+export const id = z.int(NOT_AN_ID).positive(NOT_AN_ID);
+
+/** A positive whole number in a path or query: digits only, so `1e3` never becomes row 1000. */
+export const numeral = z
+  .string()
+  .regex(/^[1-9]\d{0,15}$/, NOT_AN_ID)
+  .transform(Number)
+  .refine(Number.isSafeInteger, 'Is too large');
+
+/** `1,2,3` in a query, with spaces, a last comma or a repeated parameter forgiven. Each id once. */
+export const idList = z
+  .union([z.string(), z.array(z.string())], 'Give ids separated by commas')
+  .transform((given) =>
+    [given]
+      .flat()
+      .flatMap((list) => list.split(','))
+      .map((item) => item.trim())
+      .filter(Boolean),
+  )
+  .pipe(
+    z
+      .array(z.string())
+      .min(1, 'Give at least one id')
+      .max(MAX_LIST, `Give at most ${MAX_LIST} ids`),
+  )
+  .transform((items, context) => {
+    const ids = items.map((item) => numeral.safeParse(item).data ?? 0);
+    if (ids.includes(0)) context.addIssue(`Item ${ids.indexOf(0) + 1}: ${NOT_AN_ID}`);
+    return [...new Set(ids)];
+  });
+
+/** Trimmed text, counted in characters as MySQL counts them, so that an emoji is one. */
+export function text(maxLength: number, { minLength = 1 } = {}) {
+  return z
+    .string()
+    .trim()
+    .min(minLength, minLength === 1 ? 'Must not be empty' : undefined)
+    .refine(
+      (value) =>
+        value.length <= maxLength ||
+        (value.length <= 2 * maxLength && [...value].length <= maxLength),
+      `Must be at most ${maxLength} characters`,
+    )
+    .refine((value) => !/[\0\p{Surrogate}]/u.test(value), 'Must be well-formed text with no NUL')
+    .meta({ maxLength });
+}
+
+/** An ISO 8601 time with any offset, within what a DATETIME can hold. */
+export const instant = z
+  .string()
+  .trim()
+  .toUpperCase()
+  .meta({ format: 'date-time' })
+  .pipe(
+    z.union(
+      [z.iso.datetime({ offset: true }), z.iso.datetime({ offset: true, precision: -1 })],
+      'Must be an ISO 8601 time with an offset, such as 2030-01-31T09:00:00Z or 2030-01-31T10:00:00+01:00',
+    ),
+  )
+  .transform((value) => new Date(value))
+  .refine(
+    (time) => time.getUTCFullYear() >= 1970 && time.getUTCFullYear() <= 9999,
+    'Must lie between the years 1970 and 9999',
+  );
+
+/** A time in a response: a `Date` in code, and UTC text on the wire. */
+export const time = z.custom<Date>().meta({ type: 'string', format: 'date-time' });
+
+/** For a route that takes no body, so that a field sent to it is refused, not ignored. */
+export const noBody = z.strictObject({}).optional();

@@ -1,0 +1,73 @@
+import { randomUUID } from 'node:crypto';
+import { FastifyAdapter } from '@nestjs/platform-fastify';
+import type { FastifyInstance, FastifyReply, RouteOptions } from 'fastify';
+import type { Metrics } from '../observability/index.js';
+import type { Callers } from '../resilience/index.js';
+import { withDeadline } from './deadline.js';
+import { acceptOnlyJson } from './json-parser.js';
+import { addEtag } from './ready-made.js';
+import { requestMetrics } from './request-metrics.js';
+import { sendProblem } from './send-problem.js';
+
+export interface HttpOptions {
+  readonly corsOrigins: readonly string[];
+  /** Addresses or ranges whose `X-Forwarded-For` is believed. */
+  readonly trustProxy: readonly string[];
+}
+
+const CORS = {
+  methods: ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE'],
+  allowedHeaders: [
+    'Authorization',
+    'Content-Type',
+    'Idempotency-Key',
+    'If-Match',
+    'If-None-Match',
+    'Prefer',
+  ],
+  exposedHeaders: [
+    ...['ETag', 'Idempotent-Replayed', 'Location', 'Preference-Applied', 'RateLimit'],
+    ...['RateLimit-Policy', 'Retry-After', 'Server-Timing', 'X-Request-Id'],
+  ],
+  maxAge: 7_200,
+};
+
+/** Fastify with the API's conventions, kept in hooks because Nest's global ones cost far more. */
+export class HttpAdapter extends FastifyAdapter {
+  constructor({ corsOrigins, trustProxy }: HttpOptions) {
+    const instanceId = randomUUID().slice(0, 8);
+    let requests = 0;
+    super({
+      bodyLimit: 1024 * 1024,
+      // A query of 1,000 long ids must fit.
+      http: { maxHeaderSize: 32 * 1024 },
+      requestTimeout: 15_000,
+      trustProxy: trustProxy.length > 0 && [...trustProxy],
+      genReqId: () => `${instanceId}-${(++requests).toString(36)}`,
+      frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) =>
+        sendProblem(reply, error),
+      // A request that arrives on an open connection during shutdown is still served.
+      return503OnClosing: false,
+      routerOptions: { ignoreTrailingSlash: true },
+    });
+    acceptOnlyJson(this.getInstance());
+    if (corsOrigins.length > 0) this.enableCors({ ...CORS, origin: [...corsOrigins] });
+  }
+
+  /** Call before the app is initialised, which is when Nest registers the routes. */
+  instrument(metrics: Metrics, callers: Callers): void {
+    const fastify = this.getInstance<FastifyInstance>();
+    fastify.addHook('onResponse', requestMetrics(metrics));
+    fastify.addHook('onRoute', (route: RouteOptions) => {
+      const { hotPath, etag } = (route.config ?? {}) as { hotPath?: true; etag?: true };
+      route.handler = withDeadline(route.handler, hotPath ? undefined : callers);
+      if (etag) route.onSend = [addEtag, route.onSend ?? []].flat();
+    });
+  }
+
+  override async close(): Promise<void> {
+    // Node closes only the connections that are idle at the start, and the others would linger.
+    const sweep = setInterval(() => this.getHttpServer().closeIdleConnections(), 50);
+    await super.close().finally(() => clearInterval(sweep));
+  }
+}

@@ -1,0 +1,15 @@
+export * from './access.js';
+export * from './deadline.js';
+export * from './etag.js';
+export * from './http.module.js';
+export * from './idempotency/idempotency-key.js';
+export * from './idempotency/idempotency.js';
+export * from './paging.js';
+export * from './parameters.js';
+export * from './problem.js';
+export * from './ready-made.js';
+export * from './returns.js';
+export * from './route-config.js';
+export * as fields from './fields.js';
+export * from './http-adapter.js';
+export { PROBLEM_JSON, problemBody } from './send-problem.js';

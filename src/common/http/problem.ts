@@ -1,0 +1,49 @@
+import { HttpException } from '@nestjs/common';
+import { z } from 'zod';
+
+export interface FieldError {
+  readonly field: string;
+  readonly message: string;
+}
+
+/**
+ * A refusal, sent as RFC 9457 `application/problem+json`. Clients branch on `code`, so keep it.
+ *
+ * @example
+ * throw new Problem(409, 'sold_out', 'Fewer units are left than you asked for.', { available });
+ */
+export class Problem extends HttpException {
+  constructor(
+    status: number,
+    readonly code: string,
+    detail: string,
+    readonly extensions: Readonly<Record<string, unknown>> = {},
+  ) {
+    super(detail, status);
+  }
+
+  static notFound(what: string): Problem {
+    return new Problem(404, 'not_found', `There is no such ${what}.`);
+  }
+
+  static invalid(...errors: FieldError[]): Problem {
+    const detail = errors.map(({ field, message }) => `${field}: ${message}`).join('; ');
+    return new Problem(400, 'invalid_request', detail, { errors });
+  }
+}
+
+/** `value`, or a 404 if there is none. */
+export function found<T>(value: T | null | undefined, what: string): T {
+  if (value == null) throw Problem.notFound(what);
+  return value;
+}
+
+export const problemSchema = z.looseObject({
+  type: z.string(),
+  title: z.string(),
+  status: z.int(),
+  code: z.string(),
+  detail: z.string(),
+  requestId: z.string(),
+  errors: z.array(z.object({ field: z.string(), message: z.string() })).optional(),
+});

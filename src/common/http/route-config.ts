@@ -1,0 +1,12 @@
+import { RouteConfig } from '@nestjs/platform-fastify';
+import { FASTIFY_ROUTE_CONFIG_METADATA } from '@nestjs/platform-fastify/constants.js';
+
+/** Adds to the `config` that Fastify's hooks see. Nest's own `@RouteConfig` replaces it whole. */
+export function AddRouteConfig(config: object): MethodDecorator {
+  return (prototype, property, descriptor) => {
+    const handler = descriptor.value as object;
+    const existing = Reflect.getMetadata(FASTIFY_ROUTE_CONFIG_METADATA, handler) as
+      object | undefined;
+    RouteConfig({ ...existing, ...config })(prototype, property, descriptor);
+  };
+}

@@ -1,0 +1,35 @@
+import { type ArgumentMetadata, Injectable, type PipeTransform } from '@nestjs/common';
+import { z } from 'zod';
+import { type FieldError, Problem } from './problem.js';
+
+const MAX_ERRORS = 20;
+const MAX_FIELD_LENGTH = 100;
+
+/** Applies the zod schema of `@Body({ schema })` and its kin, and names each field at fault. */
+@Injectable()
+export class ValidationPipe implements PipeTransform {
+  transform(value: unknown, { schema, type, data }: ArgumentMetadata): unknown {
+    if (!schema) return value;
+    // With no body at all, the client is told which fields are missing.
+    const input = type === 'body' && !data && value === undefined ? {} : value;
+    return validate(schema as z.ZodType, input, data ?? type);
+  }
+}
+
+/** `name` is what to call the value itself, when the fault is not in one of its fields. */
+export function validate<T>(schema: z.ZodType<T>, value: unknown, name: string): T {
+  const result = z.safeParse(schema, value, { error: missingAsRequired });
+  if (result.success) return result.data;
+  const errors = result.error.issues.flatMap((issue) => fieldErrors(issue, name));
+  throw Problem.invalid(...errors.slice(0, MAX_ERRORS));
+}
+
+const missingAsRequired: z.core.$ZodErrorMap = (issue) =>
+  issue.code === 'invalid_type' && issue.input === undefined ? 'Required' : undefined;
+
+function fieldErrors(issue: z.core.$ZodIssue, name: string): FieldError[] {
+  const at = (path: PropertyKey[]) => (path.join('.') || name).slice(0, MAX_FIELD_LENGTH);
+  if (issue.code !== 'unrecognized_keys')
+    return [{ field: at(issue.path), message: issue.message }];
+  return issue.keys.map((key) => ({ field: at([...issue.path, key]), message: 'Unknown field' }));
+}
