@@ -1,0 +1,71 @@
+import { type DynamicModule, Module, type ModuleMetadata } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { BreakwaterModule } from './breakwater.module.js';
+import { parseDatabaseUrl } from './common/database/index.js';
+import { HttpModule } from './common/http/index.js';
+import { CONFIG, type Config } from './config.js';
+import { AuthModule } from './modules/auth/index.js';
+import { CountersModule } from './modules/counters/index.js';
+import { HomeModule } from './modules/home/index.js';
+import { OpsModule } from './modules/ops/index.js';
+import { OrdersModule } from './modules/orders/index.js';
+import { ProductsModule } from './modules/products/index.js';
+import { ReservationsModule } from './modules/reservations/index.js';
+import { RewardsModule } from './modules/rewards/index.js';
+import { SalesModule } from './modules/sales/index.js';
+import { StockModule } from './modules/stock/index.js';
+import { UsersModule } from './modules/users/index.js';
+
+@Module({
+  imports: [
+    HttpModule,
+    UsersModule,
+    ProductsModule,
+    AuthModule,
+    RewardsModule,
+    StockModule,
+    CountersModule,
+    ReservationsModule,
+    OrdersModule,
+    SalesModule,
+    HomeModule,
+    OpsModule,
+  ],
+})
+export class AppModule {
+  /** The whole API, with a shop's own modules beside it. */
+  static forRoot(config: Config, extensions: ModuleMetadata['imports'] = []): DynamicModule {
+    return {
+      module: AppModule,
+      global: true,
+      imports: [
+        TypeOrmModule.forRoot({
+          type: 'mysql',
+          ...parseDatabaseUrl(config.DATABASE_URL),
+          charset: 'utf8mb4_bin',
+          timezone: 'Z',
+          autoLoadEntities: true,
+          retryAttempts: 1,
+          // TypeORM's own pool only says hello: queries run on the guarded one.
+          poolSize: 1,
+          extra: { trace: false },
+        }),
+        BreakwaterModule.forRoot({
+          redisUrl: config.REDIS_URL,
+          cacheRedisUrl: config.CACHE_REDIS_URL,
+          lockRedisUrls: config.LOCK_REDIS_URLS,
+          keyPrefix: config.REDIS_KEY_PREFIX,
+          dataDir: config.DATA_DIR,
+          timeZone: config.TIME_ZONE,
+          rateLimit: config.RATE_LIMIT,
+          binlog: config.BINLOG,
+          guardedPoolSize: config.DATABASE_POOL_SIZE,
+          replicaUrls: config.DATABASE_REPLICA_URLS,
+        }),
+        ...extensions,
+      ],
+      providers: [{ provide: CONFIG, useValue: config }],
+      exports: [CONFIG],
+    };
+  }
+}

@@ -1,0 +1,104 @@
+import { isIP } from 'node:net';
+import { z } from 'zod';
+import { parseDatabaseUrl } from './common/database/index.js';
+import { parseRedisUrl } from './common/redis/index.js';
+
+/** Text that `parse` accepts. Its error is the message, and never quotes the text. */
+const checkedBy = (parse: (text: string) => unknown) =>
+  z.string('Required').superRefine((text, context) => {
+    try {
+      parse(text);
+    } catch (error) {
+      context.addIssue((error as Error).message);
+    }
+  });
+
+const listOf = <Item extends z.ZodType<unknown, string>>(item: Item, separator = /,/) =>
+  z
+    .string()
+    .transform((text) =>
+      text
+        .split(separator)
+        .map((part) => part.trim())
+        .filter(Boolean),
+    )
+    .pipe(z.array(item))
+    .prefault('');
+
+/** A URL may hold commas of its own, between hosts or in a password. */
+const BETWEEN_URLS = /,(?=\s*(?:[a-z+]+:\/\/|$))/i;
+
+const whole = (least: number, most: number) => {
+  const message = `Must be a whole number from ${least} to ${most}`;
+  return z.coerce.number(message).int(message).min(least, message).max(most, message);
+};
+
+const toggle = z.stringbool({ error: 'Must be on or off' });
+const token = z.string().regex(/^[!-~]{32,}$/, 'Must be 32 characters or more, with no spaces');
+
+const origin = z
+  .string()
+  .refine((text) => {
+    const url = URL.parse(text);
+    return url?.href === `${url?.origin}/`;
+  }, 'Must be an origin with no path, such as https://shop.example')
+  .transform((text) => new URL(text).origin);
+
+const proxy = z
+  .string()
+  .refine(
+    (text) =>
+      /^(loopback|linklocal|uniquelocal)$/.test(text) || isIP(text.replace(/\/\d+$/, '')) > 0,
+    'Must be an address, a range such as 10.0.0.0/8, or one of loopback, linklocal and uniquelocal',
+  );
+
+const environment = z.object({
+  HOST: z.string().default('127.0.0.1'),
+  PORT: whole(0, 65_535).default(3000),
+  DATABASE_URL: checkedBy(parseDatabaseUrl),
+  DATABASE_REPLICA_URLS: listOf(checkedBy(parseDatabaseUrl), BETWEEN_URLS),
+  DATABASE_POOL_SIZE: whole(1, 1000).default(20),
+  BINLOG: toggle.default(true),
+  REDIS_URL: checkedBy(parseRedisUrl),
+  CACHE_REDIS_URL: checkedBy(parseRedisUrl).optional(),
+  LOCK_REDIS_URLS: listOf(checkedBy(parseRedisUrl), BETWEEN_URLS),
+  REDIS_KEY_PREFIX: z.string().optional(),
+  ADMIN_TOKEN: listOf(token).refine(
+    (tokens) => tokens.length > 0,
+    'Required. Make one with: openssl rand -hex 32',
+  ),
+  ORDERS_TOKEN: listOf(token),
+  SIGNUP: toggle.default(true),
+  CENTS_PER_POINT: whole(0, 1_000_000).default(100),
+  DATA_DIR: z.string().optional(),
+  CORS_ORIGINS: listOf(origin),
+  TIME_ZONE: checkedBy((timeZone) => new Intl.DateTimeFormat('en', { timeZone })).default('UTC'),
+  RATE_LIMIT: toggle.default(true),
+  TRUST_PROXY: listOf(proxy),
+  LOG_LEVEL: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(['debug', 'info', 'warn', 'error']))
+    .default('info'),
+  SHUTDOWN_DELAY_SECONDS: whole(0, 300).default(0),
+});
+
+export type Config = Readonly<z.output<typeof environment>>;
+
+/** Inject the `Config` with `@Inject(CONFIG)`. */
+export const CONFIG = Symbol('Config');
+
+export class ConfigError extends Error {}
+
+/** Validates the environment once. The error names every variable at fault, and no value. */
+export function readConfig(env: NodeJS.ProcessEnv = process.env): Config {
+  // `docker run --env-file` passes quotes and carriage returns on. An empty value is no value.
+  const cleaned = Object.keys(environment.shape).map((name) => {
+    const value = env[name]?.trim().replace(/^(["'])(.*)\1$/, '$2');
+    return [name, value || undefined];
+  });
+  const result = environment.safeParse(Object.fromEntries(cleaned));
+  if (result.success) return result.data;
+  const faults = result.error.issues.map(({ path, message }) => `  ${String(path[0])}: ${message}`);
+  throw new ConfigError(['Breakwater cannot start with these settings:', ...faults].join('\n'));
+}

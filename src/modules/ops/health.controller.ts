@@ -1,0 +1,29 @@
+import { Controller, Get } from '@nestjs/common';
+import { Problem, Public } from '../../common/http/index.js';
+import { Shutdown } from '../../common/lifecycle/index.js';
+import { Health, type HealthState } from '../../common/observability/index.js';
+
+@Controller('health')
+@Public()
+export class HealthController {
+  constructor(
+    private readonly health: Health,
+    private readonly shutdown: Shutdown,
+  ) {}
+
+  @Get('live')
+  live(): { status: 'up' } {
+    return { status: 'up' };
+  }
+
+  /** Ready also while a server is down: every instance would fail at once, and cached reads work. */
+  @Get('ready')
+  ready(): { status: 'up' | 'degraded'; checks: Record<string, HealthState> } {
+    if (this.shutdown.signal.aborted) {
+      throw new Problem(503, 'shutting_down', 'This instance is shutting down.');
+    }
+    const checks = this.health.report();
+    const isDegraded = Object.values(checks).some(({ status }) => status === 'down');
+    return { status: isDegraded ? 'degraded' : 'up', checks };
+  }
+}

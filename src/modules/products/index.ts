@@ -1,0 +1,1 @@
+export * from './products.module.js';

@@ -1,0 +1,1 @@
+export * from './users.module.js';

@@ -1,0 +1,27 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createConnection } from 'mysql2/promise';
+import { parseDatabaseUrl } from '../common/database/index.js';
+import { describeError, Outage } from '../common/observability/index.js';
+import { ConfigError } from '../config.js';
+
+/** Wrong password, no access to the database, no such database, account locked out by its plugin. */
+const WAITING_CANNOT_HELP = new Set([1044, 1045, 1049, 1698]);
+
+/** Waits for as long as MySQL is away, since nothing can be served before the migrations. */
+export async function awaitMysql(url: string): Promise<void> {
+  const { username: user, ...address } = parseDatabaseUrl(url);
+  const outage = new Outage(`mysql at ${address.host}:${address.port}`);
+  for (;;) {
+    try {
+      const connection = await createConnection({ ...address, user, connectTimeout: 2_000 });
+      await connection.end();
+      return outage.end();
+    } catch (error) {
+      if (WAITING_CANNOT_HELP.has((error as { errno: number }).errno)) {
+        throw new ConfigError(`MySQL refused DATABASE_URL: ${describeError(error)}`);
+      }
+      outage.begin(error);
+      await sleep(250);
+    }
+  }
+}

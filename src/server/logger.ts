@@ -1,0 +1,57 @@
+import type { LoggerService } from '@nestjs/common';
+import { type Level, type Logger, pino } from 'pino';
+import pretty from 'pino-pretty';
+
+/** Nest announces each module and route at every start. */
+const START_UP_CHATTER =
+  /^(InstanceLoader|RoutesResolver|RouterExplorer|NestFactory|NestApplication)$/;
+
+/** Nest's logger on pino: a line of JSON each, or readable text on a terminal. */
+export class JsonLogger implements LoggerService {
+  private readonly pino: Logger;
+
+  constructor(level: Level) {
+    const options = {
+      level,
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (label: string) => ({ level: label }) },
+    };
+    this.pino = process.stdout.isTTY
+      ? pino(options, pretty({ sync: true, singleLine: true, ignore: 'pid,hostname,context' }))
+      : pino(options);
+  }
+
+  log(message: unknown, ...rest: unknown[]): void {
+    this.write(START_UP_CHATTER.test(String(rest.at(-1))) ? 'debug' : 'info', message, rest);
+  }
+
+  fatal(message: unknown, ...rest: unknown[]): void {
+    this.write('fatal', message, rest);
+  }
+
+  error(message: unknown, ...rest: unknown[]): void {
+    this.write('error', message, rest);
+  }
+
+  warn(message: unknown, ...rest: unknown[]): void {
+    this.write('warn', message, rest);
+  }
+
+  debug(message: unknown, ...rest: unknown[]): void {
+    this.write('debug', message, rest);
+  }
+
+  /** Nest passes the context last, and for an error the stack before it. */
+  private write(level: Level, entry: unknown, rest: unknown[]): void {
+    if (!this.pino.isLevelEnabled(level)) return;
+    const { message, ...fields } = fieldsOf(entry);
+    const stack = rest.length > 1 && typeof rest[0] === 'string' ? rest[0] : undefined;
+    this.pino[level]({ context: rest.at(-1), stack, ...fields }, '%s', String(message));
+  }
+}
+
+/** Of an error, only these two: drivers attach statements and their parameters. */
+function fieldsOf(entry: unknown): { message?: unknown } & Record<string, unknown> {
+  if (entry instanceof Error) return { message: entry.message, stack: entry.stack };
+  return typeof entry === 'object' && entry !== null ? { ...entry } : { message: entry };
+}

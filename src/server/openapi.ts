@@ -1,0 +1,45 @@
+import { createRequire } from 'node:module';
+import type { INestApplication } from '@nestjs/common';
+import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
+import { z } from 'zod';
+import { problemSchema } from '../common/http/index.js';
+
+/** Serves `/docs` and `/openapi.json`, built on first use from the schemas that validate requests. */
+export function serveOpenApi(app: INestApplication): void {
+  const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
+  const bearer = (description: string) => ({
+    type: 'http' as const,
+    scheme: 'bearer',
+    description,
+  });
+  const outline = new DocumentBuilder()
+    .setTitle('Breakwater')
+    .setVersion(version)
+    .addSecurity('session', bearer('A token from POST /v1/sessions'))
+    .addSecurity('admin', bearer('ADMIN_TOKEN, or on the order routes ORDERS_TOKEN'))
+    .addGlobalResponse({
+      status: 'default',
+      description: 'A problem, with a stable code',
+      content: { 'application/problem+json': { schema: { $ref: '#/components/schemas/Problem' } } },
+    })
+    .build();
+  const Problem = z.toJSONSchema(problemSchema, { target: 'openapi-3.0' }) as object;
+  outline.components = { ...outline.components, schemas: { Problem } };
+
+  const build = () =>
+    SwaggerModule.createDocument(app, outline, {
+      standardSchemaConverter: (schema, { schemaType }) => ({
+        schema: z.toJSONSchema(schema as z.ZodType, {
+          target: 'openapi-3.0',
+          io: schemaType,
+          unrepresentable: 'any',
+        }),
+      }),
+    });
+  SwaggerModule.setup('docs', app, build, {
+    jsonDocumentUrl: 'openapi.json',
+    raw: ['json'],
+    customSiteTitle: 'Breakwater API',
+    swaggerOptions: { validatorUrl: null },
+  });
+}

@@ -1,0 +1,60 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type INestApplication, Logger } from '@nestjs/common';
+import { Shutdown } from '../common/lifecycle/index.js';
+import { describeError } from '../common/observability/index.js';
+import { type Config, ConfigError, readConfig } from '../config.js';
+import { awaitMysql } from './await-mysql.js';
+import { createApp, type Extensions } from './create-app.js';
+import { JsonLogger } from './logger.js';
+import { inWaitingRoom } from './waiting-room.js';
+
+/** A wave opens many connections at once. The kernel caps this at net.core.somaxconn. */
+const LISTEN_BACKLOG = 8_192;
+
+const logger = new Logger('Breakwater');
+
+/**
+ * Runs the API as this process: reads the environment and `.env`, migrates, listens, and on
+ * SIGTERM or SIGINT shuts down in order and exits.
+ *
+ * @example
+ * await serve({ imports: [FollowsModule] });
+ */
+export function serve(extensions?: Extensions): Promise<void> {
+  return runProcess(async (config) => {
+    const app = await inWaitingRoom(config, async () => {
+      await awaitMysql(config.DATABASE_URL);
+      return (await createApp(config, extensions)).init();
+    });
+    await app.listen({ host: config.HOST, port: config.PORT, backlog: LISTEN_BACKLOG });
+    let stopping: Promise<void> | undefined;
+    for (const signal of ['SIGTERM', 'SIGINT']) {
+      process.on(signal, () => void (stopping ??= stop(app, config)));
+    }
+    logger.log(`Listening on ${await app.getUrl()}`);
+  });
+}
+
+/** Sets up configuration and logging for a command, and turns its failure into a message. */
+export async function runProcess(command: (config: Config) => Promise<void>): Promise<void> {
+  try {
+    if (existsSync('.env')) process.loadEnvFile();
+    const config = readConfig();
+    Logger.overrideLogger(new JsonLogger(config.LOG_LEVEL));
+    await command(config);
+  } catch (error) {
+    if (error instanceof ConfigError) console.error(error.message);
+    else logger.fatal(`Cannot start: ${describeError(error)}`);
+    process.exit(1);
+  }
+}
+
+async function stop(app: INestApplication, config: Config): Promise<void> {
+  logger.log('Shutting down');
+  app.get(Shutdown).begin();
+  // Time for a load balancer to see readiness fail.
+  await sleep(config.SHUTDOWN_DELAY_SECONDS * 1000);
+  await app.close();
+  process.exit(0);
+}

@@ -1,0 +1,32 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { Problem, PROBLEM_JSON, problemBody } from '../common/http/index.js';
+import type { Config } from '../config.js';
+
+/** Holds the port while `start` runs, so that a start which waits for MySQL is alive, and says 503. */
+export async function inWaitingRoom<T>(
+  { HOST, PORT }: Config,
+  start: () => Promise<T>,
+): Promise<T> {
+  const starting = new Problem(
+    503,
+    'starting',
+    'The server is starting, or waiting for its database.',
+  );
+  const server = createServer((request, response) => {
+    response.setHeader('connection', 'close');
+    if (request.url === '/health/live') {
+      response.writeHead(200, { 'content-type': 'application/json' }).end('{"status":"up"}');
+    } else {
+      response.writeHead(503, { 'content-type': PROBLEM_JSON, 'retry-after': '1' });
+      response.end(problemBody(starting, randomUUID()));
+    }
+  });
+  await once(server.listen(PORT, HOST), 'listening');
+  try {
+    return await start();
+  } finally {
+    server.close();
+  }
+}

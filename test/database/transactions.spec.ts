@@ -1,0 +1,196 @@
+import { Injectable } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import { Column, DataSource, Entity, PrimaryColumn, Repository } from 'typeorm';
+import { Batched, Database, Transactional } from '../../src/index.js';
+import { startApp } from '../support/app.js';
+import { latch, startLink, useServers } from '../support/index.js';
+
+@Entity('notes')
+class Note {
+  @PrimaryColumn('int') id!: number;
+  @Column('int') value!: number;
+}
+
+@Entity('notes_too')
+class OtherNote {
+  @PrimaryColumn('int') id!: number;
+}
+
+@Injectable()
+class Notes {
+  batches: number[][] = [];
+
+  constructor(@InjectRepository(Note) readonly notes: Repository<Note>) {}
+
+  @Transactional()
+  async run(work) {
+    return work();
+  }
+
+  @Batched()
+  async values(ids: number[]) {
+    this.batches.push(ids);
+    const notes = await this.notes.findBy(ids.map((id) => ({ id })));
+    return new Map(notes.map(({ id, value }) => [id, value]));
+  }
+}
+
+const servers = useServers();
+const stored = async () =>
+  (await servers.mysql.query('SELECT id FROM notes ORDER BY id')).map(({ id }) => id);
+const undo = new Error('undo');
+
+beforeAll(async () => {
+  await servers.mysql.query(
+    'CREATE TABLE notes (id INT PRIMARY KEY, value INT NOT NULL DEFAULT 0)',
+  );
+  await servers.mysql.query('CREATE TABLE notes_too (id INT PRIMARY KEY)');
+});
+beforeEach(() => servers.mysql.query('DELETE FROM notes'));
+
+describe.each([
+  ["the app's own pool", { typeorm: { poolSize: 2 } }],
+  ['a guarded pool', { breakwater: { guardedPoolSize: 2 } }],
+])('a transaction on %s of two', (_, options) => {
+  let app, link, service: Notes, dataSource: DataSource, database: Database;
+  const add = (id) => service.notes.insert({ id, value: id });
+
+  beforeAll(async () => {
+    link = await startLink(servers.mysql);
+    app = await startApp({
+      ...servers,
+      ...options,
+      mysql: link,
+      entities: [Note],
+      typeorm: { entities: [Note, OtherNote], ...options.typeorm },
+      providers: [Notes],
+    });
+    [service, dataSource, database] = [Notes, DataSource, Database].map((type) => app.get(type));
+  });
+  afterAll(async () => {
+    await app.close();
+    await link.stop();
+  });
+
+  it.each([
+    ['@Transactional', (work) => service.run(work)],
+    ['dataSource.transaction', (work) => dataSource.transaction(work)],
+  ])('begun by %s is joined by every way of writing', async (_, begin) => {
+    const work = async () => {
+      await add(1);
+      await service.notes.save({ id: 2, value: 0 });
+      await service.notes.createQueryBuilder().insert().values({ id: 3, value: 0 }).execute();
+      await dataSource
+        .createQueryBuilder()
+        .insert()
+        .into(Note)
+        .values({ id: 4, value: 0 })
+        .execute();
+      await dataSource.query('INSERT INTO notes (id) VALUES (5)');
+      await dataSource.manager.query('INSERT INTO notes (id) VALUES (6)');
+      await service.run(() => add(7));
+      await dataSource.transaction((manager) => manager.insert(Note, { id: 8, value: 0 }));
+      expect(await dataSource.createQueryBuilder(Note, 'note').getCount()).toBe(8);
+      expect(await stored()).toEqual([]);
+    };
+    await expect(begin(() => work().then(() => Promise.reject(undo)))).rejects.toBe(undo);
+    expect(await stored()).toEqual([]);
+    await begin(work);
+    expect(await stored()).toHaveLength(8);
+  });
+
+  it('does not stick to a repository that was first obtained inside it', async () => {
+    await service.run(() => dataSource.getRepository(OtherNote).count());
+    expect(await dataSource.getRepository(OtherNote).createQueryBuilder().getCount()).toBe(0);
+  });
+
+  it('runs its hooks after the commit and before the call returns, and not after a rollback', async () => {
+    const seen: unknown[] = [];
+    const work = (id) => async () => {
+      await add(id);
+      await dataSource.transaction(async () =>
+        database.afterCommit(async () => void seen.push(await stored())),
+      );
+    };
+    await service.run(work(1));
+    expect(seen).toEqual([[1]]);
+    await expect(service.run(() => work(2)().then(() => Promise.reject(undo)))).rejects.toBe(undo);
+    expect(seen).toEqual([[1]]);
+  });
+
+  it('runs its hooks when the outcome of the commit is unknown', async () => {
+    const hook = jest.fn(async () => {});
+    const dropped = link.dropReplyTo(/\x03COMMIT/); // eslint-disable-line no-control-regex
+    await expect(
+      service.run(() => add(1).then(() => database.afterCommit(hook))),
+    ).rejects.toThrow();
+    await dropped;
+    expect(hook).toHaveBeenCalledTimes(1);
+    expect(await stored()).toEqual([1]);
+  });
+
+  it('never commits half of a joined method whose error was caught', async () => {
+    const half = () => service.run(() => add(1).then(() => Promise.reject(undo)));
+    await expect(service.run(() => half().catch(() => add(2)))).rejects.toThrow(/rolled back/);
+    expect(await stored()).toEqual([]);
+    await service.run(() => dataSource.transaction(half).catch(() => add(2)));
+    expect(await stored()).toEqual([2]);
+  });
+
+  it('takes the other branches of a Promise.all down with it', async () => {
+    const rolledBack = latch();
+    let straggler;
+    const work = () =>
+      Promise.all([(straggler = rolledBack.opened.then(() => add(1))), Promise.reject(undo)]);
+    await expect(service.run(work)).rejects.toBe(undo);
+    rolledBack.open();
+    await expect(straggler).rejects.toThrow();
+    expect(await stored()).toEqual([]);
+  });
+
+  it('lets work that outlives its commit run on its own', async () => {
+    const committed = latch();
+    let late;
+    await service.run(async () => void (late = committed.opened.then(() => add(1))));
+    committed.open();
+    await late;
+    expect(await stored()).toEqual([1]);
+  });
+
+  it.each([
+    ['passes the error on', (error) => Promise.reject(error as Error)],
+    ['swallows the error', () => {}],
+  ])('is retried unseen after a deadlock, when its code %s', async (_, onError) => {
+    await Promise.all([add(1), add(2)]);
+    const locked = { 1: latch(), 2: latch() };
+    const bump = (id) => service.notes.increment({ id }, 'value', 10);
+    let attempts = 0;
+    const cross = (first, second) =>
+      service.run(async () => {
+        attempts++;
+        await bump(first);
+        locked[first].open();
+        await locked[second].opened;
+        await bump(second).catch(onError);
+      });
+    await Promise.all([cross(1, 2), cross(2, 1)]);
+    expect(attempts).toBe(3);
+    expect([...(await service.values([1, 2])).values()]).toEqual([21, 22]);
+  });
+
+  it('runs a batched call alone, so that 50 of them finish and see only their own rows', async () => {
+    service.batches = [];
+    const ids = Array.from({ length: 50 }, (_, index) => index + 1);
+    const seen = await Promise.all(
+      ids.map((id) => service.run(() => add(id).then(() => service.values([id])))),
+    );
+    expect(seen).toEqual(ids.map((id) => new Map([[id, id]])));
+    expect(service.batches).toHaveLength(50);
+  });
+
+  it('is not seen by a second app in the same process', async () => {
+    const other = await startApp(servers);
+    await service.run(async () => expect(other.get(Database).inTransaction).toBe(false));
+    await other.close();
+  });
+});
