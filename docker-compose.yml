@@ -17,9 +17,13 @@ services:
       REDIS_URL: redis://:${REDIS_PASSWORD:?see .env.example}@redis:6379
       ADMIN_TOKEN: ${ADMIN_TOKEN:?see .env.example}
       # Passed on only where they are set.
+      CENTS_PER_POINT:
       CORS_ORIGINS:
+      DATABASE_POOL_SIZE:
       LOG_LEVEL:
+      ORDERS_TOKEN:
       RATE_LIMIT:
+      SIGNUP:
       TIME_ZONE:
       TRUST_PROXY:
     volumes:
@@ -90,7 +94,7 @@ services:
       - sh
       - -ec
       - |
-        printf %s "$$ADMIN_TOKEN" > /run/secrets/admin_token
+        printf %s "$${ADMIN_TOKEN%%,*}" > /run/secrets/admin_token
         exec prometheus --config.file=/etc/prometheus/prometheus.yml --storage.tsdb.path=/prometheus
     environment:
       ADMIN_TOKEN: ${ADMIN_TOKEN:?see .env.example}

@@ -37,7 +37,9 @@ export function createApi(url, { adminToken = ADMIN_TOKEN, maxSockets = 256 } = 
           send({ agent, hostname, port, method, path }, { ...defaults, ...options }),
       ]),
     );
-  return { ...calls(), admin: calls({ token: adminToken }), close: () => agent.destroy() };
+  // ADMIN_TOKEN is a list while a token is being replaced, and any one of them will do.
+  const token = adminToken.split(',')[0].trim();
+  return { ...calls(), admin: calls({ token }), close: () => agent.destroy() };
 }
 
 /** @param {Api} api */

@@ -43,14 +43,14 @@ export class Daemon {
   }
 
   /** Resolves once it is ready. Starts nothing if it is running already. */
-  async start() {
+  async start({ timeout = START_TIMEOUT_MS } = {}) {
     if (!this.#running) this.#spawn();
-    const deadline = Date.now() + START_TIMEOUT_MS;
+    const deadline = Date.now() + timeout;
     while (!(await this.launch.isReady())) {
       if (!this.#running) throw this.failure(`exited with code ${await this.exited} at start`);
       if (Date.now() > deadline) {
         await this.kill();
-        throw this.failure(`was not ready after ${START_TIMEOUT_MS / 1000} s`);
+        throw this.failure(`was not ready after ${timeout / 1000} s`);
       }
       await sleep(25);
     }

@@ -42,7 +42,8 @@ export async function startPrivateRedis(state, folder) {
 
 async function start(launch, url) {
   const daemon = new Daemon(launch);
-  await daemon.start();
+  // Recovery after a crash takes as long as the data needs.
+  await daemon.start({ timeout: Infinity });
   return { daemon, url };
 }
 

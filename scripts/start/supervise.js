@@ -15,7 +15,8 @@ export async function supervise(app, servers, onReady) {
     throw server.failure('stopped, so Breakwater has too');
   });
   const serve = async () => {
-    await app.start();
+    // A migration may take any time, and must not be killed half-way.
+    await app.start({ timeout: Infinity });
     await onReady();
     await app.exited;
   };
