@@ -14,8 +14,8 @@ export function Transactional(options?: TransactionOptions): AsyncMethodDecorato
   return wrapMethod({
     decorator: 'Transactional',
     runtime: Database,
-    // A call made inside a transaction is neither cached nor batched.
-    mustBeBelow: ['CachedRead', 'Batched'],
+    // Inside a transaction a call is neither cached nor batched, and a lock ends before the commit.
+    mustBeBelow: ['CachedRead', 'Batched', 'Locked'],
     bind:
       (database, { invoke }) =>
       (...args) =>

@@ -1,1 +1,3 @@
+export * from './locked.decorator.js';
 export * from './locking.module.js';
+export * from './locks.js';

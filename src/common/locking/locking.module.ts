@@ -1,4 +1,26 @@
 import { Module } from '@nestjs/common';
+import { Settings } from '../lifecycle/index.js';
+import { RedisConnections } from '../redis/index.js';
+import { Locks } from './locks.js';
+import { Quorum } from './quorum.js';
 
-@Module({})
+@Module({
+  providers: [
+    Locks,
+    {
+      provide: Quorum,
+      inject: [Settings, RedisConnections],
+      async useFactory({ lockRedisUrls: urls }: Settings, redis: RedisConnections) {
+        // Redlock never settles a tied vote.
+        if (urls.length > 0 && urls.length % 2 === 0) {
+          throw new RangeError(`Locks need an odd number of Redis masters, not ${urls.length}.`);
+        }
+        const masters = urls.map((url, index) => redis.open(`redis-lock-${index + 1}`, url));
+        await Promise.all(masters.map((master) => master.firstAttempt));
+        return new Quorum(masters.length > 0 ? masters : [redis.main]);
+      },
+    },
+  ],
+  exports: [Locks],
+})
 export class LockingModule {}

@@ -1,0 +1,51 @@
+import {
+  type AsyncMethodDecorator,
+  type MethodDecoratorFor,
+  wrapMethod,
+} from '../decorating/index.js';
+import { type LockOptions, lockTiming } from './lock-timing.js';
+import { Locks } from './locks.js';
+
+export interface LockedOptions extends LockOptions {
+  /** Methods with the same name share a lock. Default: `Class.method`. */
+  readonly name?: string;
+  /** One lock for each result. It receives the method's arguments. */
+  readonly key?: (...args: never[]) => string | number | bigint;
+  /** What to do when another holds the lock. Default: `wait`. */
+  readonly ifHeld?: 'wait' | 'skip';
+}
+
+/** A call that is skipped gives `undefined`, so the method's type must allow for that. */
+type SkippingDecorator = MethodDecoratorFor<
+  (...args: never[]) => Promise<void>,
+  "With ifHeld: 'skip', make this method return Promise<void>, or use Locks.tryRun"
+>;
+
+/**
+ * Runs the method on one instance at a time, under a Redlock that is renewed while it runs.
+ * `Locks.signal` aborts if the lock is lost. With Redis away, the call fails with a 503.
+ *
+ * @example
+ * @Periodic('1m')
+ * @Locked({ ifHeld: 'skip' })
+ * async rebuildIndex(): Promise<void> { … }
+ */
+export function Locked(options: LockedOptions & { ifHeld: 'skip' }): SkippingDecorator;
+export function Locked(options?: LockedOptions): AsyncMethodDecorator;
+export function Locked(options: LockedOptions = {}): AsyncMethodDecorator {
+  lockTiming(options);
+  return wrapMethod({
+    decorator: 'Locked',
+    runtime: Locks,
+    bind(locks, method) {
+      const { name = method.name, key, ifHeld } = options;
+      return (...args) => {
+        const lock = key ? `${name}:${key(...(args as never[]))}` : name;
+        const work = locks.exposingSignal(() => method.invoke(...args));
+        return ifHeld === 'skip'
+          ? locks.tryRun(lock, work, options)
+          : locks.run(lock, work, options);
+      };
+    },
+  });
+}

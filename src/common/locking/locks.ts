@@ -1,0 +1,68 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { Scope } from '../lifecycle/index.js';
+import { Callers, refusalAfterWait } from '../resilience/index.js';
+import { HeldLock } from './held-lock.js';
+import { type LockOptions, lockTiming } from './lock-timing.js';
+import { type Grant, Quorum } from './quorum.js';
+
+export type { LockOptions };
+
+type Work<T> = (signal: AbortSignal) => Promise<T>;
+
+const RETRY_DELAY_MS = 50;
+
+/**
+ * Locks across instances. A holder that is paused can outlive its lock, so use one to avoid doing
+ * work twice, and let MySQL guard what must be right. They are not re-entrant.
+ */
+@Injectable()
+export class Locks {
+  private readonly signals = new Scope<AbortSignal>();
+
+  constructor(
+    private readonly quorum: Quorum,
+    private readonly callers: Callers,
+  ) {}
+
+  /** Inside a `@Locked` method: aborts if the lock is lost. */
+  get signal(): AbortSignal {
+    const { current } = this.signals;
+    if (!current) throw new Error('Locks.signal is there only inside a @Locked method.');
+    return current;
+  }
+
+  /** Runs `work` under the lock, or gives `undefined` at once if another holds it. */
+  async tryRun<T>(name: string, work: Work<T>, options: LockOptions = {}): Promise<T | undefined> {
+    const { ttlMs } = lockTiming(options);
+    const grant = await this.quorum.acquire(name, ttlMs);
+    return grant && hold(grant, ttlMs, work);
+  }
+
+  /** Waits for the lock, and runs `work` under it. */
+  async run<T>(name: string, work: Work<T>, options: LockOptions = {}): Promise<T> {
+    const { ttlMs, maxWaitMs } = lockTiming(options);
+    const waiter = { caller: this.callers.current, since: performance.now() };
+    for (;;) {
+      const grant = await this.quorum.acquire(name, ttlMs);
+      if (grant) return hold(grant, ttlMs, work);
+      await sleep(RETRY_DELAY_MS * Math.random());
+      const refusal = refusalAfterWait('a lock', waiter, maxWaitMs);
+      if (refusal) throw refusal;
+    }
+  }
+
+  /** Makes `work` find its signal in `Locks.signal`. */
+  exposingSignal<T>(work: () => Promise<T>): Work<T> {
+    return (signal) => this.signals.run(signal, work);
+  }
+}
+
+async function hold<T>(grant: Grant, ttlMs: number, work: Work<T>): Promise<T> {
+  const lock = new HeldLock(grant, ttlMs);
+  try {
+    return await work(lock.signal);
+  } finally {
+    await lock.release();
+  }
+}
