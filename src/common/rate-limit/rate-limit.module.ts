@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { RateLimits } from './rate-limits.js';
 
-@Module({})
+@Module({ providers: [RateLimits], exports: [RateLimits] })
 export class RateLimitModule {}

@@ -1,0 +1,58 @@
+import {
+  type CanActivate,
+  type ExecutionContext,
+  Injectable,
+  mixin,
+  UseGuards,
+} from '@nestjs/common';
+import { clientAddress } from './client-address.js';
+import type { RateLimitRule } from './define-rate-limit.js';
+import { RateLimits } from './rate-limits.js';
+
+interface LimitedRequest {
+  readonly ip?: string;
+  readonly userId?: string | number;
+  readonly user?: { readonly id?: string | number };
+}
+
+export interface RateLimitScope<Request> {
+  /**
+   * Whom to count. `user` is `request.userId` or `request.user.id`, as an earlier guard left it, or
+   * else the address. A function gets the request before it is validated. Default: `address`.
+   */
+  readonly by?: 'address' | 'user' | ((request: Request) => string | number);
+}
+
+const KEYS = {
+  address: clientAddress,
+  user: (request: LimitedRequest) => request.userId ?? request.user?.id ?? clientAddress(request),
+};
+
+/**
+ * Limits a route, or a controller's routes, across all instances. It can be given more than once.
+ *
+ * @example
+ * @Post()
+ * @RateLimit(comments, { by: 'user' })
+ * create(…) { … }
+ */
+export function RateLimit<Request = unknown>(
+  rule: RateLimitRule,
+  { by = 'address' }: RateLimitScope<Request> = {},
+): MethodDecorator & ClassDecorator {
+  const keyOf = typeof by === 'function' ? by : KEYS[by];
+
+  @Injectable()
+  class RateLimitGuard implements CanActivate {
+    constructor(private readonly limits: RateLimits) {}
+
+    canActivate(context: ExecutionContext): true | Promise<true> {
+      if (!this.limits.enabled) return true;
+      const http = context.switchToHttp();
+      return this.limits
+        .enforce(rule, keyOf(http.getRequest()), http.getResponse())
+        .then(() => true);
+    }
+  }
+  return UseGuards(mixin(RateLimitGuard));
+}

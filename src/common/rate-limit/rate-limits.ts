@@ -1,0 +1,84 @@
+import { hash } from 'node:crypto';
+import { HttpException, Injectable } from '@nestjs/common';
+import { RateLimiterMemory, RateLimiterRedis, RateLimiterRes } from 'rate-limiter-flexible';
+import { Settings } from '../lifecycle/index.js';
+import { Metrics, type Tally } from '../observability/index.js';
+import { RedisConnections } from '../redis/index.js';
+import type { RateLimitRule } from './define-rate-limit.js';
+
+/** What Express's response and Fastify's reply have in common. */
+export interface HeaderSink {
+  header(name: string, value: string): unknown;
+  getHeader(name: string): unknown;
+}
+
+interface Limiter {
+  readonly shared: RateLimiterRedis;
+  readonly local: RateLimiterMemory;
+  readonly refusals: Tally;
+}
+
+/** Counts requests in Redis, and on this instance alone while Redis is away. */
+@Injectable()
+export class RateLimits {
+  readonly enabled: boolean;
+  private readonly limiters = new Map<RateLimitRule, Limiter>();
+
+  constructor(
+    settings: Settings,
+    private readonly redis: RedisConnections,
+    private readonly metrics: Metrics,
+  ) {
+    this.enabled = settings.rateLimit;
+  }
+
+  /** Counts one request for `key`, sets the `RateLimit` headers, and past the limit throws a 429. */
+  async enforce(rule: RateLimitRule, key: string | number, response: HeaderSink): Promise<void> {
+    if (!this.enabled) return;
+    const { shared, local, refusals } = this.limiterFor(rule);
+    // The key may be a user's text, such as an email.
+    const id = hash('sha1', String(key), 'base64url');
+    const usage = await this.redis.cache
+      .run(() => shared.consume(id).catch(usageOf))
+      .catch(() => local.consume(id).catch(usageOf));
+
+    const resetSeconds = Math.max(1, Math.ceil(usage.msBeforeNext / 1000));
+    append(response, 'ratelimit-policy', `"${rule.name}";q=${rule.limit};w=${rule.windowSeconds}`);
+    append(response, 'ratelimit', `"${rule.name}";r=${usage.remainingPoints};t=${resetSeconds}`);
+    if (usage.consumedPoints <= rule.limit) return;
+    refusals.add();
+    response.header('retry-after', String(resetSeconds));
+    throw new HttpException(`Too many requests. Try again in ${resetSeconds} s.`, 429);
+  }
+
+  private limiterFor(rule: RateLimitRule): Limiter {
+    let limiter = this.limiters.get(rule);
+    if (!limiter) {
+      const { cache } = this.redis;
+      const allowance = { points: rule.limit, duration: rule.windowSeconds };
+      const keyPrefix = cache.key(`rate:${rule.name}`);
+      limiter = {
+        shared: new RateLimiterRedis({ ...allowance, keyPrefix, storeClient: cache.client }),
+        local: new RateLimiterMemory(allowance),
+        refusals: this.metrics.counter({
+          name: 'rate_limited_total',
+          help: 'Requests refused by a rate limit.',
+          labels: { rule: rule.name },
+        }),
+      };
+      this.limiters.set(rule, limiter);
+    }
+    return limiter;
+  }
+}
+
+/** The library rejects both when the limit is passed and when Redis fails. */
+function usageOf(rejection: unknown): RateLimiterRes {
+  if (rejection instanceof RateLimiterRes) return rejection;
+  throw rejection;
+}
+
+function append(response: HeaderSink, name: string, item: string): void {
+  const earlier = response.getHeader(name);
+  response.header(name, typeof earlier === 'string' ? `${earlier}, ${item}` : item);
+}
