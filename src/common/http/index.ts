@@ -1,4 +1,5 @@
 export * from './access.js';
+export * from './csv.js';
 export * from './deadline.js';
 export * from './etag.js';
 export * from './http.module.js';
