@@ -7,6 +7,7 @@ import { CacheModule } from './common/cache/index.js';
 import { CountingModule } from './common/counting/index.js';
 import { DatabaseModule } from './common/database/index.js';
 import { DecoratedMethods } from './common/decorating/index.js';
+import { DisplayCacheModule } from './common/display-cache/index.js';
 import {
   type BreakwaterOptions,
   PeriodicTasks,
@@ -43,6 +44,7 @@ const PATTERNS = [
   LockingModule,
   RateLimitModule,
   CacheModule,
+  DisplayCacheModule,
   CountingModule,
   WriteBufferModule,
 ];

@@ -4,6 +4,7 @@ export { Batched, type BatchOptions } from './common/batching/index.js';
 export * from './common/cache/index.js';
 export * from './common/counting/index.js';
 export * from './common/database/index.js';
+export { CachedForDisplay, type DisplayCacheOptions } from './common/display-cache/index.js';
 export {
   type BreakwaterOptions,
   type Duration,

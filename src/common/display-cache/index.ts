@@ -1,0 +1,2 @@
+export * from './cached-for-display.decorator.js';
+export * from './display-cache.module.js';
