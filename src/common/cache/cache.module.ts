@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { Caches } from './caches.js';
 
-@Module({})
+@Module({ providers: [Caches], exports: [Caches] })
 export class CacheModule {}

@@ -1,1 +1,12 @@
-export * from './cache.module.js';
+export { CacheModule } from './cache.module.js';
+export { Caches, type HotKey } from './caches.js';
+export { CachedRead } from './decorators/cached-read.decorator.js';
+export { DelayedEvict, type EvictOptions } from './decorators/delayed-evict.decorator.js';
+export { WarmKeys } from './decorators/warm-keys.decorator.js';
+export {
+  type CacheDefinition,
+  type CacheOptions,
+  type CacheTable,
+  defineCache,
+  type TableRow,
+} from './define-cache.js';

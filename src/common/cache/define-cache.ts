@@ -1,0 +1,92 @@
+import { type Duration, toMilliseconds } from '../lifecycle/index.js';
+
+/** A row as the binlog gives it: by column name, with a large BIGINT as a string. */
+export type TableRow = Readonly<Record<string, unknown>>;
+
+export interface CacheTable<Key> {
+  readonly name: string;
+  /** The column that holds the key, or a function from a changed row to the keys that it affects. */
+  readonly key: string | ((row: TableRow) => Key | readonly Key[] | null | undefined);
+  /** Answers "not found" from memory for ids that no row has. `key` must name an integer column. */
+  readonly bloom?: boolean;
+}
+
+export interface CacheOptions<Key> {
+  /** Unique in the app: letters, digits, `.`, `_` and `-`. */
+  readonly name: string;
+  /** How long Redis keeps an entry, plus up to a sixth at random. Default: 30 min. */
+  readonly ttl?: Duration;
+  /** Past this age an entry is served while one caller in the fleet reloads it. Default: never. */
+  readonly refreshAfter?: Duration;
+  /** How long "not found" is kept, and never longer than `ttl`. Default: 2 min. */
+  readonly notFoundTtl?: Duration;
+  /** How long an instance keeps an entry before it asks Redis again. Default: 10 min. */
+  readonly localTtl?: Duration;
+  /** Entries that each instance keeps in memory. Default: 10,000. */
+  readonly localSize?: number;
+  /** The table behind the cache, so that other programs' writes to it evict too. */
+  readonly table?: CacheTable<Key>;
+}
+
+const NAME = /^[\w.-]{1,64}$/;
+
+/** A cache's name, types and settings. It holds no entries: each app keeps its own. */
+export class CacheDefinition<Key = unknown, Value = unknown> {
+  declare private readonly value: Value;
+  readonly name: string;
+  readonly ttlMs: number;
+  readonly refreshAfterMs: number;
+  readonly notFoundTtlMs: number;
+  readonly localTtlMs: number;
+  readonly localSize: number;
+  readonly table: CacheTable<Key> | undefined;
+
+  constructor(options: CacheOptions<Key>) {
+    const { name, ttl = '30m', notFoundTtl = '2m', localTtl = '10m', localSize = 10_000 } = options;
+    const { refreshAfter, table } = options;
+    if (typeof name !== 'string' || !NAME.test(name)) {
+      throw new TypeError(
+        `A cache's name is 1 to 64 letters, digits, dots, dashes or underscores, not "${name}".`,
+      );
+    }
+    const subject = (option: string) => `${option} of the cache "${name}"`;
+    const milliseconds = (duration: Duration, option: string) => {
+      const result = toMilliseconds(duration, subject(option));
+      if (result === 0) throw new RangeError(`${subject(option)} must be more than 0.`);
+      return result;
+    };
+    this.name = name;
+    this.ttlMs = milliseconds(ttl, 'ttl');
+    this.notFoundTtlMs = Math.min(this.ttlMs, milliseconds(notFoundTtl, 'notFoundTtl'));
+    this.localTtlMs = milliseconds(localTtl, 'localTtl');
+    this.refreshAfterMs =
+      refreshAfter === undefined ? Infinity : milliseconds(refreshAfter, 'refreshAfter');
+    this.localSize = localSize;
+    this.table = table;
+
+    if (refreshAfter !== undefined && this.refreshAfterMs >= this.ttlMs) {
+      throw new RangeError(`${subject('refreshAfter')} must be shorter than its ttl.`);
+    }
+    if (!Number.isInteger(localSize) || localSize < 1) {
+      throw new RangeError(`${subject('localSize')} must be a whole number from 1.`);
+    }
+    if (table?.bloom && typeof table.key !== 'string') {
+      throw new TypeError(`${subject('table.key')} must name a column, since bloom is on.`);
+    }
+  }
+}
+
+/**
+ * Declares a cache, for `@CachedRead` and `@DelayedEvict` to share. Call it once, at the top of a
+ * file. A method with several parameters has their tuple as its key, and one with none has `void`.
+ *
+ * @example
+ * const articles = defineCache<number, Article>({
+ *   name: 'article',
+ *   ttl: '30m',
+ *   table: { name: 'articles', key: 'id', bloom: true },
+ * });
+ */
+export function defineCache<Key, Value>(options: CacheOptions<Key>): CacheDefinition<Key, Value> {
+  return new CacheDefinition(options);
+}
