@@ -1,1 +1,2 @@
 export * from './reservations.module.js';
+export * from './reservations.service.js';
