@@ -46,6 +46,11 @@ export class Settings {
     this.redisUrl = options.redisUrl;
     this.cacheRedisUrl = options.cacheRedisUrl;
     this.lockRedisUrls = options.lockRedisUrls ?? [];
+    const masters = this.lockRedisUrls.length;
+    // Redlock never settles a tied vote.
+    if (masters > 0 && masters % 2 === 0) {
+      throw new RangeError(`Locks need an odd number of Redis masters, not ${masters}.`);
+    }
     // Escaped, since a brace would become the hash tag of every key.
     this.keyPrefix = encodeURIComponent(options.keyPrefix ?? databaseName);
     this.dataDir = resolve(options.dataDir ?? '.breakwater/data');

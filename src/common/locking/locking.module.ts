@@ -11,10 +11,6 @@ import { Quorum } from './quorum.js';
       provide: Quorum,
       inject: [Settings, RedisConnections],
       async useFactory({ lockRedisUrls: urls }: Settings, redis: RedisConnections) {
-        // Redlock never settles a tied vote.
-        if (urls.length > 0 && urls.length % 2 === 0) {
-          throw new RangeError(`Locks need an odd number of Redis masters, not ${urls.length}.`);
-        }
         const masters = urls.map((url, index) => redis.open(`redis-lock-${index + 1}`, url));
         await Promise.all(masters.map((master) => master.firstAttempt));
         return new Quorum(masters.length > 0 ? masters : [redis.main]);

@@ -23,6 +23,11 @@ export function parseRedisUrl(url: string): RedisAddress {
         'redis+cluster://host:port,host:port, with rediss for TLS.',
     );
   }
+  if (parts.user && parts.password === undefined) {
+    throw new TypeError(
+      'In a Redis URL, a colon comes before the password: redis://:password@host.',
+    );
+  }
   const topology = (parts.kind?.toLowerCase() ?? 'single') as RedisAddress['topology'];
   const nodes = parts.hosts.split(',').map((node) => parseNode(node, topology));
   if (topology === 'single' && nodes.length > 1) {

@@ -1,0 +1,56 @@
+import { Injectable, Module } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import {
+  Batched,
+  CachedRead,
+  defineCache,
+  Locked,
+  Periodic,
+  Transactional,
+} from '../../src/index.js';
+
+@Injectable()
+class Accounts {
+  @Transactional()
+  async transfer() {}
+}
+
+it('says at start-up that the module is missing', async () => {
+  @Module({ providers: [Accounts] })
+  class AppModule {}
+  const starting = NestFactory.createApplicationContext(AppModule, {
+    logger: false,
+    abortOnError: false,
+  });
+  await expect(starting).rejects.toThrow('add BreakwaterModule.forRoot() to your root module');
+});
+
+it('says what to do with an instance that Nest did not construct', async () => {
+  await expect(new Accounts().transfer()).rejects.toThrow(/Accounts.transfer .* passThrough\(\)/);
+});
+
+it.each([
+  [
+    'Batched',
+    Batched(),
+    'CachedRead',
+    CachedRead(defineCache({ name: 'misordered' }), { many: true }),
+  ],
+  ['Transactional', Transactional(), 'Batched', Batched()],
+  ['Transactional', Transactional(), 'Locked', Locked()],
+])('refuses @%s above a decorator that it would defeat', (upper, Upper: any, lower, Lower: any) => {
+  expect(() => {
+    class Misordered {
+      @Upper @Lower async method() {}
+    }
+    return Misordered;
+  }).toThrow(`write @${lower} above @${upper}`);
+});
+
+it.each([
+  ['maxSize', () => Batched({ maxSize: 0 })],
+  ['ttl', () => Locked({ ttl: NaN })],
+  ['interval', () => Periodic('30d')],
+])('refuses a senseless %s as the class is defined', (option, decorate) => {
+  expect(decorate).toThrow(option);
+});

@@ -1,0 +1,47 @@
+import { RedisConnections, RedisScript, UnavailableError } from '../../src/index.js';
+import { startApp } from '../support/app.js';
+import { startLink, until, useServers } from '../support/index.js';
+
+const servers = useServers();
+const increment = new RedisScript<number>(`return redis.call('INCR', KEYS[1])`);
+let app, link, redis;
+
+beforeAll(async () => {
+  link = await startLink(servers.redis);
+  app = await startApp({ ...servers, redis: link });
+  redis = app.get(RedisConnections).main;
+});
+afterEach(() => (link.heal(), until(() => redis.isUp)));
+afterAll(() => app.close().then(() => link.stop()));
+
+it('never sends a command again after its reply was lost', async () => {
+  const dropped = link.dropReplyTo(/lost-reply/);
+  await expect(redis.run((client) => client.incr('lost-reply'))).rejects.toBeInstanceOf(
+    UnavailableError,
+  );
+  await dropped;
+  expect(await until(() => redis.run((client) => client.get('lost-reply')))).toBe('1');
+});
+
+it('times out once on a silent server, then fails at once and holds nothing back', async () => {
+  link.dropReplies();
+  await expect(redis.run((client) => client.ping())).rejects.toBeInstanceOf(UnavailableError);
+  await until(() => !redis.isUp);
+  const command = jest.fn();
+  await expect(redis.run(command)).rejects.toBeInstanceOf(UnavailableError);
+  expect(command).not.toHaveBeenCalled();
+});
+
+it('runs scripts across a SCRIPT FLUSH', async () => {
+  expect(await redis.script(increment, ['flushed'])).toBe(1);
+  await servers.redis.call('SCRIPT', 'FLUSH');
+  expect(await redis.script(increment, ['flushed'])).toBe(2);
+});
+
+it("tells a server that is out of memory from a command's own fault", async () => {
+  await servers.redis.call('SET', 'text', 'abc');
+  await expect(redis.script(increment, ['text'])).rejects.toThrow('not an integer');
+  await servers.redis.call('CONFIG', 'SET', 'maxmemory', '1');
+  await expect(redis.script(increment, ['full'])).rejects.toBeInstanceOf(UnavailableError);
+  await servers.redis.call('CONFIG', 'SET', 'maxmemory', '0');
+});
