@@ -1,1 +1,12 @@
+export { email } from './email.js';
 export * from './users.module.js';
+export {
+  type Account,
+  accountSchema,
+  nickname,
+  type OwnAccount,
+  ownAccountSchema,
+  type Profile,
+  profileSchema,
+} from './users.schemas.js';
+export * from './users.service.js';

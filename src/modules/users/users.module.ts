@@ -1,4 +1,18 @@
 import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { Migrations } from '../../common/database/index.js';
+import { AdminUsersController } from './admin-users.controller.js';
+import { CreateUsers1798675200100 } from './migrations/create-users.js';
+import { UserImportService } from './user-import.service.js';
+import { User } from './user.entity.js';
+import { UsersController } from './users.controller.js';
+import { UsersService } from './users.service.js';
 
-@Module({})
+@Migrations(CreateUsers1798675200100)
+@Module({
+  imports: [TypeOrmModule.forFeature([User])],
+  controllers: [UsersController, AdminUsersController],
+  providers: [UsersService, UserImportService],
+  exports: [UsersService],
+})
 export class UsersModule {}

@@ -1,0 +1,41 @@
+import { Body, Controller, Get, Post, Query } from '@nestjs/common';
+import { ForAdmins, IdParam, type Page, pageOf, Returns } from '../../common/http/index.js';
+import { UserImportService } from './user-import.service.js';
+import {
+  type Account,
+  accountSchema,
+  type AccountsQuery,
+  accountsQuery,
+  type Import,
+  importBody,
+  type Imported,
+  importedSchema,
+} from './users.schemas.js';
+import { UsersService } from './users.service.js';
+
+@Controller('v1/admin/users')
+@ForAdmins()
+export class AdminUsersController {
+  constructor(
+    private readonly users: UsersService,
+    private readonly imports: UserImportService,
+  ) {}
+
+  @Post()
+  @Returns(201, importedSchema)
+  import(@Body({ schema: importBody }) { users }: Import): Promise<Imported> {
+    return this.imports.import(users);
+  }
+
+  @Get()
+  @Returns(200, pageOf(accountSchema))
+  list(@Query({ schema: accountsQuery }) query: AccountsQuery): Promise<Page<Account>> {
+    return this.users.listAccounts(query);
+  }
+
+  @Get(':id')
+  @Returns(200, accountSchema)
+  find(@IdParam() id: number): Promise<Account> {
+    return this.users.getAccount(id);
+  }
+}

@@ -1,0 +1,30 @@
+import { z } from 'zod';
+import { fields, Problem } from '../../common/http/index.js';
+
+const ADDRESS = /^[^\s@\p{C}]+@[^\s@.\p{C}]+(\.[^\s@.\p{C}]+)+$/u;
+const MAX_LENGTH = 254;
+
+/**
+ * Lower case letter by letter, as MySQL's `LOWER` makes it for `users.email_key`. `toLowerCase`
+ * alone would spell a final Σ differently, and make two characters of İ.
+ */
+export function foldEmail(email: string): string {
+  return email
+    .normalize()
+    .replace(/\p{Changes_When_Lowercased}/gu, (letter) => [...letter.toLowerCase()][0]!)
+    .normalize();
+}
+
+/** An email in its one clean form, whatever its case and surrounding spaces. */
+export const email = z
+  .string()
+  .trim()
+  .max(MAX_LENGTH, { abort: true, error: `Must be at most ${MAX_LENGTH} characters` })
+  .overwrite(foldEmail)
+  .pipe(fields.text(MAX_LENGTH).regex(ADDRESS, 'Must be an email address such as ada@example.com'));
+
+/** `field` says where in the request the email stands. */
+export function emailTaken(field: string): Problem {
+  const message = 'This email belongs to another account.';
+  return new Problem(409, 'email_taken', message, { errors: [{ field, message }] });
+}

@@ -1,0 +1,51 @@
+import { Body, Controller, Get, Patch } from '@nestjs/common';
+import {
+  CurrentUser,
+  ForUsers,
+  HotPath,
+  IdParam,
+  Public,
+  Returns,
+} from '../../common/http/index.js';
+import {
+  type Account,
+  type OwnAccount,
+  ownAccountSchema,
+  type Profile,
+  profileSchema,
+  type Rename,
+  renameBody,
+} from './users.schemas.js';
+import { UsersService } from './users.service.js';
+
+@Controller('v1')
+export class UsersController {
+  constructor(private readonly users: UsersService) {}
+
+  @Get('users/:id')
+  @Public()
+  @HotPath()
+  @Returns(200, profileSchema)
+  profile(@IdParam() id: number): Promise<Profile> {
+    return this.users.getProfile(id);
+  }
+
+  @Get('me')
+  @ForUsers()
+  @Returns(200, ownAccountSchema)
+  async me(@CurrentUser() userId: number): Promise<OwnAccount> {
+    return toOwnAccount(await this.users.getAccount(userId));
+  }
+
+  @Patch('me')
+  @ForUsers()
+  @Returns(200, ownAccountSchema)
+  async rename(
+    @CurrentUser() userId: number,
+    @Body({ schema: renameBody }) { nickname }: Rename,
+  ): Promise<OwnAccount> {
+    return toOwnAccount(await this.users.rename(userId, nickname));
+  }
+}
+
+const toOwnAccount = ({ id, email, nickname }: Account): OwnAccount => ({ id, email, nickname });

@@ -1,0 +1,63 @@
+import { z } from 'zod';
+import { fields, pageQuery } from '../../common/http/index.js';
+import { email } from './email.js';
+import { USER_STATUSES } from './user.entity.js';
+
+export const nickname = fields.text(64);
+const externalId = fields.text(255);
+
+export const profileSchema = z.object({ id: fields.id, nickname: z.string() });
+
+/** What anyone may know of a user. */
+export type Profile = z.output<typeof profileSchema>;
+
+export const ownAccountSchema = z.object({
+  id: fields.id,
+  email: z.string().nullable(),
+  nickname: z.string(),
+});
+
+/** What users see of themselves. */
+export type OwnAccount = z.output<typeof ownAccountSchema>;
+
+export const accountSchema = ownAccountSchema.extend({
+  externalId: z.string().nullable(),
+  status: z.enum(USER_STATUSES),
+  createdAt: fields.time,
+});
+
+/** What admins see. An erased account has no email. */
+export type Account = z.output<typeof accountSchema>;
+
+export const renameBody = z.strictObject({ nickname });
+
+export type Rename = z.output<typeof renameBody>;
+
+export const importBody = z.strictObject({
+  users: z
+    .array(z.strictObject({ email, nickname, externalId: externalId.nullish() }))
+    .min(1, 'Give at least one user')
+    .max(fields.MAX_LIST, `Give at most ${fields.MAX_LIST} users`),
+});
+
+export type Import = z.output<typeof importBody>;
+export type ImportEntry = Import['users'][number];
+
+export const importedSchema = z.object({
+  items: z.array(ownAccountSchema.extend({ externalId: z.string().optional() })),
+});
+
+export type Imported = z.output<typeof importedSchema>;
+
+export const accountsQuery = pageQuery.extend({
+  // A + that was not escaped arrives as a space, which no email holds.
+  email: z
+    .string()
+    .trim()
+    .overwrite((given) => given.replaceAll(' ', '+'))
+    .pipe(email)
+    .optional(),
+  externalId: externalId.optional(),
+});
+
+export type AccountsQuery = z.output<typeof accountsQuery>;
