@@ -1,4 +1,31 @@
 import { Module } from '@nestjs/common';
+import { APP_GUARD } from '@nestjs/core';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { Migrations } from '../../common/database/index.js';
+import { UsersModule } from '../users/index.js';
+import { AccessGuard } from './access.guard.js';
+import { AccountsService } from './accounts.service.js';
+import { AdminAuthController } from './admin-auth.controller.js';
+import { AuthController } from './auth.controller.js';
+import { CreateSessions1798675200110 } from './migrations/create-sessions.js';
+import { PasswordHasher } from './password-hasher.js';
+import { SessionSweeper } from './session-sweeper.js';
+import { Session } from './session.entity.js';
+import { SessionsService } from './sessions.service.js';
+import { SignInService } from './sign-in.service.js';
 
-@Module({})
+@Migrations(CreateSessions1798675200110)
+@Module({
+  imports: [TypeOrmModule.forFeature([Session]), UsersModule],
+  controllers: [AuthController, AdminAuthController],
+  providers: [
+    AccountsService,
+    PasswordHasher,
+    SessionsService,
+    SessionSweeper,
+    SignInService,
+    { provide: APP_GUARD, useClass: AccessGuard },
+  ],
+  exports: [AccountsService, SignInService],
+})
 export class AuthModule {}

@@ -1,0 +1,76 @@
+import { type CanActivate, type ExecutionContext, Inject, Injectable } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { type Access, accessOf, Problem, type SignedInRequest } from '../../common/http/index.js';
+import { RateLimits } from '../../common/rate-limit/index.js';
+import { CONFIG, type Config } from '../../config.js';
+import { userWrites } from './rate-limits.js';
+import { type KnownSession, SessionsService } from './sessions.service.js';
+import { bearerToken, hashSessionToken, isSessionToken, TokenSet } from './tokens.js';
+
+/**
+ * Stands before every route, and opens it as its access marker says. It is on every hot request,
+ * so it makes a promise only when it has to wait for a server.
+ */
+@Injectable()
+export class AccessGuard implements CanActivate {
+  /** By controller first, since controllers with different markers can inherit one handler. */
+  private readonly access = new Map<object, Map<object, Access>>();
+  private readonly adminTokens: TokenSet;
+  private readonly ordersTokens: TokenSet;
+
+  constructor(
+    private readonly sessions: SessionsService,
+    private readonly rateLimits: RateLimits,
+    @Inject(CONFIG) config: Config,
+  ) {
+    this.adminTokens = new TokenSet(config.ADMIN_TOKEN);
+    this.ordersTokens = new TokenSet(config.ORDERS_TOKEN);
+  }
+
+  canActivate(context: ExecutionContext): boolean | Promise<boolean> {
+    const access = this.accessTo(context.getHandler(), context.getClass());
+    if (access === 'public') return true;
+
+    const token = bearerToken(context.getArgByIndex<SignedInRequest>(0).headers.authorization);
+    if (access !== 'user') return this.admitStaff(token, access);
+
+    if (!isSessionToken(token)) throw notSignedIn();
+    const tokenHash = hashSessionToken(token);
+    const session = this.sessions.peek(tokenHash);
+    // If the session cannot be read, that error goes to the client: it is not a sign-out.
+    return session === undefined
+      ? this.sessions.find(tokenHash).then((loaded) => this.admitUser(loaded, context))
+      : this.admitUser(session, context);
+  }
+
+  private accessTo(handler: object, controller: object): Access {
+    let handlers = this.access.get(controller);
+    if (!handlers) this.access.set(controller, (handlers = new Map<object, Access>()));
+    let access = handlers.get(handler);
+    if (!access) handlers.set(handler, (access = accessOf(handler, controller)));
+    return access;
+  }
+
+  private admitStaff(token: string, access: 'admin' | 'orders'): true {
+    if (this.adminTokens.has(token)) return true;
+    if (!this.ordersTokens.has(token)) {
+      throw new Problem(401, 'unauthorized', 'Send the admin token as Authorization: Bearer.');
+    }
+    if (access === 'orders') return true;
+    throw new Problem(403, 'forbidden', 'This token opens only the order routes.');
+  }
+
+  private admitUser(session: KnownSession | null, context: ExecutionContext): true | Promise<true> {
+    if (!session || session.expiresAt <= Date.now()) throw notSignedIn();
+    const [request, reply] = context.getArgs<[SignedInRequest, FastifyReply]>();
+    request.userId = session.userId;
+    if (!this.rateLimits.enabled || request.method === 'GET' || request.method === 'HEAD') {
+      return true;
+    }
+    return this.rateLimits.enforce(userWrites, session.userId, reply).then(() => true);
+  }
+}
+
+function notSignedIn(): Problem {
+  return new Problem(401, 'unauthorized', 'Sign in, and send the token as Authorization: Bearer.');
+}

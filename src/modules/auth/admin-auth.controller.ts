@@ -1,0 +1,55 @@
+import { Body, Controller, Post, Put } from '@nestjs/common';
+import { fields, ForAdmins, IdParam, Returns } from '../../common/http/index.js';
+import { type Account, accountSchema } from '../users/index.js';
+import { AccountsService } from './accounts.service.js';
+import {
+  type NewSessions,
+  newSessionsSchema,
+  type OpenSessions,
+  openSessionsBody,
+  type SetPassword,
+  setPasswordBody,
+} from './auth.schemas.js';
+import { SignInService } from './sign-in.service.js';
+
+@Controller('v1/admin')
+@ForAdmins()
+export class AdminAuthController {
+  constructor(
+    private readonly accounts: AccountsService,
+    private readonly signIns: SignInService,
+  ) {}
+
+  @Post('sessions')
+  @Returns(201, newSessionsSchema)
+  async signIn(@Body({ schema: openSessionsBody }) body: OpenSessions): Promise<NewSessions> {
+    return { items: await this.signIns.signInTrusted(body.userIds) };
+  }
+
+  @Put('users/:id/password')
+  @Returns(204)
+  setPassword(
+    @IdParam() id: number,
+    @Body({ schema: setPasswordBody }) { password }: SetPassword,
+  ): Promise<void> {
+    return this.accounts.setPassword(id, password);
+  }
+
+  @Post('users/:id/disable')
+  @Returns(200, accountSchema)
+  disable(@IdParam() id: number, @Body({ schema: fields.noBody }) _: unknown): Promise<Account> {
+    return this.accounts.disable(id);
+  }
+
+  @Post('users/:id/enable')
+  @Returns(200, accountSchema)
+  enable(@IdParam() id: number, @Body({ schema: fields.noBody }) _: unknown): Promise<Account> {
+    return this.accounts.enable(id);
+  }
+
+  @Post('users/:id/erase')
+  @Returns(200, accountSchema)
+  erase(@IdParam() id: number, @Body({ schema: fields.noBody }) _: unknown): Promise<Account> {
+    return this.accounts.erase(id);
+  }
+}

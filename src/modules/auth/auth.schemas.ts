@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { fields } from '../../common/http/index.js';
+import { email, nickname } from '../users/index.js';
+
+const MIN_PASSWORD = 8;
+const MAX_PASSWORD = 256;
+
+/** Never trimmed: a space is as good a character as any. */
+const password = z
+  .string()
+  .min(1, { abort: true, error: 'Must not be empty' })
+  .max(MAX_PASSWORD, `Must be at most ${MAX_PASSWORD} characters`)
+  .meta({ format: 'password' });
+
+const newPassword = password.min(MIN_PASSWORD, `Must be at least ${MIN_PASSWORD} characters`);
+
+export const signUpBody = z.strictObject({ email, password: newPassword, nickname });
+export type SignUp = z.output<typeof signUpBody>;
+
+export const signInBody = z.strictObject({ email, password });
+export type SignIn = z.output<typeof signInBody>;
+
+export const changePasswordBody = z.strictObject({ currentPassword: password, newPassword });
+export type ChangePassword = z.output<typeof changePasswordBody>;
+
+export const setPasswordBody = z.strictObject({ password: newPassword });
+export type SetPassword = z.output<typeof setPasswordBody>;
+
+export const openSessionsBody = z.strictObject({
+  userIds: z
+    .array(fields.id)
+    .min(1, 'Give at least one id')
+    .max(fields.MAX_LIST, `Give at most ${fields.MAX_LIST} ids`),
+});
+export type OpenSessions = z.output<typeof openSessionsBody>;
+
+export const newSessionSchema = z.object({
+  userId: fields.id,
+  token: z.string(),
+  expiresAt: fields.time,
+});
+export type NewSession = z.output<typeof newSessionSchema>;
+
+export const newSessionsSchema = z.object({ items: z.array(newSessionSchema) });
+export type NewSessions = z.output<typeof newSessionsSchema>;

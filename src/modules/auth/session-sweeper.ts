@@ -1,0 +1,30 @@
+import { Injectable } from '@nestjs/common';
+import { Database, InBackground } from '../../common/database/index.js';
+import { Periodic, Shutdown } from '../../common/lifecycle/index.js';
+import { Locked } from '../../common/locking/index.js';
+
+const BATCH = 1_000;
+/** A backlog is cleared over several runs, so that drains get their turn at the connections. */
+const BATCHES_PER_RUN = 50;
+
+/** Frees the space of expired sessions. They are refused whether or not they are still stored. */
+@Injectable()
+export class SessionSweeper {
+  constructor(
+    private readonly database: Database,
+    private readonly shutdown: Shutdown,
+  ) {}
+
+  @Periodic('1m')
+  @Locked({ ifHeld: 'skip' })
+  @InBackground()
+  async clearExpired(): Promise<void> {
+    for (let batch = 0; batch < BATCHES_PER_RUN && !this.shutdown.signal.aborted; batch++) {
+      const { affectedRows } = await this.database.execute(
+        'DELETE FROM sessions WHERE expires_at <= ? ORDER BY expires_at LIMIT ?',
+        [new Date(), BATCH],
+      );
+      if (affectedRows < BATCH) return;
+    }
+  }
+}

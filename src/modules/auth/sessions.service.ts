@@ -1,0 +1,74 @@
+import { Injectable } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import { In, type Repository } from 'typeorm';
+import { Batched } from '../../common/batching/index.js';
+import { CachedRead, Caches, defineCache, DelayedEvict } from '../../common/cache/index.js';
+import { toMilliseconds } from '../../common/lifecycle/index.js';
+import type { NewSession } from './auth.schemas.js';
+import { Session } from './session.entity.js';
+import { hashSessionToken, newSessionToken } from './tokens.js';
+
+export interface KnownSession {
+  readonly userId: number;
+  /** In milliseconds. The cache may outlast it, so the reader checks. */
+  readonly expiresAt: number;
+}
+
+// Every signed-in request needs one, and an entry is small.
+const sessions = defineCache<string, KnownSession>({ name: 'session', localSize: 100_000 });
+
+const LIFETIME_MS = toMilliseconds('30d', 'A session');
+
+/** Sessions live in MySQL, so they outlive Redis, and are read through the cache by token hash. */
+@Injectable()
+export class SessionsService {
+  constructor(
+    @InjectRepository(Session) private readonly sessions: Repository<Session>,
+    private readonly caches: Caches,
+  ) {}
+
+  /** What `find` would give, if this instance knows it without waiting. */
+  peek(tokenHash: string): KnownSession | null | undefined {
+    return this.caches.peek(sessions, tokenHash);
+  }
+
+  @CachedRead(sessions)
+  async find(tokenHash: string): Promise<KnownSession | null> {
+    return (await this.load([tokenHash])).get(tokenHash) ?? null;
+  }
+
+  /**
+   * The caller holds the users' locks, so that `endAll` misses none of these. There is nothing to
+   * evict: nobody can have asked for a token before it was made.
+   */
+  async open(userIds: number[]): Promise<NewSession[]> {
+    const expiresAt = new Date(Date.now() + LIFETIME_MS);
+    const opened = userIds.map((userId) => ({ userId, token: newSessionToken(), expiresAt }));
+    await this.sessions.insert(
+      opened.map(({ token, ...session }) => ({ ...session, tokenHash: hashSessionToken(token) })),
+    );
+    return opened;
+  }
+
+  @DelayedEvict(sessions, { keys: (_: void, tokenHashes: string[]) => tokenHashes })
+  async end(tokenHashes: string[]): Promise<void> {
+    await this.sessions.delete({ tokenHash: In(tokenHashes) });
+  }
+
+  /** Ends the user's sessions, but for the newest `spare`. The caller holds the user's lock. */
+  async endAll(userId: number, { spare = 0 } = {}): Promise<void> {
+    const all = await this.sessions.find({ where: { userId }, order: { expiresAt: 'DESC' } });
+    if (all.length > spare) await this.end(all.slice(spare).map(({ tokenHash }) => tokenHash));
+  }
+
+  @Batched()
+  private async load(tokenHashes: string[]): Promise<Map<string, KnownSession>> {
+    const rows = await this.sessions.findBy({ tokenHash: In(tokenHashes) });
+    return new Map(
+      rows.map(({ tokenHash, userId, expiresAt }) => [
+        tokenHash,
+        { userId, expiresAt: expiresAt.getTime() },
+      ]),
+    );
+  }
+}

@@ -1,0 +1,37 @@
+import { hash, randomBytes, timingSafeEqual } from 'node:crypto';
+
+const SESSION_TOKEN = /^[\w-]{43}$/;
+
+/** The token of an `Authorization` header, or `''`, which opens nothing. */
+export function bearerToken(authorization = ''): string {
+  return /^bearer +(\S+)$/i.exec(authorization)?.[1] ?? '';
+}
+
+export function newSessionToken(): string {
+  return randomBytes(32).toString('base64url');
+}
+
+export function isSessionToken(token: string): boolean {
+  return SESSION_TOKEN.test(token);
+}
+
+/** A fast hash is enough, since a token is 256 random bits. */
+export function hashSessionToken(token: string): string {
+  return hash('sha256', token, 'base64url');
+}
+
+/** Configured secrets, compared in a time that tells nothing of their content or length. */
+export class TokenSet {
+  private readonly digests: Buffer[];
+
+  constructor(tokens: readonly string[]) {
+    this.digests = tokens.map(digest);
+  }
+
+  has(token: string): boolean {
+    const given = digest(token);
+    return this.digests.filter((known) => timingSafeEqual(known, given)).length > 0;
+  }
+}
+
+const digest = (token: string): Buffer => hash('sha256', token, 'buffer');
