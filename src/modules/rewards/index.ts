@@ -1,1 +1,4 @@
+export * from './coupons.service.js';
 export * from './rewards.module.js';
+export { pointsSchema, usableCouponSchema } from './rewards.schemas.js';
+export * from './rewards.service.js';

@@ -1,4 +1,20 @@
 import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { Migrations } from '../../common/database/index.js';
+import { UsersModule } from '../users/index.js';
+import { AdminRewardsController } from './admin-rewards.controller.js';
+import { Coupon } from './coupon.entity.js';
+import { CouponsService } from './coupons.service.js';
+import { CreateRewards1798675200120 } from './migrations/create-rewards.js';
+import { PointEntry } from './point-entry.entity.js';
+import { RewardsController } from './rewards.controller.js';
+import { RewardsService } from './rewards.service.js';
 
-@Module({})
+@Migrations(CreateRewards1798675200120)
+@Module({
+  imports: [TypeOrmModule.forFeature([PointEntry, Coupon]), UsersModule],
+  controllers: [RewardsController, AdminRewardsController],
+  providers: [RewardsService, CouponsService],
+  exports: [RewardsService, CouponsService],
+})
 export class RewardsModule {}

@@ -1,0 +1,99 @@
+import { Body, Controller, Get, Post, Query } from '@nestjs/common';
+import {
+  ForAdmins,
+  Idempotency,
+  IdempotencyKey,
+  IdParam,
+  type Page,
+  pageOf,
+  type PageQuery,
+  pageQuery,
+  RequestKey,
+  Returns,
+} from '../../common/http/index.js';
+import { UsersService } from '../users/index.js';
+import { CouponsService } from './coupons.service.js';
+import {
+  type Adjustment,
+  adjustmentSchema,
+  type AdjustPoints,
+  adjustPointsBody,
+  couponSchema,
+  type CouponView,
+  type GrantCoupon,
+  grantCouponBody,
+  type Ledger,
+  ledgerSchema,
+  type Redeem,
+  redeemBody,
+} from './rewards.schemas.js';
+import { RewardsService } from './rewards.service.js';
+
+@Controller('v1/admin/users/:id')
+@ForAdmins()
+export class AdminRewardsController {
+  constructor(
+    private readonly users: UsersService,
+    private readonly rewards: RewardsService,
+    private readonly coupons: CouponsService,
+    private readonly idempotency: Idempotency,
+  ) {}
+
+  @Post('points')
+  @Returns(201, adjustmentSchema)
+  async adjustPoints(
+    @IdParam() userId: number,
+    @IdempotencyKey() key: RequestKey,
+    @Body({ schema: adjustPointsBody }) body: AdjustPoints,
+  ): Promise<Adjustment> {
+    await this.users.getProfile(userId);
+    return this.idempotency.once(key, body, {
+      create: () => this.rewards.adjust({ userId, ...body }),
+      find: (id) => this.rewards.findAdjustment(Number(id)),
+    });
+  }
+
+  @Get('points')
+  @Returns(200, ledgerSchema)
+  async ledger(
+    @IdParam() userId: number,
+    @Query({ schema: pageQuery }) query: PageQuery,
+  ): Promise<Ledger> {
+    await this.users.getProfile(userId);
+    return this.rewards.ledgerOf(userId, query);
+  }
+
+  @Post('coupons')
+  @Returns(201, couponSchema)
+  async grantCoupon(
+    @IdParam() userId: number,
+    @IdempotencyKey() key: RequestKey,
+    @Body({ schema: grantCouponBody }) body: GrantCoupon,
+  ): Promise<CouponView> {
+    await this.users.getProfile(userId);
+    return this.idempotency.once(key, body, {
+      create: () => this.coupons.grant(userId, body),
+      find: (id) => this.coupons.find(Number(id)),
+    });
+  }
+
+  @Get('coupons')
+  @Returns(200, pageOf(couponSchema))
+  async listCoupons(
+    @IdParam() userId: number,
+    @Query({ schema: pageQuery }) query: PageQuery,
+  ): Promise<Page<CouponView>> {
+    await this.users.getProfile(userId);
+    return this.coupons.list(userId, query);
+  }
+
+  @Post('coupons/:couponId/redeem')
+  @Returns(200, couponSchema)
+  redeemCoupon(
+    @IdParam() userId: number,
+    @IdParam('couponId') couponId: number,
+    @Body({ schema: redeemBody }) { reference }: Redeem,
+  ): Promise<CouponView> {
+    return this.coupons.redeem(userId, couponId, reference);
+  }
+}

@@ -1,0 +1,88 @@
+import { Injectable } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import { In, IsNull, MoreThan, type Repository } from 'typeorm';
+import { Batched } from '../../common/batching/index.js';
+import { CachedRead, defineCache, DelayedEvict } from '../../common/cache/index.js';
+import {
+  found,
+  newestFirst,
+  type Page,
+  type PageQuery,
+  Problem,
+  toPage,
+} from '../../common/http/index.js';
+import { Coupon } from './coupon.entity.js';
+import type { CouponView, GrantCoupon, UsableCoupon } from './rewards.schemas.js';
+
+const unredeemed = defineCache<number, UsableCoupon[]>({ name: 'coupons' });
+
+@Injectable()
+export class CouponsService {
+  constructor(@InjectRepository(Coupon) private readonly coupons: Repository<Coupon>) {}
+
+  /** Newest first. */
+  async usableBy(userId: number): Promise<UsableCoupon[]> {
+    // Expiring evicts nothing, so it is judged on each read.
+    const coupons = await this.unredeemedBy(userId);
+    return coupons.filter(({ expiresAt }) => expiresAt.getTime() > Date.now());
+  }
+
+  async find(id: number): Promise<CouponView | null> {
+    const coupon = await this.coupons.findOneBy({ id });
+    return coupon && toView(coupon);
+  }
+
+  async list(userId: number, query: PageQuery): Promise<Page<CouponView>> {
+    return toPage(await this.coupons.find(newestFirst(query, { userId })), query, toView);
+  }
+
+  @DelayedEvict(unredeemed)
+  async grant(userId: number, terms: GrantCoupon): Promise<CouponView> {
+    const coupon = { userId, ...terms, redeemedAt: null, reference: null };
+    const { identifiers } = await this.coupons.insert({ ...coupon });
+    return toView({ id: Number(identifiers[0]?.id), ...coupon });
+  }
+
+  /** Succeeds once. Only a retry that gives the same `reference` succeeds again. */
+  @DelayedEvict(unredeemed)
+  async redeem(userId: number, id: number, reference?: string): Promise<CouponView> {
+    const lock = { mode: 'pessimistic_write' } as const;
+    const row = await this.coupons.findOne({ where: { id, userId }, lock });
+    const coupon = toView(found(row, 'coupon'));
+    if (coupon.status === 'redeemed') {
+      if (coupon.reference === reference) return coupon;
+      throw new Problem(409, 'coupon_redeemed', 'This coupon has been redeemed already.');
+    }
+    if (coupon.status === 'expired') {
+      throw new Problem(409, 'coupon_expired', 'This coupon has expired.');
+    }
+    const redemption = { redeemedAt: new Date(), reference: reference ?? null };
+    await this.coupons.update(id, redemption);
+    return toView({ ...coupon, ...redemption });
+  }
+
+  @CachedRead(unredeemed)
+  private async unredeemedBy(userId: number): Promise<UsableCoupon[]> {
+    return (await this.loadUnredeemed([userId])).get(userId) ?? [];
+  }
+
+  @Batched()
+  private async loadUnredeemed(userIds: number[]): Promise<Map<number, UsableCoupon[]>> {
+    const coupons = await this.coupons.find({
+      where: { userId: In(userIds), redeemedAt: IsNull(), expiresAt: MoreThan(new Date()) },
+    });
+    const byUser = new Map(userIds.map((userId): [number, UsableCoupon[]] => [userId, []]));
+    // Sorted here, since ORDER BY id would tempt MySQL to walk the primary key.
+    for (const { userId, id, code, discountCents, expiresAt } of coupons.sort(byNewest)) {
+      byUser.get(userId)?.push({ id, code, discountCents, expiresAt });
+    }
+    return byUser;
+  }
+}
+
+const byNewest = (a: Coupon, b: Coupon): number => b.id - a.id;
+
+function toView(coupon: Coupon): CouponView {
+  if (coupon.redeemedAt) return { ...coupon, status: 'redeemed' };
+  return { ...coupon, status: coupon.expiresAt.getTime() > Date.now() ? 'usable' : 'expired' };
+}
