@@ -3,8 +3,6 @@ import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { AppModule } from '../app.module.js';
 import { HttpAdapter } from '../common/http/index.js';
-import { Metrics } from '../common/observability/index.js';
-import { Callers } from '../common/resilience/index.js';
 import type { Config } from '../config.js';
 import { serveOpenApi } from './openapi.js';
 
@@ -31,6 +29,6 @@ export async function createApp(
     },
   );
   serveOpenApi(app);
-  adapter.instrument(app.get(Metrics), app.get(Callers));
+  adapter.instrument(app);
   return app;
 }

@@ -18,6 +18,7 @@ export interface SignedInRequest extends FastifyRequest {
 type AccessMarker = ClassDecorator & MethodDecorator;
 
 const ACCESS = Symbol('Access');
+const ACCESS_GUARD = Symbol('Access guard');
 
 /** Opens a route, or a controller's routes, to anyone. With no marker, only admins get in. */
 export function Public(): AccessMarker {
@@ -42,6 +43,15 @@ export function accessOf(handler: object, controller: object): Access {
   const marked: unknown =
     Reflect.getMetadata(ACCESS, handler) ?? Reflect.getMetadata(ACCESS, controller);
   return (marked ?? 'admin') as Access;
+}
+
+/** Marks the global guard that enforces these markers, and does nothing else on a public route. */
+export function EnforcesAccess(): ClassDecorator {
+  return SetMetadata(ACCESS_GUARD, true);
+}
+
+export function isAccessGuard(guard: object): boolean {
+  return Reflect.hasMetadata(ACCESS_GUARD, guard.constructor);
 }
 
 /**

@@ -1,5 +1,7 @@
 import { hash } from 'node:crypto';
+import type { FastifyReply, FastifyRequest, onSendHookHandler } from 'fastify';
 import { Problem } from './problem.js';
+import { AddRouteConfig } from './route-config.js';
 
 /** From the content and not a version column, which a write in plain SQL would leave as it was. */
 export function etagOf(json: string): string {
@@ -16,4 +18,30 @@ export function namesEtag(header: string, etag: string): boolean {
 export function assertMatches(ifMatch: string | undefined, current: object): void {
   if (ifMatch === undefined || namesEtag(ifMatch, etagOf(JSON.stringify(current)))) return;
   throw new Problem(412, 'precondition_failed', 'It has changed since you read it. Read it again.');
+}
+
+/** Gives the route's JSON an `ETag`, and answers a matching `If-None-Match` with 304. */
+export function WithEtag(): MethodDecorator {
+  return AddRouteConfig({ etag: true });
+}
+
+export const addEtag: onSendHookHandler = (request, reply, payload, done) => {
+  if (typeof payload !== 'string' || reply.statusCode >= 300 || reply.hasHeader('etag')) {
+    return done(null, payload);
+  }
+  done(null, tagReply(request, reply, etagOf(payload)) === 'unchanged' ? null : payload);
+};
+
+/** Sets the headers, and the status too if the client already has this body. */
+export function tagReply(
+  request: FastifyRequest,
+  reply: FastifyReply,
+  etag: string,
+): 'unchanged' | 'new' {
+  // Without no-cache, a browser may reuse the answer without asking.
+  reply.header('etag', etag).header('cache-control', 'no-cache');
+  const seen = request.method === 'GET' ? request.headers['if-none-match'] : undefined;
+  if (seen === undefined || !namesEtag(seen, etag)) return 'new';
+  reply.code(304);
+  return 'unchanged';
 }

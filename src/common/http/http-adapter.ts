@@ -1,11 +1,14 @@
 import { randomUUID } from 'node:crypto';
+import type { INestApplication } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyReply, RouteOptions } from 'fastify';
-import type { Metrics } from '../observability/index.js';
-import type { Callers } from '../resilience/index.js';
+import { Metrics } from '../observability/index.js';
+import { Callers } from '../resilience/index.js';
 import { withDeadline } from './deadline.js';
+import { addEtag } from './etag.js';
 import { acceptOnlyJson } from './json-parser.js';
-import { addEtag } from './ready-made.js';
+import { ReadyMadeRoutes } from './ready-made/ready-made-routes.js';
+import type { ReadyMadeRoute } from './ready-made/ready-made.decorator.js';
 import { requestMetrics } from './request-metrics.js';
 import { sendProblem } from './send-problem.js';
 
@@ -13,6 +16,13 @@ export interface HttpOptions {
   readonly corsOrigins: readonly string[];
   /** Addresses or ranges whose `X-Forwarded-For` is believed. */
   readonly trustProxy: readonly string[];
+}
+
+/** What this folder's decorators leave in a route's `config`. */
+interface RouteMarks {
+  readonly hotPath?: true;
+  readonly etag?: true;
+  readonly readyMade?: ReadyMadeRoute;
 }
 
 const CORS = {
@@ -55,12 +65,15 @@ export class HttpAdapter extends FastifyAdapter {
   }
 
   /** Call before the app is initialised, which is when Nest registers the routes. */
-  instrument(metrics: Metrics, callers: Callers): void {
+  instrument(app: INestApplication): void {
+    const callers = app.get(Callers);
+    const readyMadeRoutes = app.get(ReadyMadeRoutes);
     const fastify = this.getInstance<FastifyInstance>();
-    fastify.addHook('onResponse', requestMetrics(metrics));
+    fastify.addHook('onResponse', requestMetrics(app.get(Metrics)));
     fastify.addHook('onRoute', (route: RouteOptions) => {
-      const { hotPath, etag } = (route.config ?? {}) as { hotPath?: true; etag?: true };
+      const { hotPath, etag, readyMade } = (route.config ?? {}) as RouteMarks;
       route.handler = withDeadline(route.handler, hotPath ? undefined : callers);
+      if (readyMade) route.handler = readyMadeRoutes.inFrontOf(route.handler, readyMade);
       if (etag) route.onSend = [addEtag, route.onSend ?? []].flat();
     });
   }

@@ -1,14 +1,14 @@
 export * from './access.js';
 export * from './csv.js';
 export * from './deadline.js';
-export * from './etag.js';
+export { assertMatches, WithEtag } from './etag.js';
 export * from './http.module.js';
 export * from './idempotency/idempotency-key.js';
 export * from './idempotency/idempotency.js';
 export * from './paging.js';
 export * from './parameters.js';
 export * from './problem.js';
-export * from './ready-made.js';
+export { ReadyMade, type ReadyMadeOptions } from './ready-made/ready-made.decorator.js';
 export * from './returns.js';
 export * from './route-config.js';
 export * as fields from './fields.js';
