@@ -1,1 +1,10 @@
+export {
+  holdSeconds,
+  type NewProduct,
+  newProductSchema,
+  type Product,
+  productSchema,
+} from './product.schemas.js';
 export * from './products.module.js';
+export * from './products.service.js';
+export * from './time-window.js';

@@ -1,4 +1,17 @@
 import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { Migrations } from '../../common/database/index.js';
+import { AdminProductsController } from './admin-products.controller.js';
+import { CreateProducts1798675200030 } from './migrations/create-products.js';
+import { ProductEntity } from './product.entity.js';
+import { ProductsController } from './products.controller.js';
+import { ProductsService } from './products.service.js';
 
-@Module({})
+@Migrations(CreateProducts1798675200030)
+@Module({
+  imports: [TypeOrmModule.forFeature([ProductEntity])],
+  controllers: [ProductsController, AdminProductsController],
+  providers: [ProductsService],
+  exports: [ProductsService],
+})
 export class ProductsModule {}

@@ -1,4 +1,19 @@
 import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { Migrations } from '../../common/database/index.js';
+import { ProductsModule } from '../products/index.js';
+import { AdjustmentEntity } from './adjustment.entity.js';
+import { AdminStockController } from './admin-stock.controller.js';
+import { CreateStock1798675200031 } from './migrations/create-stock.js';
+import { StockLedger } from './stock-ledger.js';
+import { StockController } from './stock.controller.js';
+import { StockService } from './stock.service.js';
 
-@Module({})
+@Migrations(CreateStock1798675200031)
+@Module({
+  imports: [TypeOrmModule.forFeature([AdjustmentEntity]), ProductsModule],
+  controllers: [StockController, AdminStockController],
+  providers: [StockLedger, StockService],
+  exports: [StockLedger, StockService],
+})
 export class StockModule {}

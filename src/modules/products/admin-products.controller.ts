@@ -1,0 +1,52 @@
+import { Body, Controller, Get, Headers, Patch, Query } from '@nestjs/common';
+import { ApiHeader } from '@nestjs/swagger';
+import {
+  ForAdmins,
+  found,
+  IdParam,
+  type Page,
+  pageOf,
+  type PageQuery,
+  pageQuery,
+  Returns,
+  WithEtag,
+} from '../../common/http/index.js';
+import {
+  type Product,
+  type ProductChanges,
+  productChangesSchema,
+  productSchema,
+} from './product.schemas.js';
+import { ProductsService } from './products.service.js';
+
+/** Creating and deleting a product involve its stock, so those routes are in the stock module. */
+@Controller('v1/admin/products')
+@ForAdmins()
+export class AdminProductsController {
+  constructor(private readonly products: ProductsService) {}
+
+  @Get()
+  @Returns(200, pageOf(productSchema))
+  list(@Query({ schema: pageQuery }) query: PageQuery): Promise<Page<Product>> {
+    return this.products.listAll(query);
+  }
+
+  @Get(':id')
+  @WithEtag()
+  @Returns(200, productSchema)
+  async get(@IdParam() id: number): Promise<Product> {
+    return found(await this.products.find(id), 'product');
+  }
+
+  @Patch(':id')
+  @WithEtag()
+  @ApiHeader({ name: 'if-match', required: false })
+  @Returns(200, productSchema)
+  update(
+    @IdParam() id: number,
+    @Body({ schema: productChangesSchema }) changes: ProductChanges,
+    @Headers('if-match') ifMatch?: string,
+  ): Promise<Product> {
+    return this.products.update(id, changes, ifMatch);
+  }
+}

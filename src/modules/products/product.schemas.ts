@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import { fields, pageQuery } from '../../common/http/index.js';
+
+/** Times the largest quantity of an order, this is still a safe integer. */
+const MAX_PRICE_CENTS = 100_000_000_000;
+const MAX_PER_USER_LIMIT = 1_000_000_000;
+const MAX_HOLD_SECONDS = 30 * 24 * 3600;
+
+const status = z.enum(['live', 'paused', 'draft']);
+
+export const holdSeconds = z.int().min(1).max(MAX_HOLD_SECONDS);
+
+const givenWindow = z
+  .strictObject({ opensAt: fields.instant, closesAt: fields.instant })
+  .refine(({ opensAt, closesAt }) => opensAt < closesAt, {
+    path: ['closesAt'],
+    message: 'Must be after opensAt',
+    when: ({ issues }) => issues.length === 0,
+  });
+
+const settable = z.strictObject({
+  name: fields.text(200),
+  description: fields.text(10_000, { minLength: 0 }).nullable(),
+  priceCents: z.int().min(0).max(MAX_PRICE_CENTS),
+  status,
+  perUserLimit: z.int().min(1).max(MAX_PER_USER_LIMIT).nullable(),
+  holdSeconds,
+  reservationWindow: givenWindow.nullable(),
+  saleWindow: givenWindow.nullable(),
+  requiresReservation: z.boolean(),
+});
+
+export const productChangesSchema = settable.partial();
+export type ProductChanges = z.output<typeof productChangesSchema>;
+
+/** What is left out takes the table's default, as it does for a row inserted in plain SQL. */
+export const newProductSchema = productChangesSchema.extend(
+  settable.pick({ name: true, priceCents: true }).shape,
+);
+export type NewProduct = z.output<typeof newProductSchema>;
+
+const shownWindow = z.object({ opensAt: fields.time, closesAt: fields.time }).nullable();
+
+export const productSchema = z.object({
+  id: z.int(),
+  name: z.string(),
+  description: z.string().nullable(),
+  priceCents: z.int(),
+  status,
+  perUserLimit: z.int().nullable(),
+  holdSeconds: z.int(),
+  reservationWindow: shownWindow,
+  saleWindow: shownWindow,
+  requiresReservation: z.boolean(),
+  version: z.int(),
+  createdAt: fields.time,
+});
+export type Product = Readonly<z.output<typeof productSchema>>;
+
+export const catalogueQuery = pageQuery
+  .extend({ ids: fields.idList.optional() })
+  .refine(({ ids, cursor }) => !(ids && cursor), {
+    path: ['cursor'],
+    message: 'Give either ids or a cursor',
+  });
+export type CatalogueQuery = z.output<typeof catalogueQuery>;

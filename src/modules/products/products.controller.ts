@@ -1,0 +1,29 @@
+import { Controller, Get, Query } from '@nestjs/common';
+import { IdParam, type Page, pageOf, Public, Returns, WithEtag } from '../../common/http/index.js';
+import {
+  type CatalogueQuery,
+  catalogueQuery,
+  type Product,
+  productSchema,
+} from './product.schemas.js';
+import { ProductsService } from './products.service.js';
+
+@Controller('v1/products')
+@Public()
+export class ProductsController {
+  constructor(private readonly products: ProductsService) {}
+
+  @Get()
+  @Returns(200, pageOf(productSchema))
+  async list(@Query({ schema: catalogueQuery }) query: CatalogueQuery): Promise<Page<Product>> {
+    if (!query.ids) return this.products.listVisible(query);
+    return { items: await this.products.findVisible(query.ids), nextCursor: null };
+  }
+
+  @Get(':id')
+  @WithEtag()
+  @Returns(200, productSchema)
+  get(@IdParam() id: number): Promise<Product> {
+    return this.products.getVisible(id);
+  }
+}

@@ -1,0 +1,88 @@
+import { Body, Controller, Delete, Get, Headers, Post, Query } from '@nestjs/common';
+import { ApiHeader } from '@nestjs/swagger';
+import {
+  ForAdmins,
+  Idempotency,
+  IdempotencyKey,
+  IdParam,
+  type Page,
+  pageOf,
+  type PageQuery,
+  pageQuery,
+  type RequestKey,
+  Returns,
+  WithEtag,
+} from '../../common/http/index.js';
+import { type Product, productSchema } from '../products/index.js';
+import { StockLedger } from './stock-ledger.js';
+import {
+  type Adjustment,
+  adjustmentSchema,
+  type InventoryItem,
+  inventoryItemSchema,
+  type NewAdjustment,
+  newAdjustmentSchema,
+  type StockedProduct,
+  stockedProductSchema,
+  type StockLevels,
+  stockLevelsSchema,
+} from './stock.schemas.js';
+import { StockService } from './stock.service.js';
+
+@Controller('v1/admin')
+@ForAdmins()
+export class AdminStockController {
+  constructor(
+    private readonly stock: StockService,
+    private readonly ledger: StockLedger,
+    private readonly idempotency: Idempotency,
+  ) {}
+
+  @Post('products')
+  @WithEtag()
+  @Returns(201, productSchema)
+  createProduct(@Body({ schema: stockedProductSchema }) product: StockedProduct): Promise<Product> {
+    return this.stock.createProduct(product);
+  }
+
+  @Delete('products/:id')
+  @ApiHeader({ name: 'if-match', required: false })
+  @Returns(204)
+  removeProduct(@IdParam() id: number, @Headers('if-match') ifMatch?: string): Promise<void> {
+    return this.stock.removeProduct(id, ifMatch);
+  }
+
+  @Get('stock')
+  @Returns(200, pageOf(inventoryItemSchema))
+  inventory(@Query({ schema: pageQuery }) query: PageQuery): Promise<Page<InventoryItem>> {
+    return this.stock.inventory(query);
+  }
+
+  @Get('products/:id/stock')
+  @Returns(200, stockLevelsSchema)
+  levels(@IdParam() id: number): Promise<StockLevels> {
+    return this.stock.levels(id);
+  }
+
+  @Post('products/:id/stock-adjustments')
+  @Returns(201, adjustmentSchema)
+  adjust(
+    @IdParam() id: number,
+    @IdempotencyKey() key: RequestKey,
+    @Body({ schema: newAdjustmentSchema }) adjustment: NewAdjustment,
+  ): Promise<Adjustment> {
+    return this.idempotency.once(key, adjustment, {
+      create: () => this.stock.adjust(id, adjustment),
+      find: (adjustmentId) => this.ledger.findAdjustment(Number(adjustmentId)),
+    });
+  }
+
+  @Get('products/:id/stock-adjustments')
+  @Returns(200, pageOf(adjustmentSchema))
+  listAdjustments(
+    @IdParam() id: number,
+    @Query({ schema: pageQuery }) query: PageQuery,
+  ): Promise<Page<Adjustment>> {
+    return this.ledger.listAdjustments(id, query);
+  }
+}

@@ -1,0 +1,23 @@
+import { Controller, Get, Query } from '@nestjs/common';
+import { Public, Returns } from '../../common/http/index.js';
+import {
+  type Availability,
+  type AvailabilityQuery,
+  availabilityQuery,
+  availabilitySchema,
+} from './stock.schemas.js';
+import { StockService } from './stock.service.js';
+
+@Controller('v1/stock')
+@Public()
+export class StockController {
+  constructor(private readonly stock: StockService) {}
+
+  @Get()
+  @Returns(200, availabilitySchema)
+  availability(
+    @Query({ schema: availabilityQuery }) { productIds }: AvailabilityQuery,
+  ): Promise<Availability> {
+    return this.stock.availability(productIds);
+  }
+}
