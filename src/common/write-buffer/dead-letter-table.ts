@@ -1,0 +1,136 @@
+import { createHash } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { Database } from '../database/index.js';
+import type { Address, Entry } from './entry.js';
+
+/** An entry that was not stored, and why. */
+export interface Rejection {
+  readonly entry: Entry;
+  readonly reason: string;
+}
+
+export interface DeadLetterRecord extends Rejection {
+  readonly id: number;
+  readonly buffer: string;
+  readonly failedAt: Date;
+}
+
+interface Row {
+  id: string | number;
+  buffer: string;
+  version: Buffer;
+  owner: Buffer;
+  item_key: Buffer;
+  body: Buffer;
+  reason: string;
+  accepted_at: string | number;
+  failed_at: string | number;
+}
+
+const TABLE = 'breakwater_dead_letters';
+
+/**
+ * Dead letters live in MySQL, where they outlast Redis, and where one is removed by the very
+ * commit that stores its item. One that is discarded stays, hidden, so its item is still `failed`.
+ */
+@Injectable()
+export class DeadLetterTable {
+  constructor(private readonly database: Database) {}
+
+  async add(buffer: string, rejections: readonly Rejection[]): Promise<void> {
+    if (rejections.length === 0) return;
+    const rows = rejections.map(({ entry, reason }) => {
+      const { version, owner, key, body, acceptedAt } = entry;
+      const fingerprint = fingerprintOf(buffer, entry);
+      return [fingerprint, buffer, version, owner, key, body, reason, acceptedAt, Date.now()];
+    });
+    // A replay leaves a discarded letter as it is. The same item sent anew brings it back.
+    await this.database.execute(
+      `INSERT INTO ${TABLE}
+         (fingerprint, buffer, version, owner, item_key, body, reason, accepted_at, failed_at)
+       VALUES ? ON DUPLICATE KEY UPDATE
+         discarded = discarded AND accepted_at = VALUES(accepted_at),
+         reason = VALUES(reason), accepted_at = VALUES(accepted_at), failed_at = VALUES(failed_at)`,
+      [rows],
+    );
+  }
+
+  /** Removes the letters, if any, of entries that are now being stored. */
+  async clear(buffer: string, entries: readonly Entry[]): Promise<void> {
+    // There are almost never any, and asking is cheaper than hashing a whole batch.
+    const any = await this.database.query(`SELECT 1 FROM ${TABLE} WHERE buffer = ? LIMIT 1`, [
+      buffer,
+    ]);
+    if (any.length === 0) return;
+    await this.database.execute(`DELETE FROM ${TABLE} WHERE fingerprint IN (?)`, [
+      entries.map((entry) => fingerprintOf(buffer, entry)),
+    ]);
+  }
+
+  /** Those of the addresses that have a letter. */
+  async among(buffer: string, addresses: readonly Address[]): Promise<Map<Address, true>> {
+    const rows = await this.database.query<Pick<Row, 'owner' | 'item_key'>>(
+      `SELECT owner, item_key FROM ${TABLE} WHERE buffer = ? AND owner IN (?) AND item_key IN (?)`,
+      [buffer, addresses.map(({ owner }) => owner), addresses.map(({ key }) => key)],
+    );
+    const id = (owner: Buffer | string, key: Buffer | string) =>
+      JSON.stringify([owner.toString(), key.toString()]);
+    const failed = new Set(rows.map((row) => id(row.owner, row.item_key)));
+    const found = addresses.filter(({ owner, key }) => failed.has(id(owner, key)));
+    return new Map(found.map((address) => [address, true]));
+  }
+
+  ofOwner(buffer: string, owner: string): Promise<DeadLetterRecord[]> {
+    return this.select('buffer = ? AND owner = ? ORDER BY id', [buffer, owner]);
+  }
+
+  async findOpen(id: number): Promise<DeadLetterRecord | undefined> {
+    return (await this.select('discarded = FALSE AND id = ?', [id]))[0];
+  }
+
+  listOpen(limit: number, before = Number.MAX_SAFE_INTEGER): Promise<DeadLetterRecord[]> {
+    return this.select('discarded = FALSE AND id < ? ORDER BY id DESC LIMIT ?', [before, limit]);
+  }
+
+  async countOpen(buffer: string): Promise<number> {
+    const [row] = await this.database.query<{ total: string | number }>(
+      `SELECT COUNT(*) AS total FROM ${TABLE} WHERE discarded = FALSE AND buffer = ?`,
+      [buffer],
+    );
+    return Number(row?.total);
+  }
+
+  async discard(id: number): Promise<boolean> {
+    const sql = `UPDATE ${TABLE} SET discarded = TRUE WHERE id = ?`;
+    return (await this.database.execute(sql, [id])).affectedRows > 0;
+  }
+
+  private async select(where: string, parameters: unknown[]): Promise<DeadLetterRecord[]> {
+    const rows = await this.database.query<Row>(
+      `SELECT * FROM ${TABLE} WHERE ${where}`,
+      parameters,
+    );
+    return rows.map(toRecord);
+  }
+}
+
+function fingerprintOf(buffer: string, { version, owner, key, body }: Entry): Buffer {
+  const header = JSON.stringify([buffer, version, owner, key]);
+  return createHash('sha256').update(header).update(body).digest();
+}
+
+function toRecord(row: Row): DeadLetterRecord {
+  return {
+    id: Number(row.id),
+    buffer: row.buffer,
+    reason: row.reason,
+    failedAt: new Date(Number(row.failed_at)),
+    entry: {
+      version: row.version.toString(),
+      owner: row.owner.toString(),
+      key: row.item_key.toString(),
+      acceptedAt: Number(row.accepted_at),
+      body: row.body,
+    },
+  };
+}

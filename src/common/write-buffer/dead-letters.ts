@@ -1,0 +1,55 @@
+import { Injectable } from '@nestjs/common';
+import { BufferRegistry } from './buffer-registry.js';
+import { type DeadLetterRecord, DeadLetterTable } from './dead-letter-table.js';
+import { decodeEntry } from './entry.js';
+
+/** A buffered write that MySQL refused, or that could not be read. */
+export interface DeadLetter {
+  readonly id: number;
+  readonly buffer: string;
+  readonly owner: string;
+  readonly key: string;
+  /** `null` if this version cannot read it. */
+  readonly item: unknown;
+  readonly reason: string;
+  readonly acceptedAt: Date;
+  readonly failedAt: Date;
+}
+
+export type RetryResult =
+  { readonly status: 'stored' } | { readonly status: 'failed'; readonly reason: string };
+
+/** Lists, retries and discards the dead letters of every write buffer. */
+@Injectable()
+export class DeadLetters {
+  constructor(
+    private readonly table: DeadLetterTable,
+    private readonly registry: BufferRegistry,
+  ) {}
+
+  /** Newest first, starting below the id `before`. */
+  async list(limit: number, before?: number): Promise<DeadLetter[]> {
+    return (await this.table.listOpen(limit, before)).map(toDeadLetter);
+  }
+
+  /** Gives the item to its drain method now. `undefined` if there is no such letter. */
+  async retry(id: number): Promise<RetryResult | undefined> {
+    const letter = await this.table.findOpen(id);
+    if (!letter) return undefined;
+    const buffer = this.registry.named(letter.buffer);
+    if (!buffer) return { status: 'failed', reason: `Nothing here drains "${letter.buffer}".` };
+    const [rejection] = await buffer.writer.write([letter.entry]);
+    return rejection ? { status: 'failed', reason: rejection.reason } : { status: 'stored' };
+  }
+
+  /** Takes it off the list, and says whether there was one. Its item's status stays `failed`. */
+  discard(id: number): Promise<boolean> {
+    return this.table.discard(id);
+  }
+}
+
+function toDeadLetter({ id, buffer, entry, reason, failedAt }: DeadLetterRecord): DeadLetter {
+  const { owner, key, acceptedAt } = entry;
+  const item = decodeEntry(entry)?.item ?? null;
+  return { id, buffer, owner, key, item, reason, acceptedAt: new Date(acceptedAt), failedAt };
+}

@@ -1,0 +1,61 @@
+import { type Duration, toMilliseconds } from '../lifecycle/index.js';
+
+export type WriteId = string | number | bigint;
+
+export interface WriteBufferOptions<Item> {
+  /** Letters, digits and dashes. Drain the buffer before you rename it. */
+  readonly name: string;
+  /** Identifies an item among its owner's, as the table's unique key does. */
+  readonly key: (item: Item) => WriteId;
+  /** Whose item it is, for listing those that are not stored yet. Default: its key. */
+  readonly owner?: (item: Item) => WriteId;
+  /** A drain runs once this many items wait. Default: 500. */
+  readonly drainAt?: number;
+  /** A drain runs once an item has waited this long. Default: 500 ms. */
+  readonly drainAfter?: Duration;
+  /** The most items that the drain method gets at once. Default: 5,000. */
+  readonly maxBatch?: number;
+  /** Once this many items wait, further ones are refused with a 503. Default: 1,000,000. */
+  readonly maxBacklog?: number;
+}
+
+export interface WriteBuffer<Item> extends Required<Omit<WriteBufferOptions<Item>, 'drainAfter'>> {
+  readonly drainAfterMs: number;
+}
+
+/** An item, as the drain method gets it. */
+export interface BufferedWrite<Item> {
+  readonly item: Item;
+  readonly acceptedAt: Date;
+}
+
+/**
+ * Describes writes that are accepted into Redis and reach MySQL in batches. Give it a `@Drains`
+ * method, and append to it through `WriteBuffers`.
+ *
+ * @example
+ * const likes = defineWriteBuffer<Like>({
+ *   name: 'likes',
+ *   owner: (like) => like.userId,
+ *   key: (like) => like.articleId,
+ * });
+ */
+export function defineWriteBuffer<Item>(options: WriteBufferOptions<Item>): WriteBuffer<Item> {
+  const { name, key, owner = key, drainAfter = '500ms' } = options;
+  const { drainAt = 500, maxBatch = 5_000, maxBacklog = 1_000_000 } = options;
+  if (!/^[\w-]{1,64}$/.test(name)) {
+    throw new TypeError(
+      `Name the write buffer "${name}" with up to 64 letters, digits and dashes.`,
+    );
+  }
+  const counts = { drainAt, maxBatch, maxBacklog };
+  for (const [option, count] of Object.entries(counts)) {
+    if (!Number.isSafeInteger(count) || count < 1) {
+      throw new RangeError(
+        `${option} of write buffer "${name}" must be a whole number from 1, not ${count}.`,
+      );
+    }
+  }
+  const drainAfterMs = toMilliseconds(drainAfter, `drainAfter of write buffer "${name}"`);
+  return Object.freeze({ name, key, owner, drainAfterMs, ...counts });
+}

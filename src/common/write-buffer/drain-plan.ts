@@ -1,0 +1,39 @@
+import type { Backlog } from './shard.js';
+
+interface Trigger {
+  readonly drainAt: number;
+  readonly drainAfterMs: number;
+}
+
+export function totalDepth(backlogs: readonly { depth: number }[]): number {
+  return backlogs.reduce((sum, { depth }) => sum + depth, 0);
+}
+
+export function oldestAgeMs(backlogs: readonly Backlog[]): number {
+  return Math.max(0, ...backlogs.map((backlog) => backlog.oldestAgeMs));
+}
+
+/** Judged on what Redis holds, so that more instances do not mean more and smaller drains. */
+export function msUntilDue(backlogs: readonly Backlog[], trigger: Trigger): number {
+  const depth = totalDepth(backlogs);
+  if (depth === 0) return Infinity;
+  if (depth >= trigger.drainAt) return 0;
+  return Math.max(trigger.drainAfterMs - oldestAgeMs(backlogs), 0);
+}
+
+/** How many to take from each shard: `limit` in all if there are as many, and evenly. */
+export function shares(depths: readonly number[], limit: number): number[] {
+  const shallowestFirst = [...depths.entries()].sort(([, a], [, b]) => a - b);
+  const taken = depths.map(() => 0);
+  let left = limit;
+  shallowestFirst.forEach(([shard, depth], rank) => {
+    left -= taken[shard] = Math.min(depth, Math.ceil(left / (depths.length - rank)));
+  });
+  return taken;
+}
+
+/** Whether stream id `a` comes before `b`. */
+export function precedes(a: string, b: string): boolean {
+  const [aTime, bTime] = [parseInt(a), parseInt(b)];
+  return aTime === bTime ? a.length < b.length || (a.length === b.length && a < b) : aTime < bTime;
+}

@@ -1,0 +1,149 @@
+import type { Database } from '../database/index.js';
+import type { PeriodicTask, PeriodicTasks, Shutdown } from '../lifecycle/index.js';
+import type { Locks } from '../locking/index.js';
+import { Outage } from '../observability/index.js';
+import { UnavailableError } from '../resilience/index.js';
+import type { WriteBuffer } from './define-write-buffer.js';
+import { msUntilDue, shares, totalDepth } from './drain-plan.js';
+import type { Entry } from './entry.js';
+import type { Backlog, Shard } from './shard.js';
+
+const CHECK_INTERVAL_MS = 500;
+/** How long an instance that found the lock taken leaves it to the holder. */
+const STAND_BACK_MS = 100;
+const LOCK = { ttl: '3s' } as const;
+
+export interface DrainerServices {
+  readonly database: Database;
+  readonly locks: Locks;
+  readonly tasks: PeriodicTasks;
+  readonly shutdown: Shutdown;
+}
+
+type Survey = (Backlog & { readonly shard: Shard })[];
+
+/**
+ * Moves entries from Redis to MySQL: read, commit, and only then remove. Whatever fails, and
+ * however many run at once, the worst outcome is a replay. The lock only saves work.
+ */
+export class Drainer<Item> {
+  private readonly outage: Outage;
+  private readonly task: PeriodicTask;
+  private alarm: NodeJS.Timeout | undefined;
+  private standBackUntil = 0;
+  /** Shrinks after a failure, so that a batch too large or too slow is not tried for ever. */
+  private batchLimit: number;
+
+  constructor(
+    private readonly buffer: WriteBuffer<Item>,
+    private readonly shards: readonly Shard[],
+    private readonly write: (entries: Entry[]) => Promise<void>,
+    private readonly services: DrainerServices,
+  ) {
+    const name = `The drain of "${buffer.name}"`;
+    this.batchLimit = buffer.maxBatch;
+    this.outage = new Outage(name);
+    this.task = services.tasks.schedule(name, CHECK_INTERVAL_MS, () =>
+      this.check().catch((error: unknown) => this.outage.begin(error)),
+    );
+    services.shutdown.on('finish', () => clearTimeout(this.alarm));
+  }
+
+  get isFailing(): boolean {
+    return this.outage.active;
+  }
+
+  /** Call after an append, which may have made a drain due before the next check. */
+  nudge(): void {
+    if (this.isFailing || performance.now() < this.standBackUntil) return;
+    const { drainAt, drainAfterMs } = this.buffer;
+    if (totalDepth(this.shards) >= drainAt) this.task.tick();
+    else if (!this.alarm) this.checkIn(drainAfterMs);
+  }
+
+  /** Drains until nothing is left, due or not. */
+  async drainAll(): Promise<void> {
+    for (;;) {
+      const survey = await Promise.all(this.shards.map(surveyOf));
+      if (totalDepth(survey) === 0) return;
+      await this.drainBatch(survey);
+    }
+  }
+
+  private async check(): Promise<void> {
+    if (!(await this.surveyIfDue())) return this.outage.end();
+    if (!this.services.database.isUp) throw new UnavailableError('unavailable', 'MySQL is down');
+    const { locks } = this.services;
+    let hadLock = false;
+    try {
+      const drain = (lost: AbortSignal) => {
+        hadLock = true;
+        return this.drainWhileDue(lost);
+      };
+      await locks.tryRun(`buffer:${this.buffer.name}`, drain, LOCK);
+      if (!hadLock) this.standBackUntil = performance.now() + STAND_BACK_MS;
+    } catch (error) {
+      if (hadLock) throw error;
+      // The lock's Redis is down, or out of memory, which only draining can cure.
+      await this.drainWhileDue();
+    }
+  }
+
+  private async drainWhileDue(lockLost?: AbortSignal): Promise<void> {
+    const { shutdown } = this.services;
+    while (!lockLost?.aborted) {
+      const survey = await this.surveyIfDue();
+      if (!survey) return;
+      await this.drainBatch(survey);
+      this.outage.end();
+      if (shutdown.signal.aborted) return;
+    }
+  }
+
+  /** A shard that is away does not hold up the rest. */
+  private async surveyIfDue(): Promise<Survey | undefined> {
+    const survey = fulfilled(await Promise.allSettled(this.shards.map(surveyOf)));
+    const wait = msUntilDue(survey, this.buffer);
+    if (wait === 0) return survey;
+    this.checkIn(wait);
+    return undefined;
+  }
+
+  private checkIn(milliseconds: number): void {
+    if (milliseconds >= CHECK_INTERVAL_MS) return;
+    clearTimeout(this.alarm);
+    this.alarm = setTimeout(() => {
+      this.alarm = undefined;
+      void this.task.runNow();
+    }, milliseconds).unref();
+  }
+
+  private async drainBatch(survey: Survey): Promise<void> {
+    const depths = survey.map(({ depth }) => depth);
+    const reads = shares(depths, this.batchLimit).flatMap((count, index) =>
+      count > 0 ? survey[index]!.shard.read(count) : [],
+    );
+    try {
+      const slices = await Promise.all(reads);
+      const entries = slices.flatMap((slice) => slice.entries);
+      if (entries.length === 0) return;
+      await this.write(entries.sort((a, b) => a.acceptedAt - b.acceptedAt));
+      await Promise.all(slices.map((slice) => slice.remove()));
+      this.batchLimit = Math.min(this.batchLimit * 2, this.buffer.maxBatch);
+    } catch (error) {
+      this.batchLimit = Math.ceil(this.batchLimit / 2);
+      throw error;
+    }
+  }
+}
+
+async function surveyOf(shard: Shard): Promise<Survey[number]> {
+  return { shard, ...(await shard.peek()) };
+}
+
+/** The values of those that succeeded. If none did, it throws the first one's error. */
+function fulfilled<T>(results: PromiseSettledResult<T>[]): T[] {
+  const values = results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
+  if (values.length === 0) throw (results[0] as PromiseRejectedResult).reason;
+  return values;
+}

@@ -1,0 +1,144 @@
+import type { Batcher, Batchers } from '../batching/index.js';
+import { type HealthState, type Metrics, Outage } from '../observability/index.js';
+import type { RedisConnections } from '../redis/index.js';
+import { overloaded, UnavailableError } from '../resilience/index.js';
+import { AppendQueue } from './append-queue.js';
+import { bufferMetrics, type BufferTallies } from './buffer-metrics.js';
+import type { DeadLetterTable } from './dead-letter-table.js';
+import type { BufferedWrite, WriteBuffer } from './define-write-buffer.js';
+import { DrainWatch } from './drain-watch.js';
+import { Drainer, type DrainerServices } from './drainer.js';
+import type { DrainMethod } from './drains.decorator.js';
+import type { DurableRedis } from './durable-redis.js';
+import { EntryWriter } from './entry-writer.js';
+import { type Address, decodeEntry, type Entry } from './entry.js';
+import type { Shard } from './shard.js';
+import { createShards, shardFor } from './shards.js';
+
+/** `pending`: safe in Redis. `stored`: committed. `failed`: refused, and kept as a dead letter. */
+export type WriteStatus = 'pending' | 'stored' | 'failed';
+
+export interface UnstoredWrite<Item> extends BufferedWrite<Item> {
+  readonly status: 'pending' | 'failed';
+}
+
+export interface BufferServices extends DrainerServices {
+  readonly redis: RedisConnections;
+  readonly durable: DurableRedis;
+  readonly deadLetters: DeadLetterTable;
+  readonly batchers: Batchers;
+  readonly metrics: Metrics;
+}
+
+type Path = 'buffered' | 'full' | 'direct';
+
+const MAX_QUEUED_APPENDS = 20_000;
+const DIRECT_BATCH = 500;
+
+/** One buffer in one app. */
+export class RunningBuffer<Item> {
+  readonly writer: EntryWriter<Item>;
+  readonly drainer: Drainer<Item>;
+  private readonly shards: readonly Shard[];
+  private readonly queues = new Map<Shard, AppendQueue<Path>>();
+  private readonly watches = new Map<Shard, DrainWatch>();
+  private readonly direct: Batcher<Entry, true>;
+  private readonly failures: Batcher<Address, true>;
+  private readonly tallies: BufferTallies;
+  private readonly appendFault: Outage;
+
+  constructor(
+    readonly definition: WriteBuffer<Item>,
+    drain: DrainMethod<Item>,
+    private readonly services: BufferServices,
+  ) {
+    const { name, maxBatch } = definition;
+    const { database, deadLetters, batchers, redis, durable, metrics, shutdown } = services;
+    this.shards = createShards(definition, redis.main, durable);
+    for (const shard of this.shards) {
+      const send = (entries: Entry[]) => database.detached(() => this.appendAll(shard, entries));
+      this.queues.set(shard, new AppendQueue(send));
+      this.watches.set(shard, new DrainWatch(shard, shutdown.signal));
+    }
+    this.writer = new EntryWriter(name, drain, database, deadLetters);
+    this.drainer = new Drainer(definition, this.shards, (all) => this.writeDrained(all), services);
+    this.direct = batchers.create(`${name} direct`, (entries) => this.writeDirect(entries), {
+      maxSize: Math.min(DIRECT_BATCH, maxBatch),
+      concurrency: 2,
+    });
+    this.failures = batchers.create(`${name} dead letters`, (all) => deadLetters.among(name, all));
+    this.tallies = bufferMetrics(metrics, name, this.shards, () => deadLetters.countOpen(name));
+    this.appendFault = new Outage(`Appending to "${name}"`);
+  }
+
+  get health(): HealthState {
+    if (this.drainer.isFailing) return { status: 'down', detail: 'It cannot be drained.' };
+    const { fault } = this.services.durable;
+    return fault ? { status: 'off', detail: `${fault}: writes go to MySQL.` } : { status: 'up' };
+  }
+
+  async append(entry: Entry): Promise<WriteStatus> {
+    if (this.services.database.inTransaction) {
+      // Redis could not roll it back with the rest.
+      await this.writer.store([entry]);
+      return 'stored';
+    }
+    const queue = this.queues.get(shardFor(this.shards, entry.owner))!;
+    const path = queue.length < MAX_QUEUED_APPENDS ? await queue.push(entry) : 'full';
+    this.tallies[path].add();
+    if (path === 'buffered') return 'pending';
+    if (path === 'full') throw overloaded(`the buffer of ${this.definition.name}`);
+    return (await this.direct.submit([entry])).has(entry) ? 'failed' : 'stored';
+  }
+
+  async isPending(address: Address): Promise<boolean> {
+    return (await shardFor(this.shards, address.owner).markerAt(address)) !== null;
+  }
+
+  async hasFailed(address: Address): Promise<boolean> {
+    return (await this.failures.submit([address])).has(address);
+  }
+
+  async unstoredOf(owner: string): Promise<UnstoredWrite<Item>[]> {
+    const pending = await shardFor(this.shards, owner).pendingOf(owner);
+    const letters = await this.services.deadLetters.ofOwner(this.definition.name, owner);
+    const byKey = new Map<string, UnstoredWrite<Item>>();
+    const note = (entry: Entry, status: 'pending' | 'failed') => {
+      const write = decodeEntry<Item>(entry);
+      if (write) byKey.set(entry.key, { ...write, status });
+    };
+    for (const { entry } of letters) note(entry, 'failed');
+    for (const entry of pending) note(entry, 'pending');
+    return [...byKey.values()];
+  }
+
+  async awaitDrain(address: Address, timeoutMs: number): Promise<void> {
+    const shard = shardFor(this.shards, address.owner);
+    const id = await shard.markerAt(address);
+    if (id !== null) await this.watches.get(shard)!.until(id, timeoutMs);
+  }
+
+  private async appendAll(shard: Shard, entries: Entry[]): Promise<Path[]> {
+    try {
+      const refused = await shard.append(entries);
+      this.appendFault.end();
+      this.drainer.nudge();
+      return entries.map((_, index) => (refused.has(index) ? 'full' : 'buffered'));
+    } catch (error) {
+      // Outages are logged where they are found. If Redis did take the entries, they are replayed.
+      if (!(error instanceof UnavailableError)) this.appendFault.begin(error);
+      return entries.map(() => 'direct');
+    }
+  }
+
+  /** Gives the entries that failed. */
+  private async writeDirect(entries: Entry[]): Promise<Map<Entry, true>> {
+    const rejections = await this.writer.write(entries);
+    return new Map(rejections.map(({ entry }) => [entry, true]));
+  }
+
+  private async writeDrained(entries: Entry[]): Promise<void> {
+    await this.services.database.background(() => this.writer.write(entries));
+    this.tallies.drained.add(entries.length);
+  }
+}

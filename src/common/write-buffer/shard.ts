@@ -1,0 +1,144 @@
+import { type RedisConnection, RedisScript } from '../redis/index.js';
+import type { DurableRedis } from './durable-redis.js';
+import { type Address, type Entry, FORMAT_VERSION, parseEntry } from './entry.js';
+
+/**
+ * KEYS: the stream, then each entry's markers. ARGV: the stream's capacity, the format version,
+ * then owner, key, time and body of each entry. Gives the depth, then the places of those refused.
+ */
+const APPEND = new RedisScript<[depth: number, ...refused: number[]]>(`
+  local depth, reply = redis.call('XLEN', KEYS[1]), {0}
+  for i = 2, #KEYS do
+    local owner, key, at, body = unpack(ARGV, 4 * i - 5, 4 * i - 2)
+    local id = redis.call('HGET', KEYS[i], key)
+    local waiting = id and redis.call('XRANGE', KEYS[1], id, id)[1]
+    if waiting and waiting[2][10] == body then
+      -- A repeat adds nothing, but still writes, so that WAIT covers the entry it relies on.
+      redis.call('HSET', KEYS[i], key, id)
+    elseif depth < tonumber(ARGV[1]) then
+      redis.call('HSET', KEYS[i], key, redis.call('XADD', KEYS[1], '*',
+        'v', ARGV[2], 'owner', owner, 'key', key, 'at', at, 'item', body))
+      depth = depth + 1
+    else
+      reply[#reply + 1] = i - 2
+    end
+  end
+  reply[1] = depth
+  return reply`);
+
+/** KEYS: the stream. Gives its depth and, unless that is 0, its first id and that entry's age. */
+const PEEK = new RedisScript<[depth: number, firstId?: string, ageMs?: number]>(`
+  local depth = redis.call('XLEN', KEYS[1])
+  if depth == 0 then return {0} end
+  local id, now = redis.call('XRANGE', KEYS[1], '-', '+', 'COUNT', 1)[1][1], redis.call('TIME')
+  return {depth, id, now[1] * 1000 + now[2] / 1000 - string.match(id, '%d+')}`);
+
+/**
+ * KEYS: the stream, then each entry's markers. ARGV: the last entry's id and its fields joined,
+ * then key and id of each entry. Removes the stream's start, up to and including that entry.
+ */
+const REMOVE = new RedisScript<null>(`
+  -- A promoted replica can give the ids that were read to other entries.
+  local last = redis.call('XRANGE', KEYS[1], ARGV[1], ARGV[1])[1]
+  if not last or table.concat(last[2]) ~= ARGV[2] then return end
+  for i = 2, #KEYS do
+    -- The marker may by now stand for a newer entry.
+    if redis.call('HGET', KEYS[i], ARGV[2 * i - 1]) == ARGV[2 * i] then
+      redis.call('HDEL', KEYS[i], ARGV[2 * i - 1])
+    end
+  end
+  redis.call('XTRIM', KEYS[1], 'MINID', ARGV[1])
+  redis.call('XDEL', KEYS[1], ARGV[1])`);
+
+/** KEYS: the stream, an owner's markers. Gives the fields of each entry that they stand for. */
+const LIST = new RedisScript<Buffer[][]>(`
+  local entries = {}
+  for _, id in ipairs(redis.call('HVALS', KEYS[2])) do
+    local entry = redis.call('XRANGE', KEYS[1], id, id)[1]
+    if entry then entries[#entries + 1] = entry[2] end
+  end
+  return entries`);
+
+export interface Backlog {
+  readonly depth: number;
+  readonly firstId: string | undefined;
+  /** By Redis's own clock. */
+  readonly oldestAgeMs: number;
+}
+
+/** Entries from the start of a shard, which stay there until `remove` is called. */
+export interface Slice {
+  readonly entries: readonly Entry[];
+  remove(): Promise<void>;
+}
+
+/**
+ * One hash slot of a buffer: a stream of entries, and for each owner a hash of markers from key to
+ * the newest entry's id. A marker is there for exactly as long as its entry is.
+ */
+export class Shard {
+  /** As last seen. Other instances change it too. */
+  depth = 0;
+  private readonly stream: string;
+
+  constructor(
+    private readonly prefix: string,
+    private readonly capacity: number,
+    private readonly redis: RedisConnection,
+    private readonly durable: DurableRedis,
+  ) {
+    this.stream = `${prefix}:entries`;
+  }
+
+  /** Gives the places in `entries` of those for which there was no room. */
+  async append(entries: readonly Entry[]): Promise<Set<number>> {
+    const [depth, ...refused] = await this.durable.write(APPEND, this.keysFor(entries), [
+      this.capacity,
+      FORMAT_VERSION,
+      ...entries.flatMap(({ owner, key, acceptedAt, body }) => [owner, key, acceptedAt, body]),
+    ]);
+    this.depth = depth;
+    return new Set(refused);
+  }
+
+  async peek(): Promise<Backlog> {
+    const [depth, firstId, ageMs = 0] = await this.redis.script(PEEK, [this.stream]);
+    this.depth = depth;
+    return { depth, firstId, oldestAgeMs: Math.max(ageMs, 0) };
+  }
+
+  async read(count: number): Promise<Slice> {
+    const rows = await this.redis.run((client) =>
+      client.xrangeBuffer(this.stream, '-', '+', 'COUNT', count),
+    );
+    const entries = rows.map(([, fields]) => parseEntry(fields));
+    const remove = async () => {
+      const [lastId, lastFields] = rows.at(-1) ?? [];
+      if (!lastId || !lastFields) return;
+      await this.redis.script(REMOVE, this.keysFor(entries), [
+        lastId,
+        Buffer.concat(lastFields),
+        ...rows.flatMap(([id], index) => [entries[index]!.key, id.toString()]),
+      ]);
+    };
+    return { entries, remove };
+  }
+
+  /** The id of the newest entry that waits at this address. */
+  markerAt({ owner, key }: Address): Promise<string | null> {
+    return this.redis.run((client) => client.hget(this.markersOf(owner), key));
+  }
+
+  async pendingOf(owner: string): Promise<Entry[]> {
+    const entries = await this.redis.scriptBuffers(LIST, [this.stream, this.markersOf(owner)]);
+    return entries.map(parseEntry);
+  }
+
+  private keysFor(entries: readonly Entry[]): [string, ...string[]] {
+    return [this.stream, ...entries.map(({ owner }) => this.markersOf(owner))];
+  }
+
+  private markersOf(owner: string): string {
+    return `${this.prefix}:pending:${owner}`;
+  }
+}
