@@ -1,8 +1,20 @@
 import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
 import { Migrations } from '../../common/database/index.js';
+import { ProductsModule } from '../products/index.js';
+import { UsersModule } from '../users/index.js';
+import { AdminReservationsController } from './admin-reservations.controller.js';
 import { CreateReservations1798675200060 } from './migrations/create-reservations.js';
+import { ReservationListsService } from './reservation-lists.service.js';
+import { Reservation } from './reservation.entity.js';
+import { ReservationsController } from './reservations.controller.js';
 import { ReservationsService } from './reservations.service.js';
 
 @Migrations(CreateReservations1798675200060)
-@Module({ providers: [ReservationsService], exports: [ReservationsService] })
+@Module({
+  imports: [TypeOrmModule.forFeature([Reservation]), ProductsModule, UsersModule],
+  controllers: [ReservationsController, AdminReservationsController],
+  providers: [ReservationsService, ReservationListsService],
+  exports: [ReservationsService],
+})
 export class ReservationsModule {}

@@ -1,12 +1,95 @@
 import { Injectable } from '@nestjs/common';
+import { Batched } from '../../common/batching/index.js';
 import { Database } from '../../common/database/index.js';
+import { found, Problem } from '../../common/http/index.js';
+import { UnavailableError } from '../../common/resilience/index.js';
+import { type BufferedWrite, Drains, WriteBuffers } from '../../common/write-buffer/index.js';
+import { type Product, ProductsService, windowState } from '../products/index.js';
+import { type Interest, reservations } from './reservations.buffer.js';
+import type { ReservationStatus } from './reservations.schemas.js';
 
+/** A reservation registers a user's interest during a product's window. It takes no stock. */
 @Injectable()
 export class ReservationsService {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly products: ProductsService,
+    private readonly buffers: WriteBuffers,
+    private readonly database: Database,
+  ) {}
 
-  async hasReserved(productId: number, userId: number): Promise<boolean> {
-    const sql = 'SELECT 1 FROM reservations WHERE product_id = ? AND user_id = ?';
-    return (await this.database.query(sql, [productId, userId])).length > 0;
+  /** Waits up to `waitMs` for the reservation to be stored. */
+  async reserve(productId: number, userId: number, waitMs = 0): Promise<'pending' | 'confirmed'> {
+    assertReservable(await this.products.getVisible(productId), new Date());
+    const interest = { productId, userId };
+    let status = await this.buffers.append(reservations, interest);
+    if (status === 'pending' && waitMs > 0) status = await this.statusAfter(waitMs, interest);
+    if (status === 'pending') return 'pending';
+    // What was refused may be the repeat of one that is stored.
+    if (status === 'stored' || (await this.isStored(interest))) return 'confirmed';
+    throw new Problem(409, 'reservation_failed', 'The reservation could not be stored.');
+  }
+
+  /** Asks nothing of the product, which may have been withdrawn since. */
+  async statusOf(productId: number, userId: number): Promise<ReservationStatus> {
+    const status = found(await this.writeStatusOf({ productId, userId }), 'reservation');
+    return status === 'stored' ? 'confirmed' : status;
+  }
+
+  /** A pending reservation counts. Call it outside a transaction, where look-ups are batched. */
+  hasReserved(productId: number, userId: number): Promise<boolean> {
+    const interest = { productId, userId };
+    return this.buffers.has(reservations, interest, () => this.isStored(interest));
+  }
+
+  @Drains(reservations)
+  async store(writes: BufferedWrite<Interest>[]): Promise<void> {
+    // Not INSERT IGNORE, which would also store bad values, cut to fit.
+    await this.database.execute(
+      `INSERT INTO reservations (product_id, user_id, created_at) VALUES ?
+       ON DUPLICATE KEY UPDATE id = id`,
+      [writes.map(({ item, acceptedAt }) => [item.productId, item.userId, acceptedAt])],
+    );
+  }
+
+  private async statusAfter(waitMs: number, interest: Interest) {
+    try {
+      await this.buffers.awaitDrain(reservations, interest, waitMs);
+      // Only a Redis that was wiped meanwhile knows nothing of it.
+      return (await this.writeStatusOf(interest)) ?? this.buffers.append(reservations, interest);
+    } catch (error) {
+      // It was accepted, whatever can be learnt of it now.
+      if (error instanceof UnavailableError) return 'pending';
+      throw error;
+    }
+  }
+
+  private writeStatusOf(interest: Interest) {
+    return this.buffers.statusOf(reservations, interest, () => this.isStored(interest));
+  }
+
+  private async isStored(interest: Interest): Promise<boolean> {
+    return (await this.findStored([interest])).has(interest);
+  }
+
+  @Batched()
+  private async findStored(interests: Interest[]): Promise<Map<Interest, true>> {
+    const rows = await this.database.query<Record<keyof Interest, number | string>>(
+      `SELECT product_id AS productId, user_id AS userId FROM reservations
+       WHERE (product_id, user_id) IN (?)`,
+      [interests.map(({ productId, userId }) => [productId, userId])],
+    );
+    const stored = new Set(rows.map((row) => `${row.productId}:${row.userId}`));
+    const present = interests.filter((one) => stored.has(`${one.productId}:${one.userId}`));
+    return new Map(present.map((interest) => [interest, true]));
+  }
+}
+
+function assertReservable({ status, reservationWindow }: Product, now: Date): void {
+  const state = reservationWindow ? windowState(reservationWindow, now) : 'not_open';
+  if (state === 'closed') {
+    throw new Problem(409, 'reservation_closed', 'Reservations for this product have closed.');
+  }
+  if (state === 'not_open' || status === 'paused') {
+    throw new Problem(409, 'reservation_not_open', 'This product cannot be reserved now.');
   }
 }

@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { DeadLettersController } from './dead-letters.controller.js';
 
-@Module({})
+@Module({ controllers: [DeadLettersController] })
 export class DeadLettersModule {}

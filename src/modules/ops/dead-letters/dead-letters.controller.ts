@@ -1,0 +1,66 @@
+import { Body, Controller, Delete, Get, Post, Query } from '@nestjs/common';
+import { z } from 'zod';
+import {
+  fields,
+  ForAdmins,
+  found,
+  IdParam,
+  type Page,
+  pageOf,
+  type PageQuery,
+  pageQuery,
+  Problem,
+  Returns,
+  toPage,
+} from '../../../common/http/index.js';
+import { type DeadLetter, DeadLetters } from '../../../common/write-buffer/index.js';
+
+const deadLetterSchema = z.object({
+  id: z.int(),
+  buffer: z.string(),
+  owner: z.string(),
+  key: z.string(),
+  item: z.unknown(),
+  reason: z.string(),
+  acceptedAt: fields.time,
+  failedAt: fields.time,
+});
+
+const retriedSchema = z.object({ id: z.int(), status: z.literal('stored') });
+
+@Controller('v1/admin/dead-letters')
+@ForAdmins()
+export class DeadLettersController {
+  constructor(private readonly deadLetters: DeadLetters) {}
+
+  @Get()
+  @Returns(200, pageOf(deadLetterSchema))
+  async list(@Query({ schema: pageQuery }) query: PageQuery): Promise<Page<DeadLetter>> {
+    return toPage(await this.deadLetters.list(query.limit + 1, query.cursor), query, toView);
+  }
+
+  @Post(':id/retry')
+  @Returns(200, retriedSchema)
+  async retry(
+    @IdParam() id: number,
+    @Body({ schema: fields.noBody }) _body: unknown,
+  ): Promise<z.output<typeof retriedSchema>> {
+    const result = found(await this.deadLetters.retry(id), 'dead letter');
+    if (result.status === 'failed') throw new Problem(409, 'retry_failed', result.reason);
+    return { id, status: result.status };
+  }
+
+  @Delete(':id')
+  @Returns(204)
+  async discard(@IdParam() id: number): Promise<void> {
+    if (!(await this.deadLetters.discard(id))) throw Problem.notFound('dead letter');
+  }
+}
+
+/** Another module's item may hold a BigInt, which JSON cannot. */
+function toView(letter: DeadLetter): DeadLetter {
+  const json = JSON.stringify(letter.item, (_, value: unknown) =>
+    typeof value === 'bigint' ? String(value) : value,
+  );
+  return { ...letter, item: JSON.parse(json) };
+}

@@ -1,0 +1,66 @@
+import { Controller, Get, Query, type StreamableFile } from '@nestjs/common';
+import { ApiProduces } from '@nestjs/swagger';
+import { z } from 'zod';
+import {
+  allPages,
+  csvDownload,
+  ForAdmins,
+  found,
+  IdParam,
+  type Page,
+  pageOf,
+  type PageQuery,
+  pageQuery,
+  Returns,
+} from '../../common/http/index.js';
+import { ProductsService } from '../products/index.js';
+import { UsersService } from '../users/index.js';
+import { ReservationListsService } from './reservation-lists.service.js';
+import {
+  reservationSchema,
+  type ReservationView,
+  type UserPageQuery,
+  userPageQuery,
+} from './reservations.schemas.js';
+
+@Controller('v1/admin')
+@ForAdmins()
+export class AdminReservationsController {
+  constructor(
+    private readonly lists: ReservationListsService,
+    private readonly products: ProductsService,
+    private readonly users: UsersService,
+  ) {}
+
+  @Get('products/:id/reservations')
+  @Returns(200, pageOf(reservationSchema))
+  async ofProduct(
+    @IdParam() productId: number,
+    @Query({ schema: pageQuery }) query: PageQuery,
+  ): Promise<Page<ReservationView>> {
+    found(await this.products.find(productId), 'product');
+    return this.lists.ofProduct(productId, query);
+  }
+
+  @Get('products/:id/reservations.csv')
+  @ApiProduces('text/csv')
+  @Returns(200, z.string())
+  async export(@IdParam() productId: number): Promise<StreamableFile> {
+    found(await this.products.find(productId), 'product');
+    return csvDownload({
+      filename: `product-${productId}-reservations.csv`,
+      columns: ['productId', 'userId', 'email', 'nickname', 'externalId', 'createdAt'],
+      rows: allPages((query) => this.lists.forExport(productId, query)),
+    });
+  }
+
+  @Get('users/:id/reservations')
+  @Returns(200, pageOf(reservationSchema))
+  async ofUser(
+    @IdParam() userId: number,
+    @Query({ schema: userPageQuery }) query: UserPageQuery,
+  ): Promise<Page<ReservationView>> {
+    await this.users.getProfile(userId);
+    return this.lists.ofUser(userId, query);
+  }
+}

@@ -1,0 +1,74 @@
+import { Body, Controller, Get, Post, Query, Res } from '@nestjs/common';
+import { ApiHeader } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import {
+  CurrentUser,
+  fields,
+  ForUsers,
+  HotPath,
+  IdParam,
+  type Page,
+  pageOf,
+  PreferredWait,
+  Returns,
+} from '../../common/http/index.js';
+import { defineRateLimit, RateLimit } from '../../common/rate-limit/index.js';
+import { ReservationListsService } from './reservation-lists.service.js';
+import {
+  reservationSchema,
+  type ReservationState,
+  reservationStateSchema,
+  type ReservationView,
+  type UserPageQuery,
+  userPageQuery,
+} from './reservations.schemas.js';
+import { ReservationsService } from './reservations.service.js';
+
+const reserving = defineRateLimit({ name: 'reservations', limit: 300, per: '1m' });
+
+@Controller('v1')
+@ForUsers()
+export class ReservationsController {
+  constructor(
+    private readonly reservations: ReservationsService,
+    private readonly lists: ReservationListsService,
+  ) {}
+
+  @Post('products/:id/reservations')
+  @HotPath()
+  @RateLimit(reserving, { by: 'user' })
+  @ApiHeader({ name: 'Prefer', required: false, description: '`wait=N` seconds, for a 201.' })
+  @Returns(202, reservationStateSchema)
+  @Returns(201, reservationStateSchema)
+  async reserve(
+    @IdParam() productId: number,
+    @CurrentUser() userId: number,
+    @PreferredWait() waitMs: number,
+    @Res({ passthrough: true }) reply: FastifyReply,
+    @Body({ schema: fields.noBody }) _body: unknown,
+  ): Promise<ReservationState> {
+    const status = await this.reservations.reserve(productId, userId, waitMs);
+    reply.code(status === 'confirmed' ? 201 : 202);
+    reply.header('location', `/v1/products/${productId}/reservations/me`);
+    if (waitMs > 0) reply.header('preference-applied', `wait=${waitMs / 1000}`);
+    return { productId, status };
+  }
+
+  @Get('products/:id/reservations/me')
+  @Returns(200, reservationStateSchema)
+  async status(
+    @IdParam() productId: number,
+    @CurrentUser() userId: number,
+  ): Promise<ReservationState> {
+    return { productId, status: await this.reservations.statusOf(productId, userId) };
+  }
+
+  @Get('me/reservations')
+  @Returns(200, pageOf(reservationSchema))
+  list(
+    @CurrentUser() userId: number,
+    @Query({ schema: userPageQuery }) query: UserPageQuery,
+  ): Promise<Page<ReservationView>> {
+    return this.lists.ofUser(userId, query);
+  }
+}

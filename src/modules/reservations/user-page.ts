@@ -1,0 +1,29 @@
+import type { Page } from '../../common/http/index.js';
+import type { ReservationView, UserPageQuery } from './reservations.schemas.js';
+
+type Position = NonNullable<UserPageQuery['cursor']>;
+
+/**
+ * One page of a user's reservations. `stored` holds the first `limit + 1` rows past the cursor, and
+ * `unstored` all that had no row when asked. One of those that has been drained since is in both.
+ */
+export function userPage(
+  stored: readonly ReservationView[],
+  unstored: readonly ReservationView[],
+  { limit, cursor }: UserPageQuery,
+): Page<ReservationView> {
+  const confirmed = new Set(stored.map(({ productId }) => productId));
+  const others = unstored.filter(
+    (one) => !confirmed.has(one.productId) && (!cursor || newerFirst(cursor, one) < 0),
+  );
+  const all = [...stored, ...others].sort(newerFirst);
+  const last = all.length > limit ? all[limit - 1] : undefined;
+  return {
+    items: all.slice(0, limit),
+    nextCursor: last ? `${last.createdAt.getTime()}-${last.productId}` : null,
+  };
+}
+
+function newerFirst(a: Position, b: Position): number {
+  return b.createdAt.getTime() - a.createdAt.getTime() || b.productId - a.productId;
+}
