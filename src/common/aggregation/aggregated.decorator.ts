@@ -1,0 +1,32 @@
+import { applyDecorators, SetMetadata, UseInterceptors } from '@nestjs/common';
+import type { MethodDecoratorFor } from '../decorating/index.js';
+import { AggregationInterceptor, PAGE_OPTIONS } from './aggregation.interceptor.js';
+import { type PageOptions, partLimits, type Parts } from './parts.js';
+
+/**
+ * Runs the named parts that a route returns side by side, each with a timeout, a bounded pool and
+ * a breaker of its own. The response holds each part's value, and under `degraded` the names of
+ * those that fell back. `Server-Timing` gives their times.
+ *
+ * @example
+ * @Get(':id/overview')
+ * @Aggregated({ timeout: '200ms' })
+ * overview(@Param('id') id: string): Parts {
+ *   return {
+ *     article: () => this.articles.find(id),
+ *     related: { load: (signal) => this.search.similarTo(id, signal), fallback: [] },
+ *   };
+ * }
+ */
+export function Aggregated(
+  options: PageOptions = {},
+): MethodDecoratorFor<
+  (...args: never[]) => Parts | Promise<Parts>,
+  'Have this method return named parts, each a function that loads its value'
+> {
+  partLimits('@Aggregated', options);
+  return applyDecorators(
+    SetMetadata(PAGE_OPTIONS, options),
+    UseInterceptors(AggregationInterceptor),
+  );
+}

@@ -1,0 +1,122 @@
+import { HttpException, Logger } from '@nestjs/common';
+import {
+  circuitBreaker,
+  type CircuitBreakerPolicy,
+  CircuitState,
+  ConsecutiveBreaker,
+  handleWhen,
+  isBrokenCircuitError,
+} from 'cockatiel';
+import { isOutage } from '../database/index.js';
+import { withTimeout } from '../lifecycle/index.js';
+import { describeError, type Metrics, Outage } from '../observability/index.js';
+import { Bulkhead, UnavailableError } from '../resilience/index.js';
+import { type FallbackReason, PartMetrics } from './part-metrics.js';
+import {
+  type NamedPage,
+  type Part,
+  type PartLimits,
+  partLimits,
+  type PartLoader,
+} from './parts.js';
+
+export interface PartResult {
+  readonly name: string;
+  readonly value: unknown;
+  readonly milliseconds: number;
+  readonly fellBack?: FallbackReason;
+}
+
+const FAILURES_TO_OPEN = 20;
+const PROBE_AFTER_MS = 1_000;
+
+class PartTimeout extends Error {}
+
+/** Loads one part of one page, so that however it misbehaves it costs the page only its timeout. */
+export class PartRunner {
+  private readonly logger = new Logger('Aggregated');
+  private readonly subject: string;
+  private readonly timeoutMs: number;
+  private readonly bulkhead: Bulkhead;
+  private readonly breaker: CircuitBreakerPolicy;
+  private readonly metrics: PartMetrics;
+
+  constructor(
+    page: NamedPage,
+    private readonly name: string,
+    limits: PartLimits,
+    metrics: Metrics,
+  ) {
+    this.subject = `${page.name}.${name}`;
+    const { timeoutMs, ...bounds } = partLimits(this.subject, page, limits);
+    this.timeoutMs = timeoutMs;
+    // The timeout ends a wait first. The pool's own limit only clears the waiter away.
+    const pool = { name: this.subject, ...bounds, maxWaitMs: 2 * timeoutMs };
+    this.bulkhead = new Bulkhead(pool, metrics);
+    this.breaker = breakerFor(this.subject);
+    const isOpen = () => this.breaker.state !== CircuitState.Closed;
+    this.metrics = new PartMetrics(metrics, { page: page.name, part: name }, isOpen);
+  }
+
+  /** Never rejects. */
+  async run({ load, fallback = null }: Part): Promise<PartResult> {
+    const started = performance.now();
+    let value: unknown;
+    let fellBack: FallbackReason | undefined;
+    try {
+      // While a probe is out the breaker holds calls back, and that time counts too.
+      value = await this.breaker.execute(() => this.loadBy(started + this.timeoutMs, load));
+    } catch (error) {
+      value = fallback;
+      fellBack = reasonFor(error);
+      if (fellBack === 'error') this.logBug(error);
+    }
+    const milliseconds = performance.now() - started;
+    this.metrics.record(milliseconds, fellBack);
+    return { name: this.name, value: value ?? null, milliseconds, fellBack };
+  }
+
+  private async loadBy(deadline: number, load: PartLoader): Promise<unknown> {
+    const controller = new AbortController();
+    const caller = { gone: false };
+    // A load keeps its place until it really ends, so loads that hang cannot pile up.
+    const loading = this.bulkhead.run(() => load(controller.signal), caller);
+    try {
+      return await withTimeout(loading, Math.max(0, deadline - performance.now()), () => {
+        const timeout = new PartTimeout(`${this.subject} took over ${this.timeoutMs} ms`);
+        caller.gone = true;
+        controller.abort(timeout);
+        return timeout;
+      });
+    } catch (error) {
+      if (error instanceof HttpException && error.getStatus() === 404) return null;
+      throw error;
+    }
+  }
+
+  /** The page answers 200, so nothing else would tell of it. */
+  private logBug(error: unknown): void {
+    const stack = error instanceof Error ? error.stack : undefined;
+    this.logger.error(`${this.subject} failed: ${describeError(error)}`, stack);
+  }
+}
+
+function breakerFor(subject: string): CircuitBreakerPolicy {
+  // Shedding is already prompt, and opening on it would turn a burst into an outage.
+  const failures = handleWhen((error) => reasonFor(error) !== 'overloaded');
+  const breaker = circuitBreaker(failures, {
+    breaker: new ConsecutiveBreaker(FAILURES_TO_OPEN),
+    halfOpenAfter: PROBE_AFTER_MS,
+  });
+  const outage = new Outage(`Page part ${subject}`);
+  breaker.onBreak((reason) => outage.begin(Reflect.get(reason, 'error')));
+  breaker.onReset(() => outage.end());
+  return breaker;
+}
+
+function reasonFor(error: unknown): FallbackReason {
+  if (error instanceof PartTimeout) return 'timeout';
+  if (isBrokenCircuitError(error)) return 'breaker';
+  if (error instanceof UnavailableError && error.code === 'overloaded') return 'overloaded';
+  return isOutage(error) ? 'unavailable' : 'error';
+}

@@ -1,0 +1,23 @@
+import { Injectable } from '@nestjs/common';
+import { Metrics } from '../observability/index.js';
+import { PartRunner } from './part-runner.js';
+import { assertPartName, type NamedPage, type PartLimits } from './parts.js';
+
+/** Keeps each part's pool and breaker from one request to the next. */
+@Injectable()
+export class PartRunners {
+  private readonly runners = new Map<string, PartRunner>();
+
+  constructor(private readonly metrics: Metrics) {}
+
+  /** `limits` count the first time that a part is asked for. */
+  get(page: NamedPage, name: string, limits: PartLimits): PartRunner {
+    const key = `${page.name} ${name}`;
+    let runner = this.runners.get(key);
+    if (!runner) {
+      assertPartName(name);
+      this.runners.set(key, (runner = new PartRunner(page, name, limits, this.metrics)));
+    }
+    return runner;
+  }
+}
