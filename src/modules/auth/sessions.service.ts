@@ -63,7 +63,12 @@ export class SessionsService {
 
   @Batched()
   private async load(tokenHashes: string[]): Promise<Map<string, KnownSession>> {
-    const rows = await this.sessions.findBy({ tokenHash: In(tokenHashes) });
+    const rows = await this.sessions
+      .createQueryBuilder('session')
+      // Another program may have deleted the user, and knows nothing of their sessions.
+      .innerJoin('users', 'owner', 'owner.id = session.userId')
+      .where({ tokenHash: In(tokenHashes) })
+      .getMany();
     return new Map(
       rows.map(({ tokenHash, userId, expiresAt }) => [
         tokenHash,

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { In, IsNull, MoreThan, type Repository } from 'typeorm';
+import { PagePart } from '../../common/aggregation/index.js';
 import { Batched } from '../../common/batching/index.js';
 import { CachedRead, defineCache, DelayedEvict } from '../../common/cache/index.js';
 import {
@@ -11,6 +12,7 @@ import {
   Problem,
   toPage,
 } from '../../common/http/index.js';
+import { homePage } from '../users/index.js';
 import { Coupon } from './coupon.entity.js';
 import type { CouponView, GrantCoupon, UsableCoupon } from './rewards.schemas.js';
 
@@ -21,6 +23,7 @@ export class CouponsService {
   constructor(@InjectRepository(Coupon) private readonly coupons: Repository<Coupon>) {}
 
   /** Newest first. */
+  @PagePart(homePage, 'coupons')
   async usableBy(userId: number): Promise<UsableCoupon[]> {
     // Expiring evicts nothing, so it is judged on each read.
     const coupons = await this.unredeemedBy(userId);

@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import type { Repository } from 'typeorm';
+import { PagePart } from '../../common/aggregation/index.js';
 import { Batched } from '../../common/batching/index.js';
 import { CachedRead, defineCache, DelayedEvict } from '../../common/cache/index.js';
 import { Database, Transactional } from '../../common/database/index.js';
 import { newestFirst, type PageQuery, Problem, toPage } from '../../common/http/index.js';
+import { homePage } from '../users/index.js';
 import { PointEntry } from './point-entry.entity.js';
 import type { Adjustment, Ledger, Points } from './rewards.schemas.js';
 
@@ -20,6 +22,7 @@ export class RewardsService {
     private readonly database: Database,
   ) {}
 
+  @PagePart(homePage, 'points')
   @CachedRead(points)
   async pointsOf(userId: number): Promise<Points> {
     return { balance: (await this.loadBalances([userId])).get(userId) ?? 0 };

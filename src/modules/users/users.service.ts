@@ -1,11 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { In, type Repository } from 'typeorm';
+import { PagePart } from '../../common/aggregation/index.js';
 import { Batched } from '../../common/batching/index.js';
 import { CachedRead, DelayedEvict } from '../../common/cache/index.js';
 import { isDuplicateKey } from '../../common/database/index.js';
 import { found, newestFirst, type Page, toPage } from '../../common/http/index.js';
 import { emailTaken } from './email.js';
+import { homePage } from './home-page.js';
 import { profiles } from './profiles.cache.js';
 import { User } from './user.entity.js';
 import type { Account, AccountsQuery, OwnAccount, Profile } from './users.schemas.js';
@@ -25,6 +27,7 @@ const CREDENTIALS = { id: true, passwordHash: true, status: true };
 export class UsersService {
   constructor(@InjectRepository(User) private readonly users: Repository<User>) {}
 
+  @PagePart(homePage, 'profile')
   @CachedRead(profiles)
   async findProfile(id: number): Promise<Profile | null> {
     return (await this.loadProfiles([id])).get(id) ?? null;
