@@ -23,7 +23,7 @@ export function prepareProject(root) {
   }
   if (needsInstall(root)) {
     console.log('Installing packages…');
-    npm(root, 'ci', '--include=dev', '--no-audit', '--no-fund');
+    npm(root, 'ci', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error');
   }
   if (needsBuild(root)) {
     console.log('Building…');
