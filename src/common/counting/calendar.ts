@@ -1,0 +1,38 @@
+import { Injectable } from '@nestjs/common';
+import { Settings } from '../lifecycle/index.js';
+
+const DAY_MS = 86_400_000;
+
+/** The day that lies `days` after another, both as `YYYY-MM-DD`. */
+export function addDays(day: string, days: number): string {
+  return new Date(Date.parse(day) + days * DAY_MS).toISOString().slice(0, 10);
+}
+
+/** Names days as `YYYY-MM-DD`, in the app's time zone. */
+@Injectable()
+export class Calendar {
+  private format: Intl.DateTimeFormat | undefined;
+  private latest = { second: NaN, day: '' };
+
+  constructor(private readonly settings: Settings) {}
+
+  dayOf(instant: Date | number): string {
+    this.format ??= new Intl.DateTimeFormat('en', {
+      timeZone: this.settings.timeZone,
+      year: 'numeric',
+      month: '2-digit',
+      day: '2-digit',
+    });
+    const parts = this.format.formatToParts(instant);
+    return ['year', 'month', 'day']
+      .map((unit) => parts.find(({ type }) => type === unit)?.value)
+      .join('-');
+  }
+
+  /** Cheap enough for every request, since a day can only begin on a whole second. */
+  today(): string {
+    const second = Math.floor(Date.now() / 1000);
+    if (second !== this.latest.second) this.latest = { second, day: this.dayOf(second * 1000) };
+    return this.latest.day;
+  }
+}

@@ -1,0 +1,48 @@
+import { assertName } from './names.js';
+
+export interface CounterOptions {
+  /** Its identity in Redis and MySQL: a counter with a new name starts from zero. */
+  readonly name: string;
+  /** Acknowledge an increment only once every instance would read it. Default: false. */
+  readonly exact?: boolean;
+  /** Keep a ranking for each day too, and allow `top`. Default: false. */
+  readonly ranked?: boolean;
+}
+
+export type Counter = Required<CounterOptions>;
+
+/** What is counted, such as a row's id. `1` and `'1'` are one key. */
+export type CounterKey = string | number;
+
+const MAX_KEY_BYTES = 200;
+
+let anyDefined = false;
+
+/**
+ * Names a family of totals, one for each key, for the `Counters` service.
+ *
+ * @example
+ * const followers = defineCounter({ name: 'followers', exact: true });
+ * await this.counters.add(followers, userId, -1);
+ */
+export function defineCounter({ name, exact = false, ranked = false }: CounterOptions): Counter {
+  assertName(name, 'counter');
+  anyDefined = true;
+  return Object.freeze({ name, exact, ranked });
+}
+
+export function isAnyCounterDefined(): boolean {
+  return anyDefined;
+}
+
+/** Refuses here what MySQL would refuse later, when the increment has been acknowledged. */
+export function keyText(key: CounterKey): string {
+  const isValid =
+    typeof key === 'string'
+      ? key !== '' && Buffer.byteLength(key) <= MAX_KEY_BYTES && !/[\0\p{Surrogate}]/u.test(key)
+      : Number.isSafeInteger(key);
+  if (isValid) return String(key);
+  throw new RangeError(
+    `A counter's key is a safe integer, or well-formed text of 1 to ${MAX_KEY_BYTES} bytes.`,
+  );
+}

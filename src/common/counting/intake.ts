@@ -1,0 +1,51 @@
+import { Injectable } from '@nestjs/common';
+import { Shutdown } from '../lifecycle/index.js';
+import { Outage } from '../observability/index.js';
+import { overloaded, UnavailableError } from '../resilience/index.js';
+import { addTo } from './cells.js';
+import type { Writer } from './writer.js';
+import { Writers } from './writers.js';
+
+/** Gathers the increments of one turn of the event loop, and logs them with one write. */
+@Injectable()
+export class Intake {
+  private readonly outage = new Outage('The counter log');
+  private readonly cells = new Map<string, number>();
+  private logged: Promise<Writer> | undefined;
+  private isClosed = false;
+
+  constructor(
+    private readonly writers: Writers,
+    shutdown: Shutdown,
+  ) {
+    shutdown.on('close', () => (this.isClosed = true));
+  }
+
+  /** Resolves, to the writer that has it, once the increment is in the log. */
+  add(cell: string, amount: number, visitor?: string): Promise<Writer> {
+    const { own } = this.writers;
+    if (own && !(own.hasRoomFor(cell) && own.hasRoomFor(visitor ?? cell))) {
+      return Promise.reject(overloaded('the counters'));
+    }
+    addTo(this.cells, cell, amount);
+    if (visitor) this.cells.set(visitor, 1);
+    this.logged ??= new Promise((resolve) => setImmediate(resolve)).then(() => this.write());
+    return this.logged;
+  }
+
+  private write(): Writer {
+    const entries = [...this.cells];
+    this.cells.clear();
+    this.logged = undefined;
+    try {
+      if (this.isClosed) throw new Error('The app has shut down.');
+      const writer = this.writers.current();
+      writer.add(entries);
+      this.outage.end();
+      return writer;
+    } catch (error) {
+      this.outage.begin(error);
+      throw new UnavailableError('unavailable', 'The count could not be recorded.', error);
+    }
+  }
+}

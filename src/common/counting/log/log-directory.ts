@@ -1,0 +1,81 @@
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import { basename, join } from 'node:path';
+import { CounterLog } from './counter-log.js';
+
+/** `writer.claim.v1`, where the last part is the version of the log's format. */
+const FOLDER = /^[\da-f]{16}\.[\da-f]{16}\.v1$/;
+const ABANDONED_AFTER_MS = 3_000;
+
+export const randomId = (): string => randomBytes(8).toString('hex');
+
+export const writerOf = (folder: string): string => basename(folder).slice(0, 16);
+
+/**
+ * The logs in a data directory that instances may share. Each lies in a folder that its owner
+ * keeps touching. That only hints at who is alive: adopting a live writer's log is safe too.
+ */
+export class LogDirectory {
+  constructor(private readonly path: string) {}
+
+  create(): CounterLog {
+    const folder = this.newFolder(randomId());
+    fs.mkdirSync(folder, { recursive: true });
+    try {
+      return new CounterLog(folder);
+    } catch (error) {
+      fs.rmSync(folder, { recursive: true, force: true });
+      throw error;
+    }
+  }
+
+  /** Every log's folder, with when it was last touched. */
+  list(): Map<string, number> {
+    const names = fs.existsSync(this.path) ? fs.readdirSync(this.path) : [];
+    const touched = new Map<string, number>();
+    for (const name of names.filter((each) => FOLDER.test(each))) {
+      const folder = join(this.path, name);
+      const stats = fs.statSync(folder, { throwIfNoEntry: false });
+      if (stats) touched.set(folder, stats.mtimeMs);
+    }
+    return touched;
+  }
+
+  abandoned(): string[] {
+    return [...this.list()]
+      .filter(([, touchedAt]) => Math.abs(Date.now() - touchedAt) > ABANDONED_AFTER_MS)
+      .map(([folder]) => folder);
+  }
+
+  /** Of several instances that try at once, one gets the log, since only one rename can succeed. */
+  adopt(folder: string): CounterLog | undefined {
+    const claimed = this.newFolder(writerOf(folder));
+    try {
+      this.touch(folder);
+      fs.renameSync(folder, claimed);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+      throw error;
+    }
+    return new CounterLog(claimed);
+  }
+
+  touch(folder: string, time = new Date()): void {
+    fs.utimesSync(folder, time, time);
+  }
+
+  /** Leaves the log for the next instance, which need not wait to adopt it. */
+  release(log: CounterLog): void {
+    if (log.isHeld) this.touch(log.folder, new Date(0));
+    log.close();
+  }
+
+  remove(log: CounterLog): void {
+    log.close();
+    fs.rmSync(log.folder, { recursive: true, force: true });
+  }
+
+  private newFolder(writer: string): string {
+    return join(this.path, `${writer}.${randomId()}.v1`);
+  }
+}

@@ -1,0 +1,83 @@
+import { RedisScript } from '../../redis/index.js';
+
+/** Ids in one bitmap, of 1 KB at most. So a large id costs no more than a small one. */
+export const CHUNK_BITS = 8_192;
+const DAY_TTL_SECONDS = 2 * 86_400;
+
+/**
+ * KEYS[1]: a hash of when this Redis began to keep the presence, and each day's count; it also
+ * begins the other keys' names. ARGV[1]: the minutes for which an id is online.
+ */
+const PRELUDE = `
+local root, window = KEYS[1], tonumber(ARGV[1])
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local minute = math.floor(now / 60000)
+redis.call('HSETNX', root, 'since', now)
+local since = tonumber(redis.call('HGET', root, 'since'))
+
+-- A minute has a bitmap for each chunk of ids, and a sorted set of how many ids each bitmap holds.
+local function chunksOf(at) return root .. ':minute:' .. at end
+local function bitmapOf(at, chunk) return chunksOf(at) .. ':' .. chunk end
+local function countOf(at) return chunksOf(at) .. ':count' end
+`;
+
+/** Every reply begins with when this Redis began to keep the presence. */
+export type PresenceReply<Rest extends unknown[]> = [since: number, ...Rest];
+
+/**
+ * ARGV[2…]: the day, then the chunk and the bit of each id. An id is only in the minute when it
+ * was last seen, so the minutes' counts add up without counting anyone twice.
+ */
+export const MARK = new RedisScript<PresenceReply<[]>>(`${PRELUDE}
+local day, ttl = ARGV[2], (window + 2) * 60
+for i = 3, #ARGV, 2 do
+  local chunk, bit = ARGV[i], ARGV[i + 1]
+  local daily = root .. ':day:' .. day .. ':' .. chunk
+  if redis.call('GETBIT', daily, bit) == 0 then
+    redis.call('SETBIT', daily, bit, 1)
+    redis.call('EXPIRE', daily, ${DAY_TTL_SECONDS})
+    redis.call('HINCRBY', root, day, 1)
+  end
+  if redis.call('GETBIT', bitmapOf(minute, chunk), bit) == 0 then
+    redis.call('SETBIT', bitmapOf(minute, chunk), bit, 1)
+    redis.call('ZINCRBY', chunksOf(minute), 1, chunk)
+    redis.call('INCR', countOf(minute))
+    for _, key in ipairs({bitmapOf(minute, chunk), chunksOf(minute), countOf(minute)}) do
+      redis.call('EXPIRE', key, ttl)
+    end
+    for at = minute - 1, minute - window, -1 do
+      if redis.call('GETBIT', bitmapOf(at, chunk), bit) == 1 then
+        redis.call('SETBIT', bitmapOf(at, chunk), bit, 0)
+        redis.call('ZINCRBY', chunksOf(at), -1, chunk)
+        redis.call('DECR', countOf(at))
+        break
+      end
+    end
+  end
+end
+return {since}`);
+
+/** ARGV[2]: the day. */
+export const COUNT_DAY = new RedisScript<PresenceReply<[count: number]>>(`${PRELUDE}
+return {since, tonumber(redis.call('HGET', root, ARGV[2]) or 0)}`);
+
+/** ARGV[2]: how many ids to list. */
+export const ONLINE = new RedisScript<
+  PresenceReply<[windowStart: number, count: number, ids: [chunk: string, bit: number][]]>
+>(`${PRELUDE}
+local limit, count, ids = tonumber(ARGV[2]), 0, {}
+for at = minute, minute - window, -1 do
+  count = count + (redis.call('GET', countOf(at)) or 0)
+  for _, chunk in ipairs(redis.call('ZRANGE', chunksOf(at), 1, '+inf', 'BYSCORE', 'LIMIT', 0, limit - #ids)) do
+    local bytes = #ids < limit and redis.call('GET', bitmapOf(at, chunk)) or ''
+    for position, byte in bytes:gmatch('()([^%z])') do
+      for offset = 0, 7 do
+        if #ids < limit and bit.band(byte:byte(), bit.rshift(128, offset)) > 0 then
+          ids[#ids + 1] = {chunk, (position - 1) * 8 + offset}
+        end
+      end
+    end
+  end
+end
+return {since, (minute - window) * 60000, count, ids}`);

@@ -1,0 +1,105 @@
+import { Injectable } from '@nestjs/common';
+import { type Batcher, Batchers } from '../../batching/index.js';
+import { Database } from '../../database/index.js';
+import { RedisConnections, type RedisScript, type ScriptArgument } from '../../redis/index.js';
+import { UnavailableError } from '../../resilience/index.js';
+import { addDays, Calendar } from '../calendar.js';
+import { CHUNK_BITS, COUNT_DAY, MARK, ONLINE } from './presence-scripts.js';
+import type { Presence } from './presence.js';
+
+export interface Online {
+  readonly count: number;
+  /** Up to `limit` of them, those of the latest minute first. */
+  readonly ids: number[];
+}
+
+const MAX_IDS = 1_000;
+
+/**
+ * Which ids were seen on a day, and in the last few minutes. It is kept in Redis bitmaps alone, so
+ * after a wipe the periods that began before it are not known, and throw `UnavailableError`.
+ */
+@Injectable()
+export class Presences {
+  private readonly markers = new Map<string, Batcher<number, never>>();
+  private readonly beginnings = new Map<string, number>();
+
+  constructor(
+    private readonly redis: RedisConnections,
+    private readonly database: Database,
+    private readonly batchers: Batchers,
+    private readonly calendar: Calendar,
+  ) {}
+
+  /** Notes that `id`, a safe integer from 0, was seen now. Concurrent calls share a round trip. */
+  async mark(presence: Presence, id: number): Promise<void> {
+    if (!Number.isSafeInteger(id) || id < 0) {
+      throw new RangeError(`An id in a presence is a whole number from 0, not ${id}.`);
+    }
+    const marker =
+      this.markers.get(presence.name) ??
+      this.batchers.create(`presence:${presence.name}`, (ids: number[]) =>
+        this.send(presence, ids),
+      );
+    this.markers.set(presence.name, marker);
+    await marker.submit([id]);
+  }
+
+  /** How many different ids were seen on a day (`YYYY-MM-DD`) of the app's time zone. */
+  async countOn(presence: Presence, day = this.calendar.today()): Promise<number> {
+    if (Number.isNaN(Date.parse(day)) || addDays(day, 0) !== day) {
+      throw new RangeError(`A day is written as YYYY-MM-DD, not as "${day}".`);
+    }
+    const [since, count] = await this.run(COUNT_DAY, presence, [day]);
+    if (day <= this.calendar.dayOf(since)) await this.assertNeverWiped(presence, since);
+    return count;
+  }
+
+  /** The ids that were seen within `onlineFor`. `limit` is 100 by default, and at most 1,000. */
+  async online(presence: Presence, { limit = 100 }: { limit?: number } = {}): Promise<Online> {
+    if (!Number.isInteger(limit) || limit < 0 || limit > MAX_IDS) {
+      throw new RangeError(`The limit of a list of ids is a whole number from 0 to ${MAX_IDS}.`);
+    }
+    const [since, windowStart, count, ids] = await this.run(ONLINE, presence, [limit]);
+    if (windowStart < since) await this.assertNeverWiped(presence, since);
+    return { count, ids: ids.map(([chunk, bit]) => Number(chunk) * CHUNK_BITS + bit) };
+  }
+
+  private async send(presence: Presence, ids: number[]): Promise<Map<number, never>> {
+    const places = ids.flatMap((id) => [Math.floor(id / CHUNK_BITS), id % CHUNK_BITS]);
+    const [since] = await this.run(MARK, presence, [this.calendar.today(), ...places]);
+    await this.beginningOf(presence, since);
+    return new Map<number, never>();
+  }
+
+  private run<Reply>(script: RedisScript<Reply>, presence: Presence, args: ScriptArgument[]) {
+    const { main } = this.redis;
+    const root = main.key(`{presence:${presence.name}}:v1`);
+    return main.script(script, [root], [presence.onlineMinutes, ...args]);
+  }
+
+  private async assertNeverWiped(presence: Presence, since: number): Promise<void> {
+    if ((await this.beginningOf(presence, since)) === since) return;
+    throw new UnavailableError('unavailable', 'Who was seen in that period is no longer known.');
+  }
+
+  /** When the presence was first used. An empty Redis cannot tell that from a wipe, but MySQL can. */
+  private async beginningOf({ name }: Presence, since: number): Promise<number> {
+    const { database } = this;
+    const beganAt =
+      this.beginnings.get(name) ??
+      (await database.background(async () => {
+        await database.execute(
+          'INSERT INTO breakwater_presence VALUES (?, ?) ON DUPLICATE KEY UPDATE name = name',
+          [name, since],
+        );
+        const [row] = await database.query<{ began_at: string }>(
+          'SELECT began_at FROM breakwater_presence WHERE name = ?',
+          [name],
+        );
+        return Number(row?.began_at);
+      }));
+    this.beginnings.set(name, beganAt);
+    return beganAt;
+  }
+}

@@ -1,0 +1,128 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '../../database/index.js';
+import { type Changes, oldestDayKept, piecesOf } from '../cells.js';
+
+const TOTALS_PER_STATEMENT = 3_000;
+/** A row is up to 15 KB. */
+export const VISITORS_PER_STATEMENT = 100;
+/** A writer that has been silent for this long is taken to have lost its disk. */
+const FORGOTTEN_AFTER_SECONDS = 30 * 86_400;
+
+interface Row {
+  readonly name: string;
+  /** The key, as bytes, so that no collation or character set makes two keys one. */
+  readonly item: Buffer;
+}
+
+export interface TotalRow extends Row {
+  readonly total: string | number;
+}
+
+export interface VisitorsRow extends Row {
+  readonly recent: Buffer;
+  readonly sketch: Buffer | null;
+}
+
+/** The counts in MySQL. */
+@Injectable()
+export class CounterTables {
+  constructor(private readonly database: Database) {}
+
+  /** Gives the current mark. The rest of the transaction then has the tables to itself. */
+  async lockMark(): Promise<string> {
+    const [row] = await this.database.query<{ mark: string }>(
+      'SELECT mark FROM breakwater_counter_mark WHERE id = 1 FOR UPDATE',
+    );
+    if (!row) throw new Error('The row of breakwater_counter_mark has been deleted.');
+    return row.mark;
+  }
+
+  async setMark(mark: string): Promise<void> {
+    await this.database.execute('UPDATE breakwater_counter_mark SET mark = ? WHERE id = 1', [mark]);
+  }
+
+  /** Each writer, with the number of its last flush. */
+  async writers(): Promise<Map<string, number>> {
+    const rows = await this.database.query<{ writer: string; flush_number: string }>(
+      'SELECT writer, flush_number FROM breakwater_counter_writers',
+    );
+    return new Map(rows.map((row) => [row.writer, Number(row.flush_number)]));
+  }
+
+  async setWriter(writer: string, flushNumber: number): Promise<void> {
+    await this.database.execute(
+      'REPLACE INTO breakwater_counter_writers VALUES (?, ?, UNIX_TIMESTAMP())',
+      [writer, flushNumber],
+    );
+  }
+
+  async removeWriter(writer: string): Promise<void> {
+    await this.database.execute('DELETE FROM breakwater_counter_writers WHERE writer = ?', [
+      writer,
+    ]);
+  }
+
+  async addAmounts(amounts: Changes['amounts']): Promise<void> {
+    const rows = [...amounts].flatMap(([board, byKey]) =>
+      [...byKey].map(([key, amount]) => [board, Buffer.from(key), amount]),
+    );
+    for (const piece of piecesOf(rows, TOTALS_PER_STATEMENT)) {
+      await this.database.execute(
+        `INSERT INTO breakwater_counter_totals (name, item, total) VALUES ?
+         ON DUPLICATE KEY UPDATE total = total + VALUES(total)`,
+        [piece],
+      );
+    }
+  }
+
+  async setVisitors(rows: readonly VisitorsRow[]): Promise<void> {
+    await this.database.execute(
+      `INSERT INTO breakwater_counter_visitors (name, item, recent, sketch) VALUES ?
+       ON DUPLICATE KEY UPDATE recent = VALUES(recent), sketch = VALUES(sketch)`,
+      [rows.map(({ name, item, recent, sketch }) => [name, item, recent, sketch])],
+    );
+  }
+
+  /** Removes up to `limit` totals of past days, and the writers that are long gone. */
+  async prune(limit: number): Promise<void> {
+    await this.database.execute(
+      'DELETE FROM breakwater_counter_totals WHERE name < ? ORDER BY name, item LIMIT ?',
+      [oldestDayKept(), limit],
+    );
+    await this.database.execute(
+      'DELETE FROM breakwater_counter_writers WHERE seen_at < UNIX_TIMESTAMP() - ?',
+      [FORGOTTEN_AFTER_SECONDS],
+    );
+  }
+
+  totals(fromBoard: string) {
+    return this.pages<TotalRow>('breakwater_counter_totals', TOTALS_PER_STATEMENT, fromBoard);
+  }
+
+  visitors() {
+    return this.pages<VisitorsRow>('breakwater_counter_visitors', VISITORS_PER_STATEMENT, '');
+  }
+
+  /** The table in order of its key, in pages that each have one name. */
+  private async *pages<Found extends Row>(
+    table: string,
+    size: number,
+    fromName: string,
+  ): AsyncGenerator<[name: string, rows: Found[]]> {
+    let after: Row | undefined = { name: fromName, item: Buffer.alloc(0) };
+    while (after) {
+      const cursor = [after.name, after.name, after.item, size];
+      const rows: Found[] = await this.database.background(() =>
+        this.database.query<Found>(
+          `SELECT * FROM ${table} WHERE name > ? OR (name = ? AND item > ?)
+           ORDER BY name, item LIMIT ?`,
+          cursor,
+        ),
+      );
+      for (const name of new Set(rows.map((row) => row.name))) {
+        yield [name, rows.filter((row) => row.name === name)];
+      }
+      after = rows[size - 1];
+    }
+  }
+}
