@@ -1,1 +1,2 @@
 export * from './counters.module.js';
+export * from './views.service.js';

@@ -1,0 +1,30 @@
+import { z } from 'zod';
+import { fields, pageQuery } from '../../common/http/index.js';
+
+export const viewSchema = z
+  .strictObject({
+    visitorId: z
+      .union([fields.text(255), z.int()], 'Must be text or a whole number')
+      .nullish()
+      .describe('Anything that stands for one visitor. Only a hash of it is kept.'),
+  })
+  .optional();
+
+export const statsSchema = z.object({
+  views: z.int(),
+  uniqueVisitors: z.int().describe('An estimate, with a standard error of 0.81%.'),
+});
+
+export const leaderboardQuery = z.strictObject({
+  period: z.enum(['day', 'all']).default('all'),
+  limit: pageQuery.shape.limit,
+});
+
+const leaderSchema = z.object({ productId: z.int(), name: z.string(), views: z.int() });
+
+export const leaderboardSchema = z.object({ items: z.array(leaderSchema) });
+
+export type View = z.output<typeof viewSchema>;
+export type Stats = z.output<typeof statsSchema>;
+export type LeaderboardQuery = z.output<typeof leaderboardQuery>;
+export type Leader = z.output<typeof leaderSchema>;

@@ -1,0 +1,65 @@
+import { Injectable } from '@nestjs/common';
+import { Counters, defineCounter } from '../../common/counting/index.js';
+import { CachedForDisplay } from '../../common/display-cache/index.js';
+import { ProductsService } from '../products/index.js';
+import type { Leader, LeaderboardQuery, Stats } from './view.schemas.js';
+
+const views = defineCounter({ name: 'views', ranked: true });
+
+/** How far down the ranking to look when drafts and deleted products crowd its top. */
+const DEEPEST_RANK = 1_000;
+
+@Injectable()
+export class ViewsService {
+  constructor(
+    private readonly counters: Counters,
+    private readonly products: ProductsService,
+  ) {}
+
+  async record(productId: number, visitorId?: string | number | null): Promise<void> {
+    await this.products.getVisible(productId);
+    await (visitorId == null
+      ? this.counters.add(views, productId)
+      : this.counters.addVisit(views, productId, visitorId));
+  }
+
+  async stats(productId: number): Promise<Stats> {
+    await this.products.getVisible(productId);
+    const [visitors, total] = await Promise.all([
+      this.counters.visitors(views, productId),
+      this.counters.total(views, productId),
+    ]);
+    // The estimate may run a little over.
+    return { views: total, uniqueVisitors: Math.min(visitors, total) };
+  }
+
+  /** The figures may lag. Which products show, and under what name, never does. */
+  async leaderboard({ period, limit }: LeaderboardQuery): Promise<Leader[]> {
+    const leaders = await this.visibleAmongTop(period, 2 * limit);
+    const isCrowdedOut = leaders.visible.length < limit && leaders.mayBeMore;
+    const { visible } = isCrowdedOut ? await this.visibleAmongTop(period, DEEPEST_RANK) : leaders;
+    return visible.slice(0, limit);
+  }
+
+  private async visibleAmongTop(period: LeaderboardQuery['period'], depth: number) {
+    const ranking = new Map(await this.ranking(period, depth));
+    const products = await this.products.findVisible([...ranking.keys()]);
+    return {
+      visible: products.map(({ id, name }) => ({
+        productId: id,
+        name,
+        views: ranking.get(id) ?? 0,
+      })),
+      mayBeMore: ranking.size === depth,
+    };
+  }
+
+  @CachedForDisplay()
+  private async ranking(
+    period: LeaderboardQuery['period'],
+    limit: number,
+  ): Promise<[productId: number, views: number][]> {
+    const top = await this.counters.top(views, { period, limit });
+    return top.map(({ key, total }) => [Number(key), total]);
+  }
+}
