@@ -48,7 +48,7 @@ export class ProductEntity {
   createdAt!: Date;
 
   /** Derived from the status, so that the public list reads an index past any number of drafts. */
-  @Column('boolean', { insert: false, update: false, select: false })
+  @Column({ type: 'boolean', insert: false, update: false, select: false })
   visible!: boolean;
 }
 
