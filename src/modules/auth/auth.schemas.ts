@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { fields } from '../../common/http/index.js';
-import { email, nickname } from '../users/index.js';
+import { email, nickname, perUser } from '../users/index.js';
 
 const MIN_PASSWORD = 8;
 const MAX_PASSWORD = 256;
@@ -26,12 +26,7 @@ export type ChangePassword = z.output<typeof changePasswordBody>;
 export const setPasswordBody = z.strictObject({ password: newPassword });
 export type SetPassword = z.output<typeof setPasswordBody>;
 
-export const openSessionsBody = z.strictObject({
-  userIds: z
-    .array(fields.id)
-    .min(1, 'Give at least one id')
-    .max(fields.MAX_LIST, `Give at most ${fields.MAX_LIST} ids`),
-});
+export const openSessionsBody = z.strictObject({ userIds: perUser(fields.id) });
 export type OpenSessions = z.output<typeof openSessionsBody>;
 
 export const newSessionSchema = z.object({

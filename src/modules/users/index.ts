@@ -7,6 +7,7 @@ export {
   nickname,
   type OwnAccount,
   ownAccountSchema,
+  perUser,
   type Profile,
   profileSchema,
 } from './users.schemas.js';

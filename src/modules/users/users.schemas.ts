@@ -33,11 +33,20 @@ export const renameBody = z.strictObject({ nickname });
 
 export type Rename = z.output<typeof renameBody>;
 
+/** One item for each of 1 to 1,000 users. A longer list is refused before its items are read. */
+export function perUser<Item extends z.ZodType>(item: Item) {
+  const tooMany = `Give at most ${fields.MAX_LIST} users`;
+  return z.preprocess(
+    (given, context) => {
+      if (Array.isArray(given) && given.length > fields.MAX_LIST) context.addIssue(tooMany);
+      return given;
+    },
+    z.array(item).min(1, 'Give at least one user').meta({ maxItems: fields.MAX_LIST }),
+  );
+}
+
 export const importBody = z.strictObject({
-  users: z
-    .array(z.strictObject({ email, nickname, externalId: externalId.nullish() }))
-    .min(1, 'Give at least one user')
-    .max(fields.MAX_LIST, `Give at most ${fields.MAX_LIST} users`),
+  users: perUser(z.strictObject({ email, nickname, externalId: externalId.nullish() })),
 });
 
 export type Import = z.output<typeof importBody>;
