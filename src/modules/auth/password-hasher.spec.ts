@@ -1,0 +1,51 @@
+import { scryptSync } from 'node:crypto';
+import { Metrics } from '../../common/observability/index.js';
+import { Callers } from '../../common/resilience/index.js';
+import { PasswordHasher } from './password-hasher.js';
+
+const metrics = new Metrics();
+const callers = new Callers();
+const hasher = new PasswordHasher(metrics, callers);
+
+const running = async () =>
+  (await metrics.registry.getSingleMetric('breakwater_pool_in_use')!.get()).values[0].value;
+
+it('salts each hash, and takes an accent however it was composed', async () => {
+  const stored = await hasher.hash('caf\u00e9 au lait');
+  expect(stored).toMatch(/^\$scrypt\$ln=14,r=8,p=5\$/);
+  expect(await hasher.hash('caf\u00e9 au lait')).not.toBe(stored);
+  expect(await hasher.verify('cafe\u0301 au lait', stored)).toBe(true);
+});
+
+it('verifies at the cost that the hash carries', async () => {
+  const salt = Buffer.alloc(16, 1);
+  const parts = [salt, scryptSync('secret', salt, 32, { N: 16, r: 1, p: 1 })];
+  const encoded = parts.map((bytes) => bytes.toString('base64').replaceAll('=', ''));
+  const stored = `$scrypt$ln=4,r=1,p=1$${encoded.join('$')}`;
+  expect(await hasher.verify('secret', stored)).toBe(true);
+  expect(await hasher.verify('secret ', stored)).toBe(false);
+});
+
+it('hashes all the same where there is no password to compare with', async () => {
+  const verdict = hasher.verify('secret', null);
+  expect(await running()).toBe(1);
+  expect(await verdict).toBe(false);
+});
+
+it('runs at most two of a rush, sheds past its queue, and skips callers who have gone', async () => {
+  const caller = { gone: false };
+  const hash = () =>
+    hasher.hash('secret').then(
+      () => 'hashed',
+      ({ code }) => code,
+    );
+  const rush = callers.run(caller, () => Promise.all(Array.from({ length: 150 }, hash)));
+  const places = await running();
+  caller.gone = true;
+  expect([1, 2]).toContain(places);
+  expect(await rush).toEqual([
+    ...Array(places).fill('hashed'),
+    ...Array(100).fill('deadline_exceeded'),
+    ...Array(50 - places).fill('overloaded'),
+  ]);
+});

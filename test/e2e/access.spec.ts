@@ -1,0 +1,111 @@
+import { randomUUID } from 'node:crypto';
+import { EXTENDED_APP, outcome, signUp } from '../auth/accounts.js';
+import { ADMIN_TOKEN, createApi, createShoppers, useFleet } from '../support/index.js';
+
+const NEXT_ADMIN_TOKEN = randomUUID();
+const ORDERS_TOKEN = randomUUID();
+
+/** All that answers with no token. A route joins this list only on purpose. */
+const PUBLIC = [
+  /^POST \/v1\/(users|sessions)$/,
+  /^GET \/v1\/users\/:\w+$/,
+  /^GET \/v1\/products(\/:\w+(\/stats)?)?$/,
+  /^POST \/v1\/products\/:\w+\/views$/,
+  /^GET \/v1\/(stock|leaderboards\/(views|sales))$/,
+  /^GET \/health\/(live|ready)$/,
+  /^GET \/(docs|console)(\/|$)/,
+  /^GET \/openapi\.json$/,
+];
+const FOR_ADMINS = /^\w+ \/(v1\/admin\/|metrics$)/;
+const FOR_ORDERS = /^\w+ \/v1\/admin\/(orders\b|order-changes$|products\/:\w+\/orders\b)/;
+
+const fleet = useFleet({
+  instances: 1,
+  entry: EXTENDED_APP,
+  env: { ADMIN_TOKEN: `${ADMIN_TOKEN}, ${NEXT_ADMIN_TOKEN}`, ORDERS_TOKEN, SIGNUP: 'off' },
+});
+
+let adminRoutes: string[];
+let userRoutes: string[];
+let shopper;
+
+beforeAll(async () => {
+  const { body } = await fleet.a.api.get('/v1/admin/added/routes', { token: ADMIN_TOKEN });
+  const closed = body.filter(
+    (route) => !PUBLIC.some((open) => open.test(route.replace(/^HEAD/, 'GET'))),
+  );
+  adminRoutes = closed.filter((route) => FOR_ADMINS.test(route));
+  userRoutes = closed.filter((route) => !FOR_ADMINS.test(route));
+  const api = createApi(fleet.a.url);
+  [shopper] = await createShoppers(api, 1);
+  api.close();
+});
+
+/** The routes whose status with this token is not one that `isRight`, each with that status. */
+async function offenders(routes: string[], token, isRight: (status: number) => boolean) {
+  const found: string[] = [];
+  for (const route of routes) {
+    const [method, pattern] = route.split(' ');
+    const path = pattern.replace(/:\w+|\*/g, '999999');
+    const { status } = await fleet.a.api[method.toLowerCase()](path, { token });
+    if (!isRight(status)) found.push(`${route}: ${status}`);
+  }
+  return found;
+}
+
+const is = (expected: number) => (status: number) => status === expected;
+const isLetIn = (status: number) => status !== 401 && status !== 403 && status !== 500;
+
+describe('every route that Fastify serves', () => {
+  it('is walked, also one that a shop has added', () => {
+    expect(userRoutes).toEqual(expect.arrayContaining(['GET /v1/me', 'POST /v1/added/write']));
+    expect(adminRoutes).toEqual(
+      expect.arrayContaining(['POST /v1/admin/users', 'HEAD /v1/admin/added/routes']),
+    );
+  });
+
+  it.each([
+    ['no token', undefined],
+    ['a token that was never issued', 'A'.repeat(43)],
+    ['all of the admin token but its end', ADMIN_TOKEN.slice(0, -1)],
+    ['the whole list of admin tokens', `${ADMIN_TOKEN},${NEXT_ADMIN_TOKEN}`],
+  ])('refuses %s, unless it is listed as public', async (_, token) => {
+    expect(await offenders([...userRoutes, ...adminRoutes], token, is(401))).toEqual([]);
+  });
+
+  it('refuses a session token if it is for admins', async () => {
+    expect(await offenders(adminRoutes, shopper.token, is(401))).toEqual([]);
+  });
+
+  it('refuses the admin and orders tokens if it is for users', async () => {
+    expect(await offenders(userRoutes, ADMIN_TOKEN, is(401))).toEqual([]);
+    expect(await offenders(userRoutes, ORDERS_TOKEN, is(401))).toEqual([]);
+  });
+
+  it('opens to ORDERS_TOKEN if it is an order route, and refuses it if it is another', async () => {
+    const others = adminRoutes.filter((route) => !FOR_ORDERS.test(route));
+    const orderRoutes = adminRoutes.filter((route) => FOR_ORDERS.test(route));
+    expect(await offenders(others, ORDERS_TOKEN, is(403))).toEqual([]);
+    expect(await offenders(orderRoutes, ORDERS_TOKEN, isLetIn)).toEqual([]);
+  });
+
+  it('opens to each of the admin tokens if it is for admins', async () => {
+    expect(await offenders(adminRoutes, ADMIN_TOKEN, isLetIn)).toEqual([]);
+    expect(await offenders(adminRoutes, NEXT_ADMIN_TOKEN, isLetIn)).toEqual([]);
+  });
+});
+
+it('takes the Bearer scheme in any case, and no other', async () => {
+  const me = (authorization) => fleet.a.api.get('/v1/me', { headers: { authorization } });
+  expect((await me(`bearer  ${shopper.token}`)).status).toBe(200);
+  for (const header of [shopper.token, `Basic ${shopper.token}`, 'Bearer']) {
+    expect(await me(header)).toMatchObject({
+      status: 401,
+      headers: { 'www-authenticate': 'Bearer' },
+    });
+  }
+});
+
+it('closes public sign-up with SIGNUP=off', async () => {
+  expect(outcome(await signUp(fleet.a.api))).toBe('403 signup_closed');
+});

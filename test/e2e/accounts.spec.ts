@@ -1,0 +1,290 @@
+import { randomUUID } from 'node:crypto';
+import { foldEmail } from '../../src/modules/users/email.js';
+import {
+  EXTENDED_APP,
+  importUsers,
+  inOrderAtLockOf,
+  newEmail,
+  outcome,
+  PASSWORD,
+  signIn,
+  signUp,
+  tokenFor,
+} from '../auth/accounts.js';
+import { createShoppers, until, useFleet } from '../support/index.js';
+
+const fleet = useFleet({ entry: EXTENDED_APP });
+
+const count = async (from: string, params?) =>
+  (await fleet.mysql.query(`SELECT COUNT(*) AS n FROM ${from}`, params))[0].n;
+
+/** What each instance answers to the token. Asking also has both cache the session. */
+const statusesOf = (token) =>
+  Promise.all(fleet.instances.map(async ({ api }) => (await api.get('/v1/me', { token })).status));
+
+async function member() {
+  const { body: user } = await signUp(fleet.a.api);
+  const token = await tokenFor(fleet.a.api, user.id);
+  expect(await statusesOf(token)).toEqual([200, 200]);
+  return { ...user, token };
+}
+
+describe('signing up and in', () => {
+  it('takes an email in any case and with spaces, and stores no secret as it is', async () => {
+    const { a, b, mysql } = fleet;
+    const { status, body: user } = await signUp(a.api, { email: ' Ada@Example.com ' });
+    expect(status).toBe(201);
+    expect(user).toEqual({ id: expect.any(Number), email: 'ada@example.com', nickname: 'Ada' });
+    expect(outcome(await signUp(b.api, { email: 'ADA@example.com' }))).toBe('409 email_taken');
+
+    const { body: session } = await signIn(b.api, 'aDa@example.COM\t');
+    expect(session.userId).toBe(user.id);
+    expect((Date.parse(session.expiresAt) - Date.now()) / 86_400_000).toBeCloseTo(30, 2);
+    expect((await a.api.get('/v1/me', { token: session.token })).body).toEqual(user);
+
+    const rows = await mysql.query('SELECT * FROM users JOIN sessions ON user_id = id');
+    expect(JSON.stringify(rows)).toContain('$scrypt$');
+    expect(JSON.stringify(rows)).not.toContain(PASSWORD);
+    expect(JSON.stringify(rows)).not.toContain(session.token);
+  });
+
+  it('answers a wrong password, an unknown email and a user with no password alike', async () => {
+    const { api } = fleet.a;
+    const [{ email }, imported] = [await member(), newEmail()];
+    await importUsers(api, { email: imported });
+    for (const attempt of [email, imported, newEmail()]) {
+      expect(outcome(await signIn(api, attempt, 'a guess'))).toBe('401 invalid_credentials');
+    }
+  });
+
+  it('shows a new nickname at once on the other instance, and never the email', async () => {
+    const [{ id, token }] = await createShoppers(fleet.a.api, 1);
+    await fleet.b.api.get(`/v1/users/${id}`);
+    const renamed = await fleet.a.api.patch('/v1/me', { token, body: { nickname: ' Grace ' } });
+    expect(renamed.body).toEqual({ id, email: expect.any(String), nickname: 'Grace' });
+    expect((await fleet.b.api.get(`/v1/users/${id}`)).body).toEqual({ id, nickname: 'Grace' });
+  });
+
+  it.each([
+    ['a sign-up', (api) => signUp(api).then(({ body }) => body)],
+    [
+      'an import',
+      (api) => importUsers(api, { email: newEmail() }).then(({ body }) => body.items[0]),
+    ],
+  ])('finds an id that was a 404 until %s created it', async (_, create) => {
+    const [{ id }] = await createShoppers(fleet.a.api, 1);
+    const next = id + 10_000;
+    await fleet.mysql.query(`ALTER TABLE users AUTO_INCREMENT = ${next}`);
+    expect((await fleet.b.api.get(`/v1/users/${next}`)).status).toBe(404);
+    expect((await create(fleet.a.api)).id).toBe(next);
+    expect((await fleet.b.api.get(`/v1/users/${next}`)).status).toBe(200);
+  });
+});
+
+describe('users written with plain SQL', () => {
+  const insert = (id, email) =>
+    fleet.mysql.query(`INSERT INTO users (id, email, nickname) VALUES (?, ?, 'Sql')`, [id, email]);
+
+  it('have one email whatever its case or spaces, but keep accents apart', async () => {
+    const { insertId: id } = await insert(null, ' RENÉ@Example.com\r');
+    await expect(insert(null, 'rené@example.com')).rejects.toThrow('Duplicate');
+    const emails = ['René@example.com', 'rene\u0301@example.com', 'rene@example.com'];
+    const { body } = await importUsers(fleet.a.api, ...emails.map((email) => ({ email })));
+    expect(body.items.map((user) => user.id === id)).toEqual([true, true, false]);
+  });
+
+  it('have every letter folded by MySQL to what the API folds it to', async () => {
+    const letters = Array.from({ length: 0xd800 - 33 }, (_, at) => String.fromCharCode(33 + at));
+    const [{ lower }] = await fleet.mysql.query('SELECT LOWER(? COLLATE utf8mb4_bin) AS lower', [
+      letters.join(''),
+    ]);
+    const folded = letters.map(foldEmail).join(' ');
+    expect(letters.filter((letter, at) => foldEmail(lower[at]) !== foldEmail(letter))).toEqual([]);
+    const [{ isStable }] = await fleet.mysql.query(
+      'SELECT LOWER(? COLLATE utf8mb4_bin) = ? AS isStable',
+      [folded, folded],
+    );
+    expect(isStable).toBe(1);
+  });
+
+  it('are found, renamed and removed on every instance', async () => {
+    const shown = (nickname) =>
+      until(async () => {
+        const answers = await Promise.all(
+          fleet.instances.map(({ api }) => api.get('/v1/users/5000')),
+        );
+        return answers.every(({ body }) => body.nickname === nickname);
+      });
+    await shown(undefined);
+    await insert(5000, newEmail());
+    await shown('Sql');
+    await fleet.mysql.query(`UPDATE users SET nickname = 'Renamed' WHERE id = 5000`);
+    await shown('Renamed');
+    const token = await tokenFor(fleet.a.api, 5000);
+    await fleet.mysql.query('DELETE FROM users WHERE id = 5000');
+    await shown(undefined);
+    expect(await statusesOf(token)).toEqual([401, 401]);
+  });
+});
+
+describe('importing', () => {
+  it('gives 1,000 users in order, and the same ones to imports that race', async () => {
+    const users = Array.from({ length: 1000 }, () => ({ email: newEmail() }));
+    const lists = [users, users.toReversed(), users.slice(500), users];
+    const answers = await Promise.all(
+      lists.map((list, index) => importUsers(fleet.instances[index % 2].api, ...list)),
+    );
+    expect(answers.map(outcome)).toEqual(['201', '201', '201', '201']);
+    const stored = new Map<string, object>(answers[0].body.items.map((user) => [user.email, user]));
+    for (const [index, list] of lists.entries()) {
+      expect(answers[index].body.items).toEqual(list.map(({ email }) => stored.get(email)));
+    }
+    expect(await count('users WHERE email IN (?)', [[...stored.keys()]])).toBe(1000);
+  });
+
+  it('creates 500 users and links 500 others in a few statements', async () => {
+    const users = Array.from({ length: 1000 }, () => ({ email: newEmail() }));
+    await importUsers(fleet.a.api, ...users.slice(500));
+    const linked = users.map((user) => ({ ...user, externalId: randomUUID() }));
+    await fleet.mysql.query(`SET GLOBAL log_output = 'TABLE', GLOBAL general_log = ON`);
+    const { body } = await importUsers(fleet.a.api, ...linked);
+    await fleet.mysql.query('SET GLOBAL general_log = OFF');
+    expect(body.items).toMatchObject(linked);
+    expect(await count(`mysql.general_log WHERE argument LIKE '%@example.com%'`)).toBe(4);
+    const externalIds = linked.map(({ externalId }) => externalId);
+    expect(await count('users WHERE external_id IN (?)', [externalIds])).toBe(1000);
+  });
+
+  it('stores nobody if one email was taken by public sign-up, and says which', async () => {
+    const [{ email }, fresh] = [await member(), newEmail()];
+    const answer = await importUsers(fleet.a.api, { email: fresh }, { email, externalId: 'mine' });
+    expect(outcome(answer)).toBe('409 email_taken');
+    expect(answer.body.errors[0].field).toBe('users.1.email');
+    expect(await count(`users WHERE email = ? OR external_id = 'mine'`, [fresh])).toBe(0);
+  });
+
+  it('links an external id, then matches on it first and follows its email', async () => {
+    const { api } = fleet.a;
+    const [first, second, externalId] = [newEmail(), `a+${newEmail()}`, randomUUID()];
+    const [{ id }] = (await importUsers(api, { email: first, nickname: 'Kept' })).body.items;
+    await importUsers(api, { email: first, externalId });
+    const moved = await importUsers(api, { email: second, externalId });
+    expect(moved.body.items).toEqual([{ id, email: second, nickname: 'Kept', externalId }]);
+
+    const search = async (query) => (await api.admin.get(`/v1/admin/users?${query}`)).body.items;
+    const { body: account } = await api.admin.get(`/v1/admin/users/${id}`);
+    expect(account).toMatchObject({ id, email: second, externalId, status: 'active' });
+    expect(await search(`email=${second.toUpperCase()}`)).toEqual([account]);
+    expect(await search(`externalId=${externalId}`)).toEqual([account]);
+    expect(await search(`email=${first}`)).toEqual([]);
+  });
+
+  it('lets one of two external ids that race for a user have them', async () => {
+    const email = newEmail();
+    const [{ id }] = (await importUsers(fleet.a.api, { email })).body.items;
+    const link =
+      ({ api }) =>
+      () =>
+        importUsers(api, { email, externalId: randomUUID() });
+    const answers = await inOrderAtLockOf(fleet.mysql, id, fleet.instances.map(link));
+    expect(answers.map(outcome)).toEqual(['201', '409 email_taken']);
+  });
+
+  it('opens no session if one of the users is unknown or disabled', async () => {
+    const { api } = fleet.a;
+    const [{ id }, disabled] = await createShoppers(api, 2);
+    await api.admin.post(`/v1/admin/users/${disabled.id}/disable`);
+    const open = (userIds) => api.admin.post('/v1/admin/sessions', { body: { userIds } });
+    expect((await open([id, 1e9])).body).toMatchObject({ status: 404, userIds: [1e9] });
+    expect(outcome(await open([id, disabled.id]))).toBe('409 account_disabled');
+    expect(await count('sessions WHERE user_id = ?', [id])).toBe(1);
+  });
+});
+
+describe('ending sessions', () => {
+  const admin = () => fleet.a.api.admin;
+  const newPassword = 'battery staple';
+  const shutOut = {
+    disabling: ({ id }) => admin().post(`/v1/admin/users/${id}/disable`),
+    erasing: ({ id }) => admin().post(`/v1/admin/users/${id}/erase`),
+    'setting a password': ({ id }) =>
+      admin().put(`/v1/admin/users/${id}/password`, { body: { password: newPassword } }),
+    'changing the password': ({ token }, currentPassword = PASSWORD) =>
+      fleet.a.api.put('/v1/me/password', { token, body: { currentPassword, newPassword } }),
+  };
+
+  it('signs out one session, on every instance', async () => {
+    const { id, token } = await member();
+    const other = await tokenFor(fleet.a.api, id);
+    expect((await fleet.a.api.delete('/v1/sessions/current', { token })).status).toBe(204);
+    expect(await statusesOf(token)).toEqual([401, 401]);
+    expect(await statusesOf(other)).toEqual([200, 200]);
+  });
+
+  it.each(Object.entries(shutOut))(
+    'by %s is at once, and spares no sign-in that races with it',
+    async (_, change) => {
+      const user = await member();
+      const attempt = () => signIn(fleet.b.api, user.email);
+      const requests = [() => change(user), attempt];
+      const [changed, late] = await inOrderAtLockOf(fleet.mysql, user.id, requests);
+      expect(changed.status).toBeLessThan(300);
+      expect(outcome(late)).toMatch(/^(401 invalid_credentials|403 account_disabled)$/);
+      expect(await statusesOf(user.token)).toEqual([401, 401]);
+    },
+  );
+
+  it('ends a session that was opened just ahead, and enabling does not bring it back', async () => {
+    const user = await member();
+    const [early] = await inOrderAtLockOf(fleet.mysql, user.id, [
+      () => signIn(fleet.b.api, user.email),
+      () => shutOut.disabling(user),
+    ]);
+    expect(early.status).toBe(201);
+    expect((await admin().post(`/v1/admin/users/${user.id}/enable`)).body.status).toBe('active');
+    expect(await statusesOf(early.body.token)).toEqual([401, 401]);
+    expect(await statusesOf(await tokenFor(fleet.a.api, user.id))).toEqual([200, 200]);
+  });
+
+  it('changes a password only for who knows it, and gives them a new session', async () => {
+    const user = await member();
+    const change = shutOut['changing the password'];
+    expect(outcome(await change(user, 'a guess'))).toBe('403 wrong_password');
+    expect(await statusesOf((await change(user)).body.token)).toEqual([200, 200]);
+    expect(outcome(await signIn(fleet.b.api, user.email, newPassword))).toBe('201');
+  });
+
+  it('erases personal data for good, and frees the email', async () => {
+    const person = { email: newEmail(), externalId: randomUUID(), nickname: 'Personal' };
+    const [{ id }] = (await importUsers(fleet.a.api, person)).body.items;
+    await fleet.b.api.get(`/v1/users/${id}`);
+    expect((await shutOut.erasing({ id })).body).toMatchObject({ email: null, status: 'erased' });
+    expect((await fleet.b.api.get(`/v1/users/${id}`)).body.nickname).toBe('Erased user');
+
+    const row = JSON.stringify(await fleet.mysql.query('SELECT * FROM users WHERE id = ?', [id]));
+    expect(Object.values(person).filter((value) => row.includes(value))).toEqual([]);
+    expect(outcome(await shutOut.erasing({ id }))).toBe('200');
+    expect(outcome(await admin().post(`/v1/admin/users/${id}/enable`))).toBe('409 account_erased');
+    expect((await importUsers(fleet.a.api, person)).body.items[0].id).toBeGreaterThan(id);
+  });
+
+  it('keeps the newest 100 sessions of a user who signs in', async () => {
+    const { id, email, token } = await member();
+    await admin().post('/v1/admin/sessions', { body: { userIds: Array(99).fill(id) } });
+    await signIn(fleet.a.api, email);
+    expect(await count('sessions WHERE user_id = ?', [id])).toBe(100);
+    expect(await statusesOf(token)).toEqual([401, 401]);
+  });
+
+  it('refuses expired sessions, and clears them but no others', async () => {
+    const shoppers = await createShoppers(fleet.a.api, 1100);
+    const live = (await count('sessions')) - shoppers.length;
+    const ids = shoppers.map(({ id }) => id);
+    const expire =
+      'UPDATE sessions SET expires_at = NOW() - INTERVAL 1 SECOND WHERE user_id IN (?)';
+    await fleet.mysql.query(expire, [ids]);
+    expect(await statusesOf(shoppers[0].token)).toEqual([401, 401]);
+    await admin().post('/v1/admin/added/sweep');
+    await until(async () => (await count('sessions')) === live);
+  });
+});
