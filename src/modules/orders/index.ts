@@ -1,1 +1,8 @@
+export { Amendments } from './amending/amendments.js';
+export type { Action } from './amending/transition.js';
+export type { OrderChange, OrderChangeType } from './changes/order-change.js';
+export { OnOrderChanges } from './changes/order-changes.js';
+export * from './order.js';
 export * from './orders.module.js';
+export * from './orders.service.js';
+export * from './placing/checkout.js';

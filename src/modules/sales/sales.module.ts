@@ -1,4 +1,9 @@
 import { Module } from '@nestjs/common';
+import { Migrations } from '../../common/database/index.js';
+import { RewardsModule } from '../rewards/index.js';
+import { CreateSales1798675200033 } from './migrations/create-sales.js';
+import { PurchasePoints } from './purchase-points.js';
 
-@Module({})
+@Migrations(CreateSales1798675200033)
+@Module({ imports: [RewardsModule], providers: [PurchasePoints] })
 export class SalesModule {}

@@ -1,0 +1,16 @@
+import { Controller, Get, Query } from '@nestjs/common';
+import { ForAdmins, Returns } from '../../../common/http/index.js';
+import { type Audit, type AuditQuery, auditQuery, auditSchema } from './audit.schemas.js';
+import { AuditService } from './audit.service.js';
+
+@Controller('v1/admin/audit')
+@ForAdmins()
+export class AuditController {
+  constructor(private readonly audit: AuditService) {}
+
+  @Get()
+  @Returns(200, auditSchema)
+  check(@Query({ schema: auditQuery }) query: AuditQuery): Promise<Audit> {
+    return this.audit.check(query);
+  }
+}

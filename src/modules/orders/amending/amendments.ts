@@ -1,0 +1,123 @@
+import { Injectable } from '@nestjs/common';
+import { Batched } from '../../../common/batching/index.js';
+import { Database, Transactional } from '../../../common/database/index.js';
+import { found } from '../../../common/http/index.js';
+import { type LedgerEntry, type Movement, StockLedger } from '../../stock/index.js';
+import type { OrderChange } from '../changes/order-change.js';
+import { OrderChanges } from '../changes/order-changes.js';
+import { AMENDABLE_COLUMNS, type OrderPatch, type OrderRow, toOrder } from '../order-row.js';
+import type { Order } from '../order.js';
+import { toError } from '../refusals.js';
+import { type Action, type Transition, transition } from './transition.js';
+
+export interface Amendment {
+  readonly orderId: string;
+  readonly productId: number;
+  readonly action: Action;
+}
+
+interface Outcome extends Transition {
+  readonly order: Order;
+}
+
+/** Where an order's units are counted. */
+const PLACE_IN_STOCK = {
+  held: 'held',
+  confirmed: 'sold',
+  cancelled: 'available',
+  expired: 'available',
+} as const;
+
+/**
+ * Everything that happens to an order once it is placed. These too are committed in groups, so a
+ * rush of payments takes one connection and one turn at the stock lock, not the whole pool.
+ */
+@Injectable()
+export class Amendments {
+  constructor(
+    private readonly database: Database,
+    private readonly stock: StockLedger,
+    private readonly changes: OrderChanges,
+  ) {}
+
+  /** Gives the order as the action left it, or throws the refusal. */
+  async apply({ id: orderId, productId }: Order, action: Action): Promise<Order> {
+    const amendment = { orderId, productId, action };
+    const outcomes = await this.applyTogether([amendment]);
+    const { order, refusal } = found(outcomes.get(amendment), 'order');
+    if (refusal) throw toError(refusal);
+    return order;
+  }
+
+  /** For one product's orders, in order of arrival. */
+  @Transactional()
+  async applyAll(productId: number, amendments: Amendment[]): Promise<Map<Amendment, Outcome>> {
+    await this.stock.lock(productId);
+    const rows = await this.database.query<OrderRow & { now: Date }>(
+      'SELECT *, UTC_TIMESTAMP(3) AS now FROM orders WHERE id IN (?)',
+      [amendments.map(({ orderId }) => Number(orderId))],
+    );
+    const orders = new Map(rows.map((row) => [row.id, toOrder(row)]));
+    const outcomes = new Map<Amendment, Outcome>();
+    const patches = new Map<string, OrderPatch>();
+    const movements: Movement[] = [];
+    const changes: OrderChange[] = [];
+
+    for (const amendment of amendments) {
+      const before = orders.get(amendment.orderId);
+      if (!before) continue;
+      const { now } = rows[0]!;
+      const { change, refusal } = transition(before, amendment.action, now);
+      const order = { ...before, ...change?.patch };
+      outcomes.set(amendment, { order, change, refusal });
+      if (!change) continue;
+      orders.set(order.id, order);
+      patches.set(order.id, { ...patches.get(order.id), ...change.patch });
+      movements.push(movementBetween(before, order));
+      changes.push({ type: change.type, at: now, order });
+    }
+    if (changes.length === 0) return outcomes;
+
+    await this.save(patches);
+    await this.stock.move(productId, movements);
+    const writeOffs = changes.flatMap(writeOffOf);
+    if (writeOffs.length > 0) await this.stock.adjust(productId, writeOffs);
+    await this.changes.publish(changes);
+    return outcomes;
+  }
+
+  @Batched({ partition: (amendment: Amendment) => amendment.productId, concurrency: 1 })
+  private applyTogether(amendments: Amendment[]): Promise<Map<Amendment, Outcome>> {
+    return this.applyAll(amendments[0]!.productId, amendments);
+  }
+
+  /** One UPDATE, however much the patches differ. */
+  private async save(patches: ReadonlyMap<string, OrderPatch>): Promise<void> {
+    const assignments: string[] = [];
+    const parameters: unknown[] = [];
+    for (const [field, column] of Object.entries(AMENDABLE_COLUMNS)) {
+      let cases = '';
+      for (const [id, patch] of patches) {
+        const value = patch[field as keyof OrderPatch];
+        if (value == null) continue;
+        cases += ' WHEN ? THEN ?';
+        parameters.push(Number(id), field === 'metadata' ? JSON.stringify(value) : value);
+      }
+      if (cases) assignments.push(`${column} = CASE id${cases} ELSE ${column} END`);
+    }
+    await this.database.execute(`UPDATE orders SET ${assignments.join(', ')} WHERE id IN (?)`, [
+      ...parameters,
+      [...patches.keys()].map(Number),
+    ]);
+  }
+}
+
+function movementBetween(before: Order, { status, quantity }: Order): Movement {
+  return { from: PLACE_IN_STOCK[before.status], to: PLACE_IN_STOCK[status], units: quantity };
+}
+
+/** Units that are not restocked pass through `available` and leave the total, in one commit. */
+function writeOffOf({ order }: OrderChange): LedgerEntry[] {
+  if (order.restocked !== false) return [];
+  return [{ delta: -order.quantity, reason: order.cancelReason!, orderId: order.id }];
+}

@@ -1,0 +1,60 @@
+import { Injectable } from '@nestjs/common';
+import { Database, InBackground } from '../../../common/database/index.js';
+import { Periodic, Shutdown } from '../../../common/lifecycle/index.js';
+import { type Amendment, Amendments } from './amendments.js';
+
+/** Small enough that a sale waits only milliseconds for its turn at the stock lock. */
+const BATCH_SIZE = 500;
+
+/** Ends holds that are due. Every instance does, and the stock lock is all that they agree on. */
+@Injectable()
+export class HoldExpiry {
+  constructor(
+    private readonly database: Database,
+    private readonly amendments: Amendments,
+    private readonly shutdown: Shutdown,
+  ) {}
+
+  @Periodic('500ms')
+  @InBackground()
+  async sweep(): Promise<void> {
+    // Products that another instance is working through, or that fail, wait for the next sweep.
+    const passedOver: number[] = [];
+    const failures: unknown[] = [];
+    let due: Map<number, Amendment[]>;
+    do {
+      due = await this.nextDue(passedOver);
+      for (const [productId, amendments] of due) {
+        if (this.shutdown.signal.aborted) return;
+        const expired = await this.expire(productId, amendments).catch((error: unknown) => {
+          failures.push(error);
+          return 0;
+        });
+        if (expired === 0) passedOver.push(productId);
+      }
+    } while (due.size > 0 && passedOver.length < BATCH_SIZE);
+    if (failures.length > 0) throw failures[0];
+  }
+
+  private async expire(productId: number, amendments: Amendment[]): Promise<number> {
+    const outcomes = await this.amendments.applyAll(productId, amendments);
+    return [...outcomes.values()].filter(({ change }) => change).length;
+  }
+
+  private async nextDue(passedOver: number[]): Promise<Map<number, Amendment[]>> {
+    const rows = await this.database.query<{ id: string; product_id: string }>(
+      `SELECT id, product_id FROM orders FORCE INDEX (orders_due)
+       WHERE status = 'held' AND expires_at <= UTC_TIMESTAMP(3) AND product_id NOT IN (?)
+       ORDER BY expires_at LIMIT ?`,
+      // The 0 keeps the list from being empty, which SQL does not allow.
+      [[0, ...passedOver], BATCH_SIZE],
+    );
+    const byProduct = new Map<number, Amendment[]>();
+    for (const row of rows) {
+      const productId = Number(row.product_id);
+      const amendment: Amendment = { orderId: row.id, productId, action: { kind: 'expire' } };
+      if (!byProduct.get(productId)?.push(amendment)) byProduct.set(productId, [amendment]);
+    }
+    return byProduct;
+  }
+}

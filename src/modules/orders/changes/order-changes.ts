@@ -1,0 +1,48 @@
+import { Injectable, type OnModuleInit, SetMetadata } from '@nestjs/common';
+import { DecoratedMethods, type MethodDecoratorFor } from '../../../common/decorating/index.js';
+import type { OrderChange } from './order-change.js';
+import { OrderFeed } from './order-feed.js';
+
+type Hook = (changes: readonly OrderChange[]) => Promise<unknown>;
+
+const ORDER_HOOK = Symbol('OnOrderChanges');
+
+/**
+ * Calls a provider's method with each batch of one product's order changes, inside the transaction
+ * that makes them. So what it writes is committed with them, once, and an error undoes the whole
+ * batch. The product's sale waits for it, and it runs again after a deadlock: keep it to a few
+ * statements of SQL, and use the feed of order changes for anything else.
+ *
+ * @example
+ * @OnOrderChanges()
+ * async issueTickets(changes: readonly OrderChange[]): Promise<void> {
+ *   const paid = changes.filter(({ type }) => type === 'confirmed');
+ *   if (paid.length > 0) await this.tickets.insert(paid.map(({ order }) => ({ orderId: order.id })));
+ * }
+ */
+export function OnOrderChanges(): MethodDecoratorFor<
+  Hook,
+  'Make this method async, taking a readonly OrderChange[]'
+> {
+  return SetMetadata(ORDER_HOOK, true);
+}
+
+/** Tells the feed and every hook of a batch of changes, in the caller's transaction. */
+@Injectable()
+export class OrderChanges implements OnModuleInit {
+  private hooks: Hook[] = [];
+
+  constructor(
+    private readonly feed: OrderFeed,
+    private readonly methods: DecoratedMethods,
+  ) {}
+
+  onModuleInit(): void {
+    this.hooks = this.methods.find(ORDER_HOOK).map(({ invoke }) => invoke);
+  }
+
+  async publish(changes: readonly OrderChange[]): Promise<void> {
+    await this.feed.append(changes);
+    for (const hook of this.hooks) await hook(changes);
+  }
+}

@@ -1,0 +1,98 @@
+import { Injectable } from '@nestjs/common';
+import { Database, Transactional } from '../../../common/database/index.js';
+import { Problem } from '../../../common/http/index.js';
+import { OrdersService } from '../orders.service.js';
+import type { FeedPage, FeedQuery, OrderChange, OrderChangeType } from './order-change.js';
+
+type StoredChange = [orderId: string, type: OrderChangeType];
+
+interface BatchRow {
+  first_position: string;
+  occurred_at: Date;
+  changes: string;
+}
+
+/**
+ * Every change to an order, oldest first. Ids cannot be the cursor, since a transaction with a low
+ * one may commit late. So a batch is written with no position, and readers number the batches
+ * that have been committed. Only readers take turns: no sale ever waits for the feed.
+ */
+@Injectable()
+export class OrderFeed {
+  constructor(
+    private readonly database: Database,
+    private readonly orders: OrdersService,
+  ) {}
+
+  /** One row for changes that were made together, in the caller's transaction. */
+  async append(changes: readonly OrderChange[]): Promise<void> {
+    const stored = changes.map(({ order, type }): StoredChange => [order.id, type]);
+    await this.database.execute(
+      'INSERT INTO order_change_batches (size, occurred_at, changes) VALUES (?)',
+      [[changes.length, changes[0]!.at, JSON.stringify(stored)]],
+    );
+  }
+
+  /** A page that is not full holds all that was committed before the call. */
+  async read({ cursor, limit }: FeedQuery): Promise<FeedPage> {
+    if (cursor > (await this.numberCommitted(limit))) {
+      throw Problem.invalid({ field: 'cursor', message: 'Lies past the end of the feed' });
+    }
+    const changes = await this.between(cursor + 1, cursor + limit);
+    const orders = await this.orders.findMany(changes.map(({ orderId }) => orderId));
+    const items = changes.flatMap(({ position, type, at, orderId }) => {
+      const order = orders.get(orderId);
+      return order ? { id: String(position), type, at, order } : [];
+    });
+    return { items, nextCursor: String(cursor + changes.length) };
+  }
+
+  /**
+   * Numbers up to `limit` more batches, and gives the last position. One product's batches are
+   * written under its stock lock, so their ids are in the order in which they happened.
+   */
+  @Transactional()
+  private async numberCommitted(limit: number): Promise<number> {
+    const [head] = await this.database.query<{ last_position: string }>(
+      'SELECT last_position FROM order_feed_head WHERE id = 1 FOR UPDATE',
+    );
+    let last = Number(head!.last_position);
+    const batches = await this.database.query<{ id: string; size: number }>(
+      `SELECT id, size FROM order_change_batches FORCE INDEX (order_change_batches_in_order)
+       WHERE first_position IS NULL ORDER BY id LIMIT ?`,
+      [limit],
+    );
+    if (batches.length === 0) return last;
+
+    const ids = batches.map(({ id }) => Number(id));
+    const firsts = batches.map(({ size }) => (last += size) - size + 1);
+    await this.database.execute(
+      'UPDATE order_change_batches SET first_position = ELT(FIELD(id, ?), ?) WHERE id IN (?)',
+      [ids, firsts, ids],
+    );
+    await this.database.execute('UPDATE order_feed_head SET last_position = ? WHERE id = 1', [
+      last,
+    ]);
+    return last;
+  }
+
+  private async between(first: number, last: number) {
+    const batches = await this.database.query<BatchRow>(
+      `SELECT first_position, occurred_at, changes FROM order_change_batches
+       WHERE first_position BETWEEN
+         (SELECT MAX(first_position) FROM order_change_batches WHERE first_position <= ?) AND ?
+       ORDER BY first_position`,
+      [first, last],
+    );
+    return batches
+      .flatMap(({ first_position, occurred_at: at, changes }) =>
+        (JSON.parse(changes) as StoredChange[]).map(([orderId, type], index) => ({
+          position: Number(first_position) + index,
+          type,
+          at,
+          orderId,
+        })),
+      )
+      .filter(({ position }) => position >= first && position <= last);
+  }
+}

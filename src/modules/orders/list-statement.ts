@@ -1,0 +1,42 @@
+import { orderStatus } from './order.js';
+import type { OrdersQuery } from './order.schemas.js';
+
+type Statement = [sql: string, parameters: unknown[]];
+
+/**
+ * Selects a page and one row more, newest first. Each filter names an index that is already in that
+ * order, since the optimiser would often rather walk the whole table by id.
+ */
+export function listStatement(query: OrdersQuery): Statement {
+  const { productId, userId, status, limit } = query;
+  if (!productId || userId || status) return select('*', query);
+
+  // A product's index is by status first. Merging four short runs saves every order a further index.
+  const runs = orderStatus.options.map((each) => select('id', { ...query, status: each }));
+  return [
+    `SELECT orders.* FROM (
+       ${runs.map(([sql]) => `(${sql})`).join(' UNION ALL ')} ORDER BY id DESC LIMIT ?
+     ) AS page STRAIGHT_JOIN orders ON orders.id = page.id ORDER BY page.id DESC`,
+    [...runs.flatMap(([, parameters]) => parameters), limit + 1],
+  ];
+}
+
+function select(columns: string, query: OrdersQuery): Statement {
+  const conditions = Object.entries({
+    'user_id = ?': query.userId,
+    'product_id = ?': query.productId,
+    'status = ?': query.status,
+    'id < ?': query.cursor ?? Number.MAX_SAFE_INTEGER,
+  }).filter(([, value]) => value !== undefined);
+  return [
+    `SELECT ${columns} FROM orders FORCE INDEX (${indexFor(query)})
+     WHERE ${conditions.map(([condition]) => condition).join(' AND ')} ORDER BY id DESC LIMIT ?`,
+    [...conditions.map(([, value]) => value), query.limit + 1],
+  ];
+}
+
+function indexFor({ userId, productId, status }: OrdersQuery): string {
+  if (userId) return 'orders_by_user';
+  if (productId) return 'orders_by_product';
+  return status ? 'orders_by_status' : 'PRIMARY';
+}

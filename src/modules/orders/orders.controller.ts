@@ -1,0 +1,68 @@
+import { Body, Controller, Get, Post, Query } from '@nestjs/common';
+import {
+  CurrentUser,
+  fields,
+  ForUsers,
+  IdempotencyKey,
+  type Page,
+  pageOf,
+  type PageQuery,
+  pageQuery,
+  type RequestKey,
+  Returns,
+} from '../../common/http/index.js';
+import { Amendments } from './amending/amendments.js';
+import { OrderId } from './order-id.js';
+import { type OwnOrder, ownOrderSchema, toOwnOrder } from './order.js';
+import { type NewOrder, newOrderSchema } from './order.schemas.js';
+import { OrdersService } from './orders.service.js';
+import { Checkout } from './placing/checkout.js';
+
+@Controller('v1')
+@ForUsers()
+export class OrdersController {
+  constructor(
+    private readonly orders: OrdersService,
+    private readonly checkout: Checkout,
+    private readonly amendments: Amendments,
+  ) {}
+
+  @Post('orders')
+  @Returns(201, ownOrderSchema)
+  async place(
+    @CurrentUser() userId: number,
+    @IdempotencyKey() key: RequestKey,
+    @Body({ schema: newOrderSchema }) wanted: NewOrder,
+  ): Promise<OwnOrder> {
+    const { order, replayed } = await this.checkout.place(userId, key.value, wanted);
+    if (replayed) key.markReplayed();
+    return toOwnOrder(order);
+  }
+
+  @Get('orders/:id')
+  @Returns(200, ownOrderSchema)
+  async get(@CurrentUser() userId: number, @OrderId() id: string): Promise<OwnOrder> {
+    return toOwnOrder(await this.orders.getOwn(userId, id));
+  }
+
+  @Get('me/orders')
+  @Returns(200, pageOf(ownOrderSchema))
+  async list(
+    @CurrentUser() userId: number,
+    @Query({ schema: pageQuery }) query: PageQuery,
+  ): Promise<Page<OwnOrder>> {
+    const { items, nextCursor } = await this.orders.listOwn(userId, query);
+    return { items: items.map(toOwnOrder), nextCursor };
+  }
+
+  @Post('orders/:id/cancel')
+  @Returns(200, ownOrderSchema)
+  async cancel(
+    @CurrentUser() userId: number,
+    @OrderId() id: string,
+    @Body({ schema: fields.noBody }) _body: unknown,
+  ): Promise<OwnOrder> {
+    const order = await this.orders.getOwn(userId, id);
+    return toOwnOrder(await this.amendments.apply(order, { kind: 'withdraw' }));
+  }
+}

@@ -1,0 +1,95 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '../../../common/database/index.js';
+import type { Product } from '../../products/index.js';
+import { type OrderRow, toOrder } from '../order-row.js';
+import type { Order } from '../order.js';
+import type { OrderRequest } from './allocate.js';
+
+export interface Survey {
+  readonly available: number;
+  /** MySQL's clock, the only one that all instances share. */
+  readonly now: Date;
+  /** The orders that have one of the keys, by key. */
+  readonly earlier: ReadonlyMap<string, Order>;
+  /** How far apart the ids of one INSERT's rows lie. */
+  readonly idStep: number;
+}
+
+type SurveyRow = (OrderRow | { id: null }) & { available: number | null; now: Date; step: string };
+
+/** The statements that place a batch of orders: plain SQL, whatever the size of the batch. */
+@Injectable()
+export class PlacementQueries {
+  constructor(private readonly database: Database) {}
+
+  /**
+   * One statement, and so one snapshot, which is why it reads the stock module's table: stock that
+   * an order has taken is never seen without that order.
+   */
+  async survey(productId: number, requests: readonly OrderRequest[]): Promise<Survey> {
+    const rows = await this.database.query<SurveyRow>(
+      `SELECT sale.*, orders.*
+       FROM (
+         SELECT (SELECT available FROM stock WHERE product_id = ?) AS available,
+           UTC_TIMESTAMP(3) AS now, @@auto_increment_increment AS step
+       ) AS sale
+       LEFT JOIN orders FORCE INDEX (orders_once) ON request_key IN (?)`,
+      [productId, requests.map(({ key }) => key)],
+    );
+    const earlier = new Map<string, Order>();
+    for (const row of rows) {
+      if (row.id !== null) earlier.set(row.request_key.toString(), toOrder(row));
+    }
+    const { available, now, step } = rows[0]!;
+    return { available: Number(available), now, earlier, idStep: Number(step) };
+  }
+
+  /** Reads only orders that count toward the limit, so the limit itself bounds the work. */
+  async unitsByUser(
+    productId: number,
+    requests: readonly OrderRequest[],
+  ): Promise<Map<number, number>> {
+    const rows = await this.database.query<{ user_id: string; units: string }>(
+      `SELECT user_id, SUM(quantity) AS units FROM orders FORCE INDEX (orders_toward_limit)
+       WHERE user_id IN (?) AND product_id = ? AND status IN ('held', 'confirmed')
+       GROUP BY user_id`,
+      [requests.map(({ userId }) => userId), productId],
+    );
+    return new Map(rows.map((row) => [Number(row.user_id), Number(row.units)]));
+  }
+
+  /** Gives the new orders by key, in order. */
+  async insert(
+    winners: readonly OrderRequest[],
+    { id: productId, priceCents, holdSeconds }: Product,
+    { now, idStep }: Survey,
+  ): Promise<Map<string, Order>> {
+    const expiresAt = new Date(now.getTime() + holdSeconds * 1000);
+    const common = [productId, priceCents, now, expiresAt];
+    const { insertId } = await this.database.execute(
+      `INSERT INTO orders (request_key, user_id, quantity, total_cents,
+         product_id, unit_price_cents, created_at, expires_at) VALUES ?`,
+      [winners.map((w) => [w.key, w.userId, w.quantity, w.quantity * priceCents, ...common])],
+    );
+    // InnoDB reserves the ids for a list of VALUES in one piece, in every lock mode.
+    const toHeldOrder = ({ userId, quantity }: OrderRequest, index: number): Order => ({
+      id: String(Number(insertId) + index * idStep),
+      userId,
+      productId,
+      quantity,
+      unitPriceCents: priceCents,
+      totalCents: quantity * priceCents,
+      status: 'held',
+      createdAt: now,
+      expiresAt,
+      extendedAt: null,
+      confirmedAt: null,
+      cancelledAt: null,
+      paymentRef: null,
+      metadata: null,
+      cancelReason: null,
+      restocked: null,
+    });
+    return new Map(winners.map((winner, index) => [winner.key, toHeldOrder(winner, index)]));
+  }
+}

@@ -1,0 +1,38 @@
+import { keyReused, Problem } from '../../common/http/index.js';
+import { UnavailableError } from '../../common/resilience/index.js';
+
+const CONFLICTS = {
+  sale_not_open: 'The sale has not opened yet.',
+  sale_closed: 'The sale has closed.',
+  sale_paused: 'The sale is paused.',
+  reservation_required: 'Only those who reserved this product can order it.',
+  sold_out: 'Fewer units are left than you asked for.',
+  limit_reached: 'This would take you past the limit for one buyer.',
+  order_confirmed: 'The order has been confirmed.',
+  order_cancelled: 'The order has been cancelled.',
+  order_expired: 'The order has expired.',
+  payment_in_progress: 'A payment for the order is under way.',
+  payment_ref_mismatch: 'The order was confirmed with another payment. Void or refund this one.',
+};
+
+/** Why not, as plain data: one caller's refusal must not roll back the batch that it is in. */
+export interface Refusal {
+  readonly code:
+    keyof typeof CONFLICTS | 'key_reused' | 'no_such_product' | 'reservation_unknown' | 'abandoned';
+  readonly details?: Readonly<Record<string, unknown>>;
+}
+
+export function toError({ code, details }: Refusal): Error {
+  switch (code) {
+    case 'key_reused':
+      return keyReused();
+    case 'no_such_product':
+      return Problem.notFound('product');
+    case 'reservation_unknown':
+      return new UnavailableError('unavailable', 'Your reservation could not be checked just now.');
+    case 'abandoned':
+      return new UnavailableError('deadline_exceeded', 'The caller has gone.');
+    default:
+      return new Problem(409, code, CONFLICTS[code], details);
+  }
+}
