@@ -1,0 +1,44 @@
+import { UnsettledWork } from '../../src/common/lifecycle/index.js';
+import { Counters, Metrics, Presences, UnavailableError } from '../../src/index.js';
+import { type AppOptions, startApp } from '../support/app.js';
+import { until } from '../support/index.js';
+
+/** An app in this process, with what the tests of counting ask of it. */
+export async function startCounting(options: AppOptions) {
+  const app = await startApp(options);
+  return {
+    app,
+    counters: app.get(Counters),
+    presences: app.get(Presences),
+    /** Flushes and checkpoints, waiting for the servers if need be. */
+    settle: () => until(async () => (await app.get(UnsettledWork).settle(), true)),
+    async metric(name) {
+      const metric = app.get(Metrics).registry.getSingleMetric(`breakwater_${name}`);
+      return (await metric!.get()).values.reduce((sum, { value }) => sum + value, 0);
+    },
+  };
+}
+
+export type Counting = Awaited<ReturnType<typeof startCounting>>;
+
+/** The first answer that is not a 503, so that one wrong answer fails the test. */
+export async function firstKnown<T>(read: () => Promise<T>): Promise<T> {
+  const attempt = () =>
+    read().then(
+      (value) => () => value,
+      (error) => !(error instanceof UnavailableError) && (() => Promise.reject(error as Error)),
+    );
+  const outcome: any = await until(attempt, { interval: 2, timeout: 20_000 });
+  return outcome();
+}
+
+export const times = (length, work: (index: number) => Promise<unknown>) =>
+  Promise.all(Array.from({ length }, (_, index) => work(index)));
+
+export async function storedTotal(mysql, counter, key) {
+  const [row] = await mysql.query(
+    'SELECT total FROM breakwater_counter_totals WHERE name = ? AND item = ?',
+    [`all:${counter}`, String(key)],
+  );
+  return row?.total ?? 0;
+}
