@@ -1,4 +1,6 @@
-import { defineCounter, UnavailableError } from '../../src/index.js';
+import { utimesSync } from 'node:fs';
+import { Writers } from '../../src/common/counting/writers.js';
+import { defineCounter, Settings, UnavailableError } from '../../src/index.js';
 import { startAll, startLink, startMysql, startRedis, stopAll, until } from '../support/index.js';
 import { type Counting, firstKnown, startCounting, storedTotal, times } from './counting-app.js';
 
@@ -48,6 +50,23 @@ it('counts a checkpoint once when the reply to its commit is lost', async () => 
   release();
   await Promise.all([dropped, settled]);
   await expectTotal(exact, 'lost commit', 3);
+});
+
+it('ignores the late checkpoint of a writer that another instance has finished', async () => {
+  const { dataDir } = a.app.get(Settings);
+  const neighbour = await startCounting({ mysql, redis, breakwater: { dataDir } });
+  await a.counters.add(exact, 'late', 3);
+  const held = mysqlLink.holdReplyTo('START TRANSACTION');
+  const settled = a.settle();
+  const release = await held;
+
+  utimesSync(a.app.get(Writers).current().log.folder, 0, 0);
+  expect(neighbour.app.get(Writers).tend()).toBe(true);
+  await neighbour.app.close();
+  expect(await storedTotal(mysql, 'exact', 'late')).toBe(3);
+  release();
+  await settled;
+  await expectTotal(exact, 'late', 3);
 });
 
 it('restores totals, rankings and visitors after a wipe between a flush and a checkpoint', async () => {

@@ -27,6 +27,7 @@ function fillDisk(short) {
 
 it('gives every acknowledged increment to exactly one flush, whatever befalls the log', () => {
   jest.spyOn(fs, 'fdatasyncSync').mockImplementation(() => {});
+  jest.spyOn(fs, 'fsyncSync').mockImplementation(() => {});
   const cell = fc.constantFrom('a', 'b', 'line\nbreak', '"', '浪 🌊');
   const add = fc.array(fc.tuple(cell, fc.integer({ min: -5, max: 5 })), { minLength: 1 });
   const step = fc.oneof(
@@ -36,40 +37,43 @@ it('gives every acknowledged increment to exactly one flush, whatever befalls th
     fc.record({ cover: fc.nat(3) }),
     fc.constant({ crash: true }),
   );
-  const property = fc.property(fc.array(step, { minLength: 5, maxLength: 30, size: 'max' }), (steps: any[]) => {
-    const folder = newFolder();
-    let log = new CounterLog(folder, 200);
-    const acknowledged = new Map();
-    const sent = new Map();
-    for (const step of [...steps, { crash: true }, { seal: 2 }]) {
-      if (step.short) {
-        // So that the short write is the record's, and not part of a compaction.
-        log.compact();
-        fillDisk(step.short);
-        expect(() => log.append({ add: step.add })).toThrow('only part');
-      } else if (step.crash) {
-        log.close();
-        log = new CounterLog(folder, 200);
-      } else if ('cover' in step) {
-        log.append({ covered: Math.min(log.ledger.covered + step.cover, log.ledger.last) });
-      } else {
-        log.append(step);
-        for (const [name, amount] of step.add ?? []) addTo(acknowledged, name, amount);
+  const property = fc.property(
+    fc.array(step, { minLength: 5, maxLength: 30, size: 'max' }),
+    (steps: any[]) => {
+      const folder = newFolder();
+      let log = new CounterLog(folder, 200);
+      const acknowledged = new Map();
+      const sent = new Map();
+      for (const step of [...steps, { crash: true }, { seal: 2 }]) {
+        if (step.short) {
+          // So that the short write is the record's, and not part of a compaction.
+          log.compact();
+          fillDisk(step.short);
+          expect(() => log.append({ add: step.add })).toThrow('only part');
+        } else if (step.crash) {
+          log.close();
+          log = new CounterLog(folder, 200);
+        } else if ('cover' in step) {
+          log.append({ covered: Math.min(log.ledger.covered + step.cover, log.ledger.last) });
+        } else {
+          log.append(step);
+          for (const [name, amount] of step.add ?? []) addTo(acknowledged, name, amount);
+        }
+        for (let number = log.ledger.covered + 1; number <= log.ledger.last; number++) {
+          const flush = JSON.stringify(log.ledger.flush(number));
+          expect(flush).toBe(sent.get(number) ?? flush);
+          sent.set(number, flush);
+        }
+        expect(log.ledger.sealedEntries).toBe(log.ledger.flushes.flat().length);
       }
-      for (let number = log.ledger.covered + 1; number <= log.ledger.last; number++) {
-        const flush = JSON.stringify(log.ledger.flush(number));
-        expect(flush).toBe(sent.get(number) ?? flush);
-        sent.set(number, flush);
+      log.close();
+      const counted = new Map();
+      for (const flush of sent.values()) {
+        for (const [name, amount] of JSON.parse(flush)) addTo(counted, name, amount);
       }
-      expect(log.ledger.sealedEntries).toBe(log.ledger.flushes.flat().length);
-    }
-    log.close();
-    const counted = new Map();
-    for (const flush of sent.values()) {
-      for (const [name, amount] of JSON.parse(flush)) addTo(counted, name, amount);
-    }
-    expect(counted).toEqual(acknowledged);
-  });
+      expect(counted).toEqual(acknowledged);
+    },
+  );
   fc.assert(property, { seed: 20_270_101, numRuns: 60 });
 });
 

@@ -74,6 +74,13 @@ export class CounterLog {
     this.descriptor = descriptor;
     this.size = bytes.length;
     this.compactAt = 2 * bytes.length + this.compactAfterBytes;
+    // Or a power cut could bring the old file back.
+    const folder = fs.openSync(this.folder, 'r');
+    try {
+      fs.fsyncSync(folder);
+    } finally {
+      fs.closeSync(folder);
+    }
   }
 
   /** Bounds what a power cut can take. A dead process needs none of this. */
