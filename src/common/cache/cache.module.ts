@@ -1,5 +1,39 @@
 import { Module } from '@nestjs/common';
+import { Migrations } from '../database/index.js';
+import { BinlogFollower } from './binlog/binlog-follower.js';
+import { BinlogLeader } from './binlog/binlog-leader.js';
+import { Checkpoints } from './binlog/checkpoints.js';
+import { CacheRegistry } from './cache-registry.js';
+import { CacheStartup } from './cache-startup.js';
 import { Caches } from './caches.js';
+import { CreateCacheTables1798675200020 } from './create-cache-tables.js';
+import { Evictor } from './invalidation/evictor.js';
+import { InvalidationLog } from './invalidation/invalidation-log.js';
+import { LocalLease } from './invalidation/local-lease.js';
+import { LogReader } from './invalidation/log-reader.js';
+import { Outbox } from './invalidation/outbox.js';
+import { Sweeper } from './invalidation/sweeper.js';
+import { LoadScope } from './reading/load-scope.js';
+import { SharedStore } from './shared/shared-store.js';
 
-@Module({ providers: [Caches], exports: [Caches] })
+@Migrations(CreateCacheTables1798675200020)
+@Module({
+  providers: [
+    BinlogFollower,
+    BinlogLeader,
+    CacheRegistry,
+    Caches,
+    CacheStartup,
+    Checkpoints,
+    Evictor,
+    InvalidationLog,
+    LoadScope,
+    LocalLease,
+    LogReader,
+    Outbox,
+    SharedStore,
+    Sweeper,
+  ],
+  exports: [CacheRegistry, Caches, Evictor],
+})
 export class CacheModule {}

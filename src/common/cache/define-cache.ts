@@ -5,8 +5,13 @@ export type TableRow = Readonly<Record<string, unknown>>;
 
 export interface CacheTable<Key> {
   readonly name: string;
-  /** The column that holds the key, or a function from a changed row to the keys that it affects. */
-  readonly key: string | ((row: TableRow) => Key | readonly Key[] | null | undefined);
+  /**
+   * The column that holds the key, or a function from a changed row to the keys that it affects.
+   * An array is always a list of keys, so a tuple goes inside one.
+   */
+  readonly key:
+    | string
+    | ((row: TableRow) => Exclude<Key, readonly unknown[]> | readonly Key[] | null | undefined);
   /** Answers "not found" from memory for ids that no row has. `key` must name an integer column. */
   readonly bloom?: boolean;
 }
@@ -32,14 +37,15 @@ const NAME = /^[\w.-]{1,64}$/;
 
 /** A cache's name, types and settings. It holds no entries: each app keeps its own. */
 export class CacheDefinition<Key = unknown, Value = unknown> {
-  declare private readonly value: Value;
+  /** For the compiler alone. Not private, or declaration files would lose the types. */
+  declare readonly types?: { key: Key; value: Value };
   readonly name: string;
   readonly ttlMs: number;
   readonly refreshAfterMs: number;
   readonly notFoundTtlMs: number;
   readonly localTtlMs: number;
   readonly localSize: number;
-  readonly table: CacheTable<Key> | undefined;
+  readonly table: CacheTable<unknown> | undefined;
 
   constructor(options: CacheOptions<Key>) {
     const { name, ttl = '30m', notFoundTtl = '2m', localTtl = '10m', localSize = 10_000 } = options;

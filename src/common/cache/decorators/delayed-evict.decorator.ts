@@ -1,7 +1,10 @@
-import { Database } from '../../database/index.js';
 import { type AsyncMethodDecorator, wrapMethod } from '../../decorating/index.js';
-import type { Duration } from '../../lifecycle/index.js';
+import { type Duration, toMilliseconds } from '../../lifecycle/index.js';
 import type { CacheDefinition } from '../define-cache.js';
+import { entryId } from '../encoding/entry-id.js';
+import type { Eviction } from '../invalidation/eviction.js';
+import { DEFAULT_DELAY_MS, Evictor } from '../invalidation/evictor.js';
+import { declaring } from './cache-use.js';
 import type { EvictsByKey, EvictsFirstArgument, KeyOf } from './signatures.js';
 
 export interface EvictOptions {
@@ -11,33 +14,82 @@ export interface EvictOptions {
   readonly writeThrough?: boolean;
 }
 
+interface AnyOptions extends EvictOptions {
+  readonly all?: true;
+  readonly key?: (result: unknown, ...args: unknown[]) => unknown;
+  readonly keys?: (result: unknown, ...args: unknown[]) => Iterable<unknown>;
+}
+
+/**
+ * Takes the keys to evict from the method's result and arguments. A `key` of `null` evicts nothing.
+ *
+ * @example
+ * @DelayedEvict(articles, { key: (created: Article) => created.id })
+ * async create(title: string): Promise<Article> { … }
+ */
+export function DelayedEvict<Key, Value, Result, Args extends unknown[]>(
+  cache: CacheDefinition<Key, Value>,
+  options: EvictOptions &
+    (
+      | { readonly key: (result: Result, ...args: Args) => KeyOf<Key> | null | undefined }
+      | { readonly keys: (result: Result, ...args: Args) => Iterable<KeyOf<Key>> }
+    ),
+): EvictsByKey<Result, Args>;
+/**
+ * Evicts the whole cache, in constant time.
+ *
+ * @example
+ * @DelayedEvict(frontPages, { all: true })
+ * async publish(id: number): Promise<void> { … }
+ */
 export function DelayedEvict<Key, Value>(
   cache: CacheDefinition<Key, Value>,
   options: Pick<EvictOptions, 'delay'> & { readonly all: true },
 ): AsyncMethodDecorator;
-export function DelayedEvict<Key, Value, Result, Args extends unknown[]>(
-  cache: CacheDefinition<Key, Value>,
-  options: EvictOptions & {
-    readonly key: (result: Result, ...args: Args) => KeyOf<Key> | null | undefined;
-  },
-): EvictsByKey<Result, Args>;
-export function DelayedEvict<Key, Value, Result, Args extends unknown[]>(
-  cache: CacheDefinition<Key, Value>,
-  options: EvictOptions & {
-    readonly keys: (result: Result, ...args: Args) => Iterable<KeyOf<Key>>;
-  },
-): EvictsByKey<Result, Args>;
+/**
+ * Runs the method in a transaction, joining the caller's if there is one, and evicts its first
+ * argument. Once the outermost transaction has returned, no instance answers with the older value.
+ *
+ * @example
+ * @DelayedEvict(articles)
+ * async rename(id: number, title: string): Promise<void> { … }
+ */
 export function DelayedEvict<Key, Value>(
   cache: CacheDefinition<Key, Value>,
   options?: EvictOptions,
 ): EvictsFirstArgument<Key>;
-export function DelayedEvict(_cache: CacheDefinition, _options?: object): unknown {
-  return wrapMethod({
-    decorator: 'DelayedEvict',
-    runtime: Database,
-    bind:
-      (database, { invoke }) =>
-      (...args) =>
-        database.transaction(() => invoke(...args)),
-  });
+export function DelayedEvict(cache: CacheDefinition, options: AnyOptions = {}): unknown {
+  const { all, key, keys, writeThrough, delay = DEFAULT_DELAY_MS } = options;
+  const delayMs = toMilliseconds(delay, 'delay of @DelayedEvict');
+  if ([all, key, keys].filter(Boolean).length > 1) {
+    throw new TypeError('@DelayedEvict takes only one of { key }, { keys } and { all }.');
+  }
+  if (all && writeThrough) {
+    throw new TypeError('@DelayedEvict cannot reload a whole cache: leave out { writeThrough }.');
+  }
+
+  function evictionOf(result: unknown, args: unknown[]): Eviction {
+    if (all) return { cache: cache.name };
+    const chosen = key ? [key(result, ...args)].filter((one) => one != null) : [args[0]];
+    const list = keys ? [...keys(result, ...args)] : chosen;
+    return { cache: cache.name, ids: list.map(entryId), reload: writeThrough ? list : undefined };
+  }
+
+  return declaring(
+    { cache, role: writeThrough ? 'writesThrough' : 'evicts' },
+    wrapMethod({
+      decorator: 'DelayedEvict',
+      runtime: Evictor,
+      // It opens a transaction, inside which a call is neither cached nor batched.
+      mustBeBelow: ['CachedRead', 'Batched'],
+      bind:
+        (evictor, { invoke }) =>
+        (...args) =>
+          evictor.evictAfter(
+            () => invoke(...args),
+            (result) => evictionOf(result, args),
+            delayMs,
+          ),
+    }),
+  );
 }

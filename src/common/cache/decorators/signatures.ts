@@ -1,6 +1,7 @@
 import type { AsyncMethod, MethodDecoratorFor } from '../../decorating/index.js';
 
-type Found<Value> = Promise<Value | null | undefined>;
+/** Not `undefined`, since "not found" is `null` when a read of many or the bloom filter found it so. */
+type Found<Value> = Promise<Value | null>;
 
 /** `unknown[]` refuses a further parameter, which would be part of the key but not of an eviction's. */
 type KeyedByArguments<Key, Value> =

@@ -1,0 +1,120 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { Database } from '../../database/index.js';
+import { Settings, Shutdown } from '../../lifecycle/index.js';
+import { Health, type HealthState, Metrics, Outage } from '../../observability/index.js';
+import { CacheRegistry } from '../cache-registry.js';
+import { LocalLease } from '../invalidation/local-lease.js';
+import { Deferred } from '../support/deferred.js';
+import { BinlogLeader } from './binlog-leader.js';
+import { BinlogOff, BinlogSession } from './binlog-session.js';
+
+const LOCK_WAIT_S = 5;
+const RETRY_MS = 300;
+const RECHECK_OFF_MS = 30_000;
+const SETTLE_TIMEOUT_MS = 15_000;
+/** 1045 also stands for a wrong password, but then the app as a whole cannot run. */
+const ACCESS_DENIED = new Set([1045, 1227]);
+
+/** Evicts what other programs write. Every instance stands by, and one leads. */
+@Injectable()
+export class BinlogFollower {
+  private readonly outage = new Outage('Following the binlog');
+  private readonly stopping = new AbortController();
+  private readonly firstOutcome = new Deferred<void>();
+  private state: HealthState = { status: 'down', detail: 'starting' };
+  private session: BinlogSession | undefined;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly database: Database,
+    private readonly caches: CacheRegistry,
+    private readonly leader: BinlogLeader,
+    private readonly lease: LocalLease,
+    private readonly shutdown: Shutdown,
+    health: Health,
+    metrics: Metrics,
+  ) {
+    health.register('binlog', () => this.state);
+    let lastKnown = performance.now();
+    metrics.gauge(
+      { name: 'binlog_lag_seconds', help: "How long ago other programs' writes were all evicted." },
+      () => {
+        lastKnown = Math.max(lastKnown, lease.binlogAppliedAt);
+        return this.state.status === 'off' ? undefined : (performance.now() - lastKnown) / 1000;
+      },
+    );
+  }
+
+  /** Resolves once this instance stands by, is up to date as the leader, or has failed. */
+  async start(): Promise<void> {
+    if (!this.settings.binlog) return this.report({ status: 'off', detail: 'turned off' });
+    if (this.caches.followed.length === 0) {
+      return this.report({ status: 'off', detail: 'no cache names a table' });
+    }
+    const running = this.run();
+    this.shutdown.on('finish', () => {
+      this.stopping.abort();
+      this.session?.close();
+      return running;
+    });
+    await this.firstOutcome.promise;
+  }
+
+  /** Resolves once what has been written so far is evicted here. */
+  async settle(): Promise<void> {
+    const since = performance.now();
+    while (this.state.status !== 'off' && this.lease.binlogAppliedAt < since) {
+      if (performance.now() - since > SETTLE_TIMEOUT_MS) {
+        throw new Error('The binlog follower did not catch up.');
+      }
+      await sleep(10);
+    }
+  }
+
+  private async run(): Promise<void> {
+    const { signal } = this.stopping;
+    while (!signal.aborted) {
+      try {
+        await this.takePart(signal);
+      } catch (error) {
+        if (signal.aborted) return;
+        this.outage.begin(error);
+        this.report(stateAfter(error));
+      }
+      const pause = this.state.status === 'off' ? RECHECK_OFF_MS : RETRY_MS;
+      await sleep(pause, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  private async takePart(signal: AbortSignal): Promise<void> {
+    const session = (this.session = new BinlogSession(this.database.connectionOptions));
+    try {
+      const serverId = await session.open();
+      for (
+        let wait = 0;
+        !(await session.lock(this.caches.followerName, wait));
+        wait = LOCK_WAIT_S
+      ) {
+        this.report({ status: 'up', detail: 'standing by' });
+      }
+      const onUpToDate = () => this.report({ status: 'up', detail: 'leading' });
+      await this.leader.lead({ session, serverId, signal, onUpToDate });
+    } finally {
+      session.close();
+    }
+  }
+
+  private report(state: HealthState): void {
+    this.state = state;
+    if (state.status === 'up') this.outage.end();
+    this.firstOutcome.resolve();
+  }
+}
+
+function stateAfter(error: unknown): HealthState {
+  if (error instanceof BinlogOff) return { status: 'off', detail: error.message };
+  return ACCESS_DENIED.has((error as { errno?: number }).errno ?? 0)
+    ? { status: 'off', detail: 'the account lacks REPLICATION SLAVE or REPLICATION CLIENT' }
+    : { status: 'down' };
+}

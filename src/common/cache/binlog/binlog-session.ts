@@ -1,0 +1,91 @@
+import type { Socket } from 'node:net';
+import { type Connection, type ConnectionOptions, createConnection } from 'mysql2';
+import { withTimeout } from '../../lifecycle/index.js';
+import type { BinlogPosition } from './position.js';
+
+/** The server ends a session that is silent for this long, which frees a frozen leader's lock. */
+const SILENCE_LIMIT_S = 3;
+const ANSWER_TIMEOUT_MS = 2_000;
+const SYNTAX_ERROR = 1064;
+
+/** What each server variable must be, where the server has it. */
+const REQUIRED = {
+  log_bin: 'ON',
+  binlog_format: 'ROW',
+  binlog_row_image: 'FULL',
+  binlog_row_value_options: '',
+  binlog_transaction_compression: 'OFF',
+};
+
+/** This deployment runs without the binlog. The message is shown in health. */
+export class BinlogOff extends Error {}
+
+/**
+ * A connection of the follower's own, whose named lock makes it the leader. The lock lives in the
+ * server whose log is read, so it passes on when its holder dies, freezes or loses that server,
+ * and it needs neither Redis nor a write.
+ */
+export class BinlogSession {
+  private readonly connection: Connection;
+  private statusStatement = 'SHOW MASTER STATUS';
+
+  constructor(options: ConnectionOptions) {
+    this.connection = createConnection(options);
+    // The next statement reports it.
+    this.connection.on('error', () => {});
+  }
+
+  /** Gives the server's id, or throws `BinlogOff` if its log does not name every changed row. */
+  async open(): Promise<number> {
+    await this.query(`SET SESSION wait_timeout = ${SILENCE_LIMIT_S}`);
+    const rows = await this.query<{ Variable_name: string; Value: string }>(
+      'SHOW GLOBAL VARIABLES WHERE Variable_name IN (?)',
+      [[...Object.keys(REQUIRED), 'server_id']],
+    );
+    const variables = new Map(rows.map((row) => [row.Variable_name, row.Value]));
+    for (const [name, required] of Object.entries(REQUIRED)) {
+      const value = variables.get(name) ?? required;
+      if (value !== required)
+        throw new BinlogOff(`${name} is ${value}, not ${required || 'empty'}`);
+    }
+    return Number(variables.get('server_id'));
+  }
+
+  async lock(follower: string, waitSeconds: number): Promise<boolean> {
+    // Named locks are server-wide, and at most 64 characters long.
+    const [row] = await this.query<{ got: unknown }>(
+      `SELECT GET_LOCK(CONCAT('breakwater:binlog:', LEFT(SHA2(DATABASE(), 256), 24), ?), ?) AS got`,
+      [follower, waitSeconds],
+      waitSeconds * 1000,
+    );
+    return Number(row?.got) === 1;
+  }
+
+  async endOfLog(): Promise<BinlogPosition> {
+    const ask = () => this.query<{ File: string; Position: string | number }>(this.statusStatement);
+    const [status] = await ask().catch((error: { errno?: number }) => {
+      // MySQL 8.4 knows only the newer name, which MySQL 8.0 and MariaDB do not know.
+      if (error.errno !== SYNTAX_ERROR) throw error as Error;
+      this.statusStatement = 'SHOW BINARY LOG STATUS';
+      return ask();
+    });
+    if (!status) throw new BinlogOff('log_bin is OFF, not ON');
+    return { file: status.File, offset: Number(status.Position) };
+  }
+
+  close(): void {
+    // Fails the statement in hand, which `destroy()` alone would leave hanging.
+    (this.connection as unknown as { stream: Socket }).stream.destroy(new Error('closed'));
+  }
+
+  private query<Row>(sql: string, parameters: unknown[] = [], waitMs = 0): Promise<Row[]> {
+    return withTimeout(
+      this.connection
+        .promise()
+        .query(sql, parameters)
+        .then(([rows]) => rows as Row[]),
+      ANSWER_TIMEOUT_MS + waitMs,
+      () => new Error('MySQL did not answer'),
+    );
+  }
+}

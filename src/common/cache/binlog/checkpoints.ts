@@ -1,0 +1,46 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '../../database/index.js';
+import { CacheRegistry } from '../cache-registry.js';
+import type { Eviction } from '../invalidation/eviction.js';
+import { Outbox } from '../invalidation/outbox.js';
+import type { BinlogPosition } from './position.js';
+
+/** How far the binlog has been turned into outbox rows. */
+@Injectable()
+export class Checkpoints {
+  constructor(
+    private readonly database: Database,
+    private readonly outbox: Outbox,
+    private readonly caches: CacheRegistry,
+  ) {}
+
+  /** Nothing if the position is in another server's log, as after a failover. */
+  async load(serverId: number): Promise<BinlogPosition | undefined> {
+    const [row] = await this.database.background(() =>
+      this.database.query<{ file_name: string; file_offset: string | number }>(
+        `SELECT file_name, file_offset FROM breakwater_binlog_checkpoints
+         WHERE follower = ? AND server_id = ?`,
+        [this.caches.followerName, serverId],
+      ),
+    );
+    return row && { file: row.file_name, offset: Number(row.file_offset) };
+  }
+
+  /**
+   * An event can arrive before its row is visible. The server commits in the order of its log, so
+   * once this later commit is through, the row is there for whoever reloads it.
+   */
+  save(serverId: number, at: BinlogPosition, evictions: readonly Eviction[]): Promise<void> {
+    const { database } = this;
+    return database.background(() =>
+      database.transaction(async () => {
+        await this.outbox.add(evictions, 0);
+        await database.execute(
+          `INSERT INTO breakwater_binlog_checkpoints VALUES (?, ?, ?, ?)
+           ON DUPLICATE KEY UPDATE server_id = ?, file_name = ?, file_offset = ?`,
+          [this.caches.followerName, serverId, at.file, at.offset, serverId, at.file, at.offset],
+        );
+      }),
+    );
+  }
+}

@@ -1,0 +1,100 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { type RedisConnection, RedisConnections } from '../../redis/index.js';
+import { type Eviction, split } from './eviction.js';
+import { LOCAL_LEASE_MS } from './local-lease.js';
+import { ACKNOWLEDGED, APPEND, DEREGISTER, HEARTBEAT, REGISTER } from './log-scripts.js';
+
+const ENTRIES_PER_READ = 200;
+const READ_TIMEOUT_MS = 1_000;
+const LONGEST_POLL_MS = 20;
+
+export interface LogPosition {
+  readonly epoch: string;
+  readonly sequence: number;
+}
+
+/** The Redis stream that tells every instance what to evict, and the registry of its readers. */
+@Injectable()
+export class InvalidationLog {
+  private readonly instance = randomUUID();
+  private readonly redis: RedisConnection;
+  private readonly blocking: RedisConnection;
+  private readonly keys: readonly [registry: string, stream: string];
+  private asking: Promise<[string, number] | undefined> | undefined;
+
+  constructor(connections: RedisConnections) {
+    this.redis = connections.cache;
+    this.blocking = connections.dedicated(this.redis);
+    this.keys = [this.redis.key('cache:{log}:registry'), this.redis.key('cache:{log}:stream')];
+  }
+
+  get firstAttempt(): Promise<void> {
+    return this.blocking.firstAttempt;
+  }
+
+  /** On Cluster that takes every master, since evictions cannot reach the entries of one that is away. */
+  get isReachable(): boolean {
+    return this.redis.isUp && this.blocking.client.status === 'ready';
+  }
+
+  async append(evictions: readonly Eviction[]): Promise<LogPosition> {
+    const entries = evictions.flatMap(split).map((eviction) => JSON.stringify(eviction));
+    const [epoch, sequence] = await this.redis.script(APPEND, this.keys, entries);
+    return { epoch, sequence };
+  }
+
+  /** Resolves once no instance can still answer from what lies before `position`. Never rejects. */
+  async acknowledged({ epoch, sequence }: LogPosition): Promise<void> {
+    const leasesEnd = performance.now() + LOCAL_LEASE_MS;
+    for (let polls = 0; performance.now() < leasesEnd; polls++) {
+      const reply = await this.askHowFar();
+      if (reply?.[0] === epoch && reply[1] >= sequence) return;
+      // Two round trips are what an idle instance needs, so a timer would only add to them.
+      if (polls >= 2) await sleep(Math.min(polls - 1, LONGEST_POLL_MS));
+    }
+  }
+
+  /** Renews this instance's lease, acknowledges what it has applied, and gives the log's end. */
+  async register(applied: LogPosition, follower: string) {
+    const args = [this.instance, applied.epoch, applied.sequence, follower];
+    const [epoch, sequence, heartbeatAgeMs] = await this.blocking.script(REGISTER, this.keys, args);
+    return { end: { epoch, sequence }, heartbeatAgeMs: heartbeatAgeMs ?? Infinity };
+  }
+
+  /** The entries that follow `sequence`, after waiting up to `blockMs` for one. */
+  async readAfter(sequence: number, blockMs?: number) {
+    const from = ['STREAMS', this.keys[1], sequence] as const;
+    const reply = await this.blocking.run(
+      (client) =>
+        blockMs
+          ? client.xread('COUNT', ENTRIES_PER_READ, 'BLOCK', blockMs, ...from)
+          : client.xread('COUNT', ENTRIES_PER_READ, ...from),
+      { timeoutMs: READ_TIMEOUT_MS + (blockMs ?? 0) },
+    );
+    return (reply?.[0]?.[1] ?? []).map(([id, [, entry = '']]) => ({
+      sequence: Number.parseInt(id),
+      eviction: JSON.parse(entry) as Eviction,
+    }));
+  }
+
+  async heartbeat(follower: string, upToDateAt: number): Promise<void> {
+    const ageMs = Math.ceil(performance.now() - upToDateAt);
+    await this.redis.script(HEARTBEAT, this.keys, [follower, ageMs]);
+  }
+
+  /** Spares writers the wait for this instance, which must have given up its lease. */
+  async leave(): Promise<void> {
+    this.blocking.close();
+    if (this.redis.isUp) await this.redis.script(DEREGISTER, this.keys, [this.instance]);
+  }
+
+  /** Writers share the question. An answer that is too old or is lost only makes them wait on. */
+  private askHowFar() {
+    return (this.asking ??= this.redis
+      .script(ACKNOWLEDGED, this.keys)
+      .catch(() => undefined)
+      .finally(() => (this.asking = undefined)));
+  }
+}

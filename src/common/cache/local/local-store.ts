@@ -1,0 +1,37 @@
+import type { CacheDefinition } from '../define-cache.js';
+import type { CachedValue } from '../encoding/cached-value.js';
+import type { Lifetime } from '../reading/flight.js';
+import { TinyLfu } from './tiny-lfu.js';
+
+/** A larger value counts as several entries, so that `localSize` bounds memory too. */
+const BYTES_PER_ENTRY = 8 * 1024;
+/** How often an entry that is due for a refresh looks for the new value in L2. */
+export const RECHECK_MS = 200;
+
+export interface LocalEntry {
+  readonly value: CachedValue;
+  readonly expiresAt: number;
+  /** Until then a read does nothing but return the value. Never after `expiresAt`. */
+  freshUntil: number;
+  hits: number;
+}
+
+/** L1. An expired entry stays until it is evicted or pushed out, in case MySQL goes away. */
+export class LocalStore extends TinyLfu<LocalEntry> {
+  constructor(private readonly definition: CacheDefinition) {
+    super(definition.localSize);
+  }
+
+  keep(id: string, value: CachedValue, lifetime: Lifetime): void {
+    const now = performance.now();
+    const expiresAt = Math.min(lifetime.expiresAt, now + this.definition.localTtlMs);
+    const refreshAt = lifetime.refreshAt > now ? lifetime.refreshAt : now + RECHECK_MS;
+    const hits = (this.get(id)?.hits ?? 0) + 1;
+    const entry = { value, expiresAt, freshUntil: Math.min(refreshAt, expiresAt), hits };
+    this.set(id, entry, Math.ceil(value.bytes / BYTES_PER_ENTRY));
+  }
+
+  halveHits(): void {
+    for (const [, entry] of this.entries()) entry.hits = Math.floor(entry.hits / 2);
+  }
+}

@@ -1,0 +1,121 @@
+import { hashText } from '../support/hash.js';
+import { FrequencySketch } from './frequency-sketch.js';
+
+const WINDOW_SHARE = 0.05;
+
+interface Node<Value> {
+  readonly key: string;
+  readonly value: Value;
+  readonly hash: number;
+  readonly weight: number;
+  queue: Queue<Value>;
+  older: Node<Value> | undefined;
+  newer: Node<Value> | undefined;
+}
+
+/** Nodes in order of their last use. */
+class Queue<Value> {
+  oldest: Node<Value> | undefined;
+  weight = 0;
+  private newest: Node<Value> | undefined;
+
+  constructor(readonly capacity: number) {}
+
+  push(node: Node<Value>): void {
+    node.queue = this;
+    node.older = this.newest;
+    node.newer = undefined;
+    if (this.newest) this.newest.newer = node;
+    else this.oldest = node;
+    this.newest = node;
+    this.weight += node.weight;
+  }
+
+  remove({ older, newer, weight }: Node<Value>): void {
+    if (older) older.newer = newer;
+    else this.oldest = newer;
+    if (newer) newer.older = older;
+    else this.newest = older;
+    this.weight -= weight;
+  }
+
+  touch(node: Node<Value>): void {
+    this.remove(node);
+    this.push(node);
+  }
+}
+
+/**
+ * A bounded map with W-TinyLFU admission. A new key stays a while in a small window, and moves on
+ * to the main part only if it is read more often than the key that it would push out.
+ */
+export class TinyLfu<Value> {
+  private readonly nodes = new Map<string, Node<Value>>();
+  private readonly sketch: FrequencySketch;
+  private readonly window: Queue<Value>;
+  private readonly main: Queue<Value>;
+
+  constructor(capacity: number) {
+    this.sketch = new FrequencySketch(capacity);
+    this.window = new Queue(Math.ceil(capacity * WINDOW_SHARE));
+    this.main = new Queue(capacity - this.window.capacity);
+  }
+
+  get size(): number {
+    return this.nodes.size;
+  }
+
+  get(key: string): Value | undefined {
+    const node = this.nodes.get(key);
+    if (!node) return undefined;
+    this.sketch.record(node.hash);
+    node.queue.touch(node);
+    return node.value;
+  }
+
+  /** Counts as a read of the key, which takes up `weight` of the capacity. */
+  set(key: string, value: Value, weight = 1): void {
+    const queue = this.nodes.get(key)?.queue ?? this.window;
+    this.delete(key);
+    const hash = hashText(key) | 0;
+    const node = { key, value, hash, weight, queue, older: undefined, newer: undefined };
+    this.sketch.record(hash);
+    this.nodes.set(key, node);
+    if (queue === this.main) return this.admit(node);
+    queue.push(node);
+    while (queue.oldest && queue.weight > queue.capacity) {
+      const candidate = queue.oldest;
+      queue.remove(candidate);
+      this.admit(candidate);
+    }
+  }
+
+  delete(key: string): void {
+    const node = this.nodes.get(key);
+    node?.queue.remove(node);
+    this.nodes.delete(key);
+  }
+
+  clear(): void {
+    for (const key of this.nodes.keys()) this.delete(key);
+  }
+
+  *entries(): Iterable<[string, Value]> {
+    for (const { key, value } of this.nodes.values()) yield [key, value];
+  }
+
+  private admit(candidate: Node<Value>): void {
+    const { main, sketch } = this;
+    while (main.weight + candidate.weight > main.capacity) {
+      const victim = candidate.weight > main.capacity ? undefined : main.oldest;
+      if (!victim || sketch.estimate(candidate.hash) <= sketch.estimate(victim.hash)) {
+        // The next candidate meets another, so that one popular key cannot bar the door.
+        if (victim) main.touch(victim);
+        this.nodes.delete(candidate.key);
+        return;
+      }
+      this.delete(victim.key);
+    }
+    main.push(candidate);
+  }
+}

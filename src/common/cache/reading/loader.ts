@@ -1,0 +1,35 @@
+import type { Fallbacks } from '../../resilience/index.js';
+import type { CacheMetrics } from '../cache-metrics.js';
+import type { ValueCodec } from '../encoding/value-codec.js';
+import type { Flight, Outcome, Source } from './flight.js';
+import type { LoadScope } from './load-scope.js';
+
+export interface Loaded extends Outcome {
+  readonly bytes: Buffer;
+}
+
+/** Asks one cache's methods for values. */
+export class Loader {
+  constructor(
+    private readonly cache: string,
+    private readonly codec: ValueCodec,
+    private readonly metrics: CacheMetrics,
+    private readonly services: { readonly loads: LoadScope; readonly fallbacks: Fallbacks },
+  ) {}
+
+  async load(flights: readonly Flight[], source: Source): Promise<Map<Flight, Loaded>> {
+    const { loads, fallbacks } = this.services;
+    this.metrics.loads.add(flights.length);
+    const ids = flights.map(({ id }) => id);
+    const { value: values, fellBack } = await fallbacks.watch(() =>
+      loads.load(this.cache, ids, () => source(flights.map(({ input }) => input))),
+    );
+    return new Map(
+      flights.map((flight, index) => {
+        // Callers get what the bytes decode to, so that a miss and a hit cannot differ.
+        const bytes = this.codec.encode(values[index]);
+        return [flight, { bytes, value: this.codec.decode(bytes), fellBack }];
+      }),
+    );
+  }
+}
