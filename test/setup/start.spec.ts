@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, mkdirSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import net from 'node:net';
@@ -36,19 +36,22 @@ afterAll(() => checkout.remove());
 const writeEnv = (lines) => writeFileSync(`${checkout.dir}/.env`, `PORT="${port}"\r\n${lines}`);
 
 function npmStart(env = {}) {
-  const child = spawn(process.execPath, ['scripts/start.js'], {
+  const child = spawn('npm', ['start', '--no-update-notifier'], {
     cwd: checkout.dir,
+    detached: true,
     env: { PATH: process.env.PATH, TEST_PORTS: process.env.TEST_PORTS, ...env },
   });
   let output = '';
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (output += text));
   const ended = once(child, 'close').then(([code]) => ({ code, output }));
-  child.on('exit', afterThisProcess('kill -9 "$1"', child.pid!));
+  child.on('close', afterThisProcess('kill -9 "-$1"', child.pid!));
   const stop = (signal) => {
-    child.kill(signal);
+    // npm passes on the signals that it can catch. SIGKILL has to go to its whole group.
+    if (signal !== 'SIGKILL') child.kill(signal);
+    else spawnSync('/bin/sh', ['-c', `kill -9 -${child.pid}`]);
     return ended;
   };
-  cleanups.push(() => stop('SIGKILL'));
+  cleanups.push(() => (child.stdout.readable ? stop('SIGKILL') : ended));
 
   async function ready() {
     await until(() => output.includes('Ctrl-C') || child.exitCode !== null, { timeout: 55_000 });
@@ -65,7 +68,7 @@ const allClosed = async (ports) =>
   (await Promise.all(ports.map((each) => listenError(each)))).every((error) => !error);
 const listProducts = async (api) => (await api.admin.get('/v1/admin/products')).body.items;
 
-it('serves from nothing, and keeps its data through Ctrl-C and kill -9', async () => {
+it('serves from nothing, and keeps its data through a stop and kill -9', async () => {
   const first = npmStart();
   const { api, output, adminToken, ports } = await first.ready();
   expect(ports).toHaveLength(3);
@@ -80,7 +83,7 @@ it('serves from nothing, and keeps its data through Ctrl-C and kill -9', async (
   });
 
   await api.admin.delete(`/v1/admin/products/${samples[0].id}`);
-  expect((await first.stop('SIGINT')).code).toBe(0);
+  expect((await first.stop('SIGTERM')).code).toBe(0);
   expect(await allClosed(ports)).toBe(true);
 
   const second = npmStart();
