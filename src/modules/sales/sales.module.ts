@@ -1,9 +1,17 @@
 import { Module } from '@nestjs/common';
 import { Migrations } from '../../common/database/index.js';
+import { ProductsModule } from '../products/index.js';
 import { RewardsModule } from '../rewards/index.js';
+import { BestSellers } from './best-sellers.js';
 import { CreateSales1798675200033 } from './migrations/create-sales.js';
 import { PurchasePoints } from './purchase-points.js';
+import { SalesController } from './sales.controller.js';
 
+/** Follows orders through `@OnOrderChanges` alone, as a shop's own module would. */
 @Migrations(CreateSales1798675200033)
-@Module({ imports: [RewardsModule], providers: [PurchasePoints] })
+@Module({
+  imports: [ProductsModule, RewardsModule],
+  controllers: [SalesController],
+  providers: [BestSellers, PurchasePoints],
+})
 export class SalesModule {}
