@@ -1,0 +1,254 @@
+import {
+  auditDifferences,
+  between,
+  countOutcomes,
+  faultyFields,
+  hold,
+  numbers,
+  order,
+  outcome,
+  pagesOf,
+  patchProduct,
+  statementsDuring,
+  stockOf,
+  withdraw,
+} from '../orders/support.js';
+import { createProduct, createShoppers, until, useFleet } from '../support/index.js';
+
+const fleet = useFleet();
+
+describe('products', () => {
+  it('fills in the defaults, answers in UTC, and shows the public no stock', async () => {
+    const { a, b } = fleet;
+    const name = '🌊'.repeat(200);
+    const saleWindow = { opensAt: '2030-01-31T10:00:00+01:00', closesAt: '2030-02-01T00:00:00.5Z' };
+    const product = await createProduct(a.api, { name, saleWindow });
+
+    expect(product).toEqual({
+      id: expect.any(Number),
+      name,
+      description: null,
+      priceCents: 4900,
+      status: 'live',
+      perUserLimit: null,
+      holdSeconds: 900,
+      reservationWindow: null,
+      saleWindow: { opensAt: '2030-01-31T09:00:00.000Z', closesAt: '2030-02-01T00:00:00.500Z' },
+      requiresReservation: false,
+      version: 1,
+      createdAt: expect.any(String),
+    });
+    expect((await b.api.get(`/v1/products/${product.id}`)).body).toEqual(product);
+  });
+
+  it('changes only the fields given, clears with null, and is seen at once everywhere', async () => {
+    const { a, b } = fleet;
+    const windows = { saleWindow: between(1, 9), reservationWindow: between(1, 9) };
+    const product = await createProduct(a.api, {
+      description: 'Brass',
+      perUserLimit: 2,
+      ...windows,
+    });
+    await b.api.get(`/v1/products/${product.id}`);
+
+    const changes = { priceCents: 0, perUserLimit: null, saleWindow: null };
+    const expected = { ...product, ...changes, version: 2 };
+    expect((await patchProduct(a.api, product, changes)).body).toEqual(expected);
+    expect((await b.api.get(`/v1/products/${product.id}`)).body).toEqual(expected);
+  });
+
+  it('hides a draft from the public on every route, and shows a paused product', async () => {
+    const { api } = fleet.a;
+    const paused = await createProduct(api, { status: 'paused' });
+    const draft = await createProduct(api, { status: 'draft' });
+
+    expect(outcome(await api.get(`/v1/products/${draft.id}`))).toBe('404 not_found');
+    expect((await api.get('/v1/products?limit=1')).body.items).toEqual([paused]);
+    expect((await api.get(`/v1/products?ids=${draft.id},${paused.id}`)).body.items).toEqual([
+      paused,
+    ]);
+    expect((await api.get(`/v1/stock?productIds=${draft.id}`)).body.missing).toEqual([draft.id]);
+    expect((await api.admin.get(`/v1/admin/products/${draft.id}`)).body).toEqual(draft);
+    expect((await api.admin.get('/v1/admin/products?limit=2')).body.items).toEqual([draft, paused]);
+  });
+
+  it('never lists an old price, or a product that has just become a draft', async () => {
+    const { a, b } = fleet;
+    const [hidden, repriced] = [await createProduct(a.api), await createProduct(a.api)];
+    const list = async () => (await b.api.get('/v1/products?limit=2')).body.items;
+    expect(await list()).toEqual([repriced, hidden]);
+
+    await patchProduct(a.api, hidden, { status: 'draft' });
+    await patchProduct(a.api, repriced, { priceCents: 1 });
+    const items = await list();
+    expect(items[0]).toMatchObject({ id: repriced.id, priceCents: 1 });
+    expect(items.map(({ id }) => id)).not.toContain(hidden.id);
+  });
+
+  it('lets one of several writers with the same ETag win, from either route', async () => {
+    const { a, b, instances } = fleet;
+    const { id } = await createProduct(a.api, { saleWindow: between(1, 9) });
+    const path = `/v1/admin/products/${id}`;
+    const { etag } = (await b.api.get(`/v1/products/${id}`)).headers;
+    expect((await a.api.admin.get(path)).headers.etag).toBe(etag);
+    const revalidate = () =>
+      b.api.get(`/v1/products/${id}`, { headers: { 'if-none-match': etag! } });
+    expect((await revalidate()).status).toBe(304);
+
+    const headers = { 'if-match': etag! };
+    const answers = await Promise.all(
+      [1, 2, 3, 4, 5, 6].map((priceCents) =>
+        instances[priceCents % 2]!.api.admin.patch(path, { headers, body: { priceCents } }),
+      ),
+    );
+    expect(countOutcomes(answers)).toEqual({ '200': 1, '412 precondition_failed': 5 });
+    expect((await revalidate()).status).toBe(200);
+    expect(outcome(await a.api.admin.delete(path, { headers }))).toBe('412 precondition_failed');
+  });
+
+  it('is deleted only once it has no holds, and its orders stay readable', async () => {
+    const { a, b } = fleet;
+    const [shopper] = await createShoppers(a.api, 1);
+    const product = await createProduct(a.api);
+    const path = `/v1/admin/products/${product.id}`;
+    const held = await hold(b.api, shopper, product);
+
+    expect(outcome(await a.api.admin.delete(path))).toBe('409 product_has_holds');
+    expect(outcome(await b.api.get(`/v1/products/${product.id}`))).toBe('200');
+    await withdraw(a.api, shopper, held);
+    expect(outcome(await a.api.admin.delete(path))).toBe('204');
+
+    expect(outcome(await b.api.get(`/v1/products/${product.id}`))).toBe('404 not_found');
+    expect(outcome(await a.api.admin.delete(path))).toBe('404 not_found');
+    expect((await b.api.get(`/v1/orders/${held.id}`, shopper)).body.status).toBe('cancelled');
+    expect((await b.api.admin.get(`${path}/orders`)).body.items).toMatchObject([{ id: held.id }]);
+  });
+
+  it.each([
+    ['name', { name: '  ' }],
+    ['name', { name: null }],
+    ['priceCents', { priceCents: 9.5 }],
+    ['priceCents', { priceCents: 100_000_000_001 }],
+    ['holdSeconds', { holdSeconds: 0 }],
+    ['stock', { stock: -1 }],
+    ['colour', { colour: 'red' }],
+    ['saleWindow.closesAt', { saleWindow: between(9, 1) }],
+    ['saleWindow.opensAt', { saleWindow: { ...between(1, 9), opensAt: '2030-01-31T09:00:00' } }],
+  ])('refuses a bad %s by name, and changes nothing', async (field, fault) => {
+    const { api } = fleet.a;
+    const product = await createProduct(api);
+    const body = { name: 'Oar', priceCents: 1, ...fault };
+
+    expect(faultyFields(await api.admin.post('/v1/admin/products', { body }))).toEqual([field]);
+    expect(faultyFields(await patchProduct(api, product, fault))).toEqual([field]);
+    expect((await api.admin.get('/v1/admin/products?limit=1')).body.items).toEqual([product]);
+  });
+});
+
+describe('stock', () => {
+  const adjust = ({ id }, key: string, delta: number, { api } = fleet.a) =>
+    api.admin.post(`/v1/admin/products/${id}/stock-adjustments`, {
+      key,
+      body: { delta, reason: 'Recount' },
+    });
+
+  it('records each change to the total once, and never lets it pass its bounds', async () => {
+    const { a, instances } = fleet;
+    const product = await createProduct(a.api, { stock: 5 });
+
+    const repeats = await Promise.all(
+      [0, 1, 0, 1].map((n) => adjust(product, 'k', 3, instances[n])),
+    );
+    expect(countOutcomes(repeats)).toEqual({ '201': 4 });
+    expect(outcome(await adjust(product, 'k', 4))).toBe('422 idempotency_key_reused');
+    expect(outcome(await adjust(product, 'up', 1_000_000_000))).toBe('409 too_much_stock');
+    const cuts = await Promise.all([0, 1].map((n) => adjust(product, `${n}`, -6, instances[n])));
+    expect(countOutcomes(cuts)).toEqual({ '201': 1, '409 insufficient_stock': 1 });
+    expect(outcome(await adjust({ id: 987_654 }, 'k', 1))).toBe('404 not_found');
+
+    const levels = { total: 2, available: 2, held: 0, sold: 0 };
+    expect(await stockOf(a.api, product)).toEqual(levels);
+    const pages = await pagesOf(
+      a.api,
+      `/v1/admin/products/${product.id}/stock-adjustments?limit=2`,
+    );
+    expect(pages.map(({ items }) => items.map(({ delta }) => delta))).toEqual([[-6, 3], [5]]);
+    expect((await a.api.admin.get('/v1/admin/stock?limit=1')).body.items).toEqual([
+      { productId: product.id, name: product.name, status: 'live', priceCents: 4900, ...levels },
+    ]);
+  });
+
+  it('has none to sell of a product inserted in plain SQL, until it is stocked', async () => {
+    const { a, mysql } = fleet;
+    const [shopper] = await createShoppers(a.api, 1);
+    const { insertId: id } = await mysql.query(
+      "INSERT INTO products (name, price_cents) VALUES ('Oar', 700)",
+    );
+    await until(async () => (await a.api.get(`/v1/products/${id}`)).status === 200);
+
+    expect(await stockOf(a.api, { id })).toEqual({ total: 0, available: 0, held: 0, sold: 0 });
+    expect((await order(a.api, shopper, { id })).body).toMatchObject({
+      code: 'sold_out',
+      available: 0,
+    });
+    await adjust({ id }, 'first', 1);
+    expect((await hold(a.api, shopper, { id })).totalCents).toBe(700);
+  });
+
+  it('answers in the order asked, and names what does not exist', async () => {
+    const { api } = fleet.a;
+    const [one, two] = [await createProduct(api, { stock: 0 }), await createProduct(api)];
+    const { body } = await api.get(`/v1/stock?productIds=${two.id},987654,${one.id},${two.id}`);
+    expect(body).toEqual({
+      items: [
+        { productId: two.id, available: 100 },
+        { productId: one.id, available: 0 },
+      ],
+      missing: [987_654],
+      unavailable: [],
+    });
+  });
+
+  it('reads 1,000 uncached products in at most 10 statements', async () => {
+    const { a, b, mysql } = fleet;
+    await mysql.query(`INSERT INTO products (id, name, price_cents)
+      SELECT 10000 + n, 'Oar', 1 FROM ${numbers(1001)} AS numbers ORDER BY n`);
+    await until(async () => (await b.api.get('/v1/products/11001')).status === 200);
+    const ids = Array.from({ length: 1000 }, (_, index) => 10_001 + index);
+
+    const statements = await statementsDuring(mysql, async () => {
+      const { body } = await a.api.get(`/v1/stock?productIds=${ids.join()}`);
+      expect(body.items.map(({ productId }) => productId)).toEqual(ids);
+    });
+    const reads = statements.filter((sql) => /FROM `?(stock|products)\b/.test(sql));
+    expect(reads.length).toBeGreaterThan(0);
+    expect(reads.length).toBeLessThanOrEqual(10);
+  });
+});
+
+describe('the audit', () => {
+  it('reports stock that orders and adjustments do not explain, or that has lost its row', async () => {
+    const { a, mysql } = fleet;
+    const [shopper] = await createShoppers(a.api, 1);
+    const [edited, lost] = [await createProduct(a.api), await createProduct(a.api)];
+    await hold(a.api, shopper, edited, { quantity: 2 });
+    expect(await auditDifferences(a.api)).toEqual([]);
+
+    await mysql.query(
+      "UPDATE orders SET status = 'confirmed' WHERE product_id = ?; DELETE FROM stock WHERE product_id = ?",
+      [edited.id, lost.id],
+    );
+    expect(await auditDifferences(a.api)).toEqual([
+      {
+        productId: edited.id,
+        stock: { total: 100, available: 98, held: 2, sold: 0 },
+        recomputed: { total: 100, available: 98, held: 0, sold: 2 },
+      },
+      {
+        productId: lost.id,
+        stock: { total: 0, available: 0, held: 0, sold: 0 },
+        recomputed: { total: 100, available: 100, held: 0, sold: 0 },
+      },
+    ]);
+  });
+});
