@@ -156,12 +156,14 @@ it('seeds a large table while counts go on, and starts again if wiped meanwhile'
 
   await redis.call('FLUSHALL');
   b = await startCounting({ mysql, redis });
-  await b.counters.add(exact, 9_999);
+  await times(keys.length, (key) => b.counters.add(exact, key));
   await b.settle();
+  const seeds = await a.metric('counter_seeds_total');
   release();
   await a.settle();
+  expect(await a.metric('counter_seeds_total')).toBe(seeds);
   const totals = await firstKnown(() => a.counters.totals(exact, keys));
-  expect([...totals].filter(([, total]) => total !== 2)).toEqual([[9_999, 3]]);
+  expect([...totals].filter(([, total]) => total !== 3)).toEqual([]);
   await expectTotal(hits, 'meanwhile', 1);
 });
 
