@@ -1,6 +1,12 @@
 import { type CanActivate, type ExecutionContext, Inject, Injectable } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { type Access, accessOf, Problem, type SignedInRequest } from '../../common/http/index.js';
+import {
+  type Access,
+  accessOf,
+  EnforcesAccess,
+  Problem,
+  type SignedInRequest,
+} from '../../common/http/index.js';
 import { RateLimits } from '../../common/rate-limit/index.js';
 import { CONFIG, type Config } from '../../config.js';
 import { userWrites } from './rate-limits.js';
@@ -12,6 +18,7 @@ import { bearerToken, hashSessionToken, isSessionToken, TokenSet } from './token
  * so it makes a promise only when it has to wait for a server.
  */
 @Injectable()
+@EnforcesAccess()
 export class AccessGuard implements CanActivate {
   /** By controller first, since controllers with different markers can inherit one handler. */
   private readonly access = new Map<object, Map<object, Access>>();

@@ -1,12 +1,12 @@
 import { Controller, Get, Query } from '@nestjs/common';
-import { IdParam, type Page, pageOf, Public, Returns, WithEtag } from '../../common/http/index.js';
+import { IdParam, type Page, pageOf, Public, ReadyMade, Returns } from '../../common/http/index.js';
 import {
   type CatalogueQuery,
   catalogueQuery,
   type Product,
   productSchema,
 } from './product.schemas.js';
-import { ProductsService } from './products.service.js';
+import { isVisible, productCache, ProductsService } from './products.service.js';
 
 @Controller('v1/products')
 @Public()
@@ -21,7 +21,7 @@ export class ProductsController {
   }
 
   @Get(':id')
-  @WithEtag()
+  @ReadyMade(productCache, { body: (product) => (isVisible(product) ? product : undefined) })
   @Returns(200, productSchema)
   get(@IdParam() id: number): Promise<Product> {
     return this.products.getVisible(id);

@@ -5,8 +5,10 @@ import {
   HotPath,
   IdParam,
   Public,
+  ReadyMade,
   Returns,
 } from '../../common/http/index.js';
+import { profiles } from './profiles.cache.js';
 import {
   type Account,
   type OwnAccount,
@@ -25,6 +27,7 @@ export class UsersController {
   @Get('users/:id')
   @Public()
   @HotPath()
+  @ReadyMade(profiles)
   @Returns(200, profileSchema)
   profile(@IdParam() id: number): Promise<Profile> {
     return this.users.getProfile(id);
