@@ -12,7 +12,6 @@ import {
   PreferredWait,
   Returns,
 } from '../../common/http/index.js';
-import { defineRateLimit, RateLimit } from '../../common/rate-limit/index.js';
 import { ReservationListsService } from './reservation-lists.service.js';
 import {
   reservationSchema,
@@ -24,8 +23,6 @@ import {
 } from './reservations.schemas.js';
 import { ReservationsService } from './reservations.service.js';
 
-const reserving = defineRateLimit({ name: 'reservations', limit: 300, per: '1m' });
-
 @Controller('v1')
 @ForUsers()
 export class ReservationsController {
@@ -36,7 +33,6 @@ export class ReservationsController {
 
   @Post('products/:id/reservations')
   @HotPath()
-  @RateLimit(reserving, { by: 'user' })
   @ApiHeader({ name: 'Prefer', required: false, description: '`wait=N` seconds, for a 201.' })
   @Returns(202, reservationStateSchema)
   @Returns(201, reservationStateSchema)
