@@ -1,0 +1,53 @@
+import { Injectable } from '@nestjs/common';
+import { defineWriteBuffer, Drains, WriteBuffers } from '../../src/index.js';
+import { reservations } from '../../src/modules/reservations/reservations.buffer.js';
+import { startApp } from '../support/app.js';
+import { startInstance, stopAll, until, useServers } from '../support/index.js';
+import { MANUAL } from './notes-app.js';
+
+/** `BACKLOG=1000000` runs it on a full buffer. */
+const BACKLOG = Number(process.env.BACKLOG ?? 100_000);
+/** Room for the app and a batch, whatever the backlog. Past it, the instance dies. */
+const HEAP_MB = 100;
+const WAVE = 10_000;
+
+const servers = useServers({ topology: 'single' });
+let instance;
+afterAll(() => stopAll(instance));
+
+/** Appends reservations from an app that never drains them. */
+async function buildBacklog() {
+  const { name, owner, key } = reservations;
+  const buffer = defineWriteBuffer({ name, owner, key, ...MANUAL, drainAt: BACKLOG + 1 });
+  @Injectable()
+  class NeverDue {
+    @Drains(buffer) async store() {}
+  }
+  const app = await startApp({ ...servers, providers: [NeverDue] });
+  const writes = app.get(WriteBuffers);
+  for (let sent = 0; sent < BACKLOG; sent += WAVE) {
+    const wave = Array.from({ length: WAVE }, (_, i) => ({ productId: 1, userId: sent + i + 1 }));
+    await Promise.all(wave.map((item) => writes.append(buffer, item)));
+  }
+  await app.close();
+}
+
+it(
+  `drains a backlog of ${BACKLOG} within a fixed heap, and leaves nothing in Redis`,
+  async () => {
+    await buildBacklog();
+    instance = await startInstance({ ...servers, nodeArgs: [`--max-old-space-size=${HEAP_MB}`] });
+    const stream = 'breakwater:buffer:reservations:{18}:entries';
+    await until(async () => (await servers.redis.call('XLEN', stream)) === 0, {
+      timeout: 30_000 + BACKLOG / 5,
+      interval: 100,
+    });
+
+    const [row] = await servers.mysql.query(
+      'SELECT COUNT(*) AS count, MAX(user_id) AS last FROM reservations',
+    );
+    expect(row).toEqual({ count: BACKLOG, last: BACKLOG });
+    expect(await servers.redis.call('KEYS', '*:pending:*')).toEqual([]);
+  },
+  60_000 + BACKLOG / 2,
+);

@@ -1,0 +1,75 @@
+import { createShoppers, mapConcurrent, until, useFleet } from '../support/index.js';
+import { createReservable, reserve, reservedBy, sortedIds, statusOf } from './shop.js';
+
+const STREAM = 'breakwater:buffer:reservations:{18}:entries';
+const LOCK = 'breakwater:lock:buffer%3Areservations';
+const INSERT = 'INSERT INTO reservations';
+
+const fleet = useFleet({ links: true });
+let shoppers;
+let products;
+
+const bufferStatus = async ({ api }) =>
+  (await api.get('/health/ready')).body.checks['buffer-reservations'].status;
+const depth = () => fleet.redis.call('XLEN', STREAM);
+
+beforeAll(async () => {
+  shoppers = await createShoppers(fleet.a.api, 20);
+  products = await mapConcurrent(Array(5), 5, () => createReservable(fleet.a));
+});
+
+/** Has `a` accept reservations while `b` is kept from Redis, so that `a` is the one to drain. */
+async function reserveOnA(product, trap) {
+  fleet.b.redisLink.cut();
+  await until(async () => (await bufferStatus(fleet.a)) === 'up');
+  await fleet.redis.call('SET', LOCK, 'held until the trap is set');
+  const answers = await Promise.all(shoppers.map((shopper) => reserve(fleet.a, product, shopper)));
+  expect(answers.map(({ status }) => status)).toEqual(shoppers.map(() => 202));
+  await Promise.all([trap(product), fleet.redis.call('DEL', LOCK)]);
+}
+
+async function expectTakeOver(product) {
+  fleet.b.redisLink.heal();
+  await until(async () => (await depth()) === 0, { timeout: 30_000 });
+  expect(await reservedBy(fleet.mysql, product)).toEqual(sortedIds(shoppers));
+  expect(await fleet.redis.call('KEYS', '*:pending:*')).toEqual([]);
+  expect((await fleet.b.api.admin.get('/v1/admin/dead-letters')).body.items).toEqual([]);
+}
+
+async function afterCommitting(product) {
+  const release = await fleet.a.mysqlLink.holdReplyTo(INSERT);
+  fleet.a.redisLink.stall();
+  release();
+  await until(async () => (await reservedBy(fleet.mysql, product)).length > 0);
+  expect(await depth()).toBe(shoppers.length);
+}
+
+it.each([
+  ['after reading', () => fleet.a.redisLink.holdReplyTo('xrange')],
+  ['before committing', () => fleet.a.mysqlLink.holdReplyTo(INSERT)],
+  ['after committing', afterCommitting],
+  // The removal quotes the last entry's fields.
+  ['while removing', () => fleet.a.redisLink.holdReplyTo('v1owner')],
+])('stores each row once when the drainer is killed %s', async (_, trap) => {
+  const product = products.pop();
+  await reserveOnA(product, trap);
+  await fleet.a.kill();
+  for (const link of [fleet.a.redisLink, fleet.a.mysqlLink]) {
+    link.cut();
+    link.heal();
+  }
+  await Promise.all([expectTakeOver(product), fleet.a.start()]);
+});
+
+it('takes over from a drainer that froze inside its transaction, which then does no harm', async () => {
+  const product = products.pop();
+  await reserveOnA(product, () => fleet.a.mysqlLink.holdReplyTo(INSERT));
+  fleet.a.freeze();
+  fleet.a.mysqlLink.heal();
+  await expectTakeOver(product);
+
+  fleet.a.thaw();
+  await until(async () => (await statusOf(fleet.a, product, shoppers[0])) === 'confirmed');
+  expect(await fleet.a.terminate()).toBe(0);
+  await expectTakeOver(product);
+});
