@@ -104,7 +104,7 @@ export class DurableRedis {
     const [info, setting] = await this.connection.run(() =>
       Promise.all([
         unlessForbidden(master.info()),
-        unlessForbidden(master.config('GET', 'appendfsync') as Promise<string[]>),
+        unlessForbidden(master.config('GET', 'appendfsync')),
       ]),
     );
     const verdict = this.verdicts.get(stream) ?? { fault: undefined, laggingUntil: 0 };

@@ -22,7 +22,7 @@ export class WriteBuffers {
    * called in a transaction. An item equal to one that still waits adds nothing.
    */
   async append<Item>(buffer: WriteBuffer<Item>, item: Item): Promise<WriteStatus> {
-    return await this.registry.of(buffer).append(createEntry(buffer, item));
+    return this.registry.of(buffer).append(createEntry(buffer, item));
   }
 
   /** Waits until the item has left Redis, the time is up or a shutdown begins. Then ask `statusOf`. */
@@ -65,6 +65,6 @@ export class WriteBuffers {
     buffer: WriteBuffer<Item>,
     owner: WriteId,
   ): Promise<UnstoredWrite<Item>[]> {
-    return await this.registry.of(buffer).unstoredOf(toId(owner, buffer.name));
+    return this.registry.of(buffer).unstoredOf(toId(owner, buffer.name));
   }
 }

@@ -22,7 +22,10 @@ export class ReservationsService {
     assertReservable(await this.products.getVisible(productId), new Date());
     const interest = { productId, userId };
     let status = await this.buffers.append(reservations, interest);
-    if (status === 'pending' && waitMs > 0) status = await this.statusAfter(waitMs, interest);
+    if (status === 'pending' && waitMs > 0) {
+      const later = await this.statusAfter(waitMs, interest);
+      status = later ?? (await this.buffers.append(reservations, interest));
+    }
     if (status === 'pending') return 'pending';
     // What was refused may be the repeat of one that is stored.
     if (status === 'stored' || (await this.isStored(interest))) return 'confirmed';
@@ -51,11 +54,11 @@ export class ReservationsService {
     );
   }
 
+  /** `undefined` if Redis was wiped meanwhile. */
   private async statusAfter(waitMs: number, interest: Interest) {
     try {
       await this.buffers.awaitDrain(reservations, interest, waitMs);
-      // Only a Redis that was wiped meanwhile knows nothing of it.
-      return (await this.writeStatusOf(interest)) ?? this.buffers.append(reservations, interest);
+      return await this.writeStatusOf(interest);
     } catch (error) {
       // It was accepted, whatever can be learnt of it now.
       if (error instanceof UnavailableError) return 'pending';

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { type ReservationView, userPageQuery } from './reservations.schemas.js';
+import { userPageQuery } from './reservations.schemas.js';
 import { userPage } from './user-page.js';
 
 it('lists each reservation once and in order, whenever each is drained', () => {
@@ -10,9 +10,7 @@ it('lists each reservation once and in order, whenever each is drained', () => {
     const all = planned
       .map(({ time, drainedAtStep }, index) => {
         const view = { productId: index + 1, userId: 1, createdAt: new Date(time) };
-        return { ...view, status: 'pending', drainedAtStep } as ReservationView & {
-          drainedAtStep: number;
-        };
+        return { ...view, status: 'pending' as const, drainedAtStep };
       })
       .sort((a, b) => +b.createdAt - +a.createdAt || b.productId - a.productId);
 
