@@ -29,18 +29,23 @@ export async function tokenFor(api, id) {
 export const outcome = ({ status, body }) =>
   status < 400 ? `${status}` : `${status} ${body.code}`;
 
-/** Holds the user's row until the requests have queued for it, one behind the other. */
-export async function inOrderAtLockOf(mysql: Mysql, id: number, requests: (() => Promise<any>)[]) {
+/** Holds a row until the requests have queued for it, one behind the other. */
+export async function inOrderAtLockOf(
+  mysql: Mysql,
+  [table, id]: [string, number],
+  requests: (() => Promise<any>)[],
+) {
   const waiting = async () => {
     const statements = await mysql.query(
-      `SELECT 1 FROM information_schema.processlist WHERE info REGEXP '^(UPDATE|SELECT .User).*users'`,
+      'SELECT 1 FROM information_schema.processlist WHERE info REGEXP ?',
+      [`^UPDATE.*${table}|${table}.*FOR UPDATE$`],
     );
     return Math.min(statements.length, await mysql.status('Innodb_row_lock_current_waits'));
   };
   const connection = await mysql.connect();
   const answers: Promise<any>[] = [];
   try {
-    await connection.query('BEGIN; SELECT 1 FROM users WHERE id = ? FOR UPDATE', [id]);
+    await connection.query('BEGIN; SELECT 1 FROM ?? WHERE id = ? FOR UPDATE', [table, id]);
     for (const send of requests) {
       answers.push(send());
       await until(async () => (await waiting()) === answers.length);

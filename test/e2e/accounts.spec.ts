@@ -186,7 +186,7 @@ describe('importing', () => {
       ({ api }) =>
       () =>
         importUsers(api, { email, externalId: randomUUID() });
-    const answers = await inOrderAtLockOf(fleet.mysql, id, fleet.instances.map(link));
+    const answers = await inOrderAtLockOf(fleet.mysql, ['users', id], fleet.instances.map(link));
     expect(answers.map(outcome)).toEqual(['201', '409 email_taken']);
   });
 
@@ -227,7 +227,7 @@ describe('ending sessions', () => {
       const user = await member();
       const attempt = () => signIn(fleet.b.api, user.email);
       const requests = [() => change(user), attempt];
-      const [changed, late] = await inOrderAtLockOf(fleet.mysql, user.id, requests);
+      const [changed, late] = await inOrderAtLockOf(fleet.mysql, ['users', user.id], requests);
       expect(changed.status).toBeLessThan(300);
       expect(outcome(late)).toMatch(/^(401 invalid_credentials|403 account_disabled)$/);
       expect(await statusesOf(user.token)).toEqual([401, 401]);
@@ -236,10 +236,11 @@ describe('ending sessions', () => {
 
   it('ends a session that was opened just ahead, and enabling does not bring it back', async () => {
     const user = await member();
-    const [early] = await inOrderAtLockOf(fleet.mysql, user.id, [
-      () => signIn(fleet.b.api, user.email),
-      () => shutOut.disabling(user),
-    ]);
+    const [early] = await inOrderAtLockOf(
+      fleet.mysql,
+      ['users', user.id],
+      [() => signIn(fleet.b.api, user.email), () => shutOut.disabling(user)],
+    );
     expect(early.status).toBe(201);
     expect((await admin().post(`/v1/admin/users/${user.id}/enable`)).body.status).toBe('active');
     expect(await statusesOf(early.body.token)).toEqual([401, 401]);

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { EXTENDED_APP, outcome } from '../auth/accounts.js';
+import { EXTENDED_APP, inOrderAtLockOf, outcome } from '../auth/accounts.js';
 import { createShoppers, until, useFleet } from '../support/index.js';
 
 const fleet = useFleet({ entry: EXTENDED_APP });
@@ -10,7 +10,7 @@ beforeEach(async () => {
   [user] = await createShoppers(fleet.a.api, 1);
 });
 
-const post = (path, body?, { key = randomUUID() as string, via = 0, id = user.id } = {}) =>
+const post = (path, body?, { key = randomUUID(), via = 0, id = user.id } = {}) =>
   fleet.instances[via % 2].api.admin.post(`/v1/admin/users/${id}/${path}`, { body, key });
 const addPoints = (delta, options?) => post('points', { delta, reason: 'Goodwill' }, options);
 const terms = { code: 'WAVE10', discountCents: 1000, expiresAt: '2099-01-01T02:00:00+02:00' };
@@ -100,12 +100,13 @@ describe('a coupon', () => {
     expect((await own('coupons')).items).toEqual([first.body]);
   });
 
-  it('is redeemed by one of many who race, who alone may repeat it', async () => {
+  it('is redeemed by the first of two who race, who alone may repeat it', async () => {
     const { id } = await grant();
     const redeem = (via) => post(`coupons/${id}/redeem`, { reference: `order ${via}` }, { via });
-    const outcomes = (await times(10, redeem)).map(outcome);
-    expect(outcomes.toSorted()).toEqual(['200', ...Array(9).fill('409 coupon_redeemed')]);
-    expect((await times(10, redeem)).map(outcome)).toEqual(outcomes);
+    const racers = [() => redeem(0), () => redeem(1)];
+    const answers = await inOrderAtLockOf(fleet.mysql, ['coupons', id], racers);
+    expect(answers.map(outcome)).toEqual(['200', '409 coupon_redeemed']);
+    expect((await times(2, redeem)).map(outcome)).toEqual(['200', '409 coupon_redeemed']);
   });
 
   it('leaves the home page when it expires, though the list is cached', async () => {
