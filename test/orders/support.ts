@@ -128,7 +128,10 @@ export function numbers(count: number) {
     WHERE high.n <= ${Math.ceil(count / 1000)} AND (high.n - 1) * 1000 + low.n <= ${count})`;
 }
 
-/** Gives a product `count` orders of one unit, and the stock for them. Held ones are due. */
+/**
+ * Gives a product `count` orders of one unit and the stock for them, a thousand to each user from
+ * `userId` up. Held ones are due.
+ */
 export async function seedOrders(
   mysql: Mysql,
   product: { id: number },
@@ -141,7 +144,7 @@ export async function seedOrders(
      BEGIN;
      INSERT INTO orders (request_key, user_id, product_id, quantity, unit_price_cents, total_cents,
        status, created_at, expires_at)
-     SELECT CONCAT(@id, '-', LPAD(n, 7, '0')), ?, @id, 1, 100, 100, ?, NOW(), NOW()
+     SELECT CONCAT(@id, '-', LPAD(n, 7, '0')), ? + (n - 1) DIV 1000, @id, 1, 100, 100, ?, NOW(), NOW()
      FROM ${numbers(count)} AS numbers;
      SET unique_checks = 1, foreign_key_checks = 1;
      INSERT INTO stock_adjustments (product_id, delta, reason) VALUES (@id, @count, 'Seeded');
