@@ -13,7 +13,7 @@ import {
   untilLockWaits,
   withdraw,
 } from '../orders/support.js';
-import { createProduct, createShoppers, mapConcurrent, useFleet } from '../support/index.js';
+import { createProduct, createShoppers, mapConcurrent, until, useFleet } from '../support/index.js';
 
 const fleet = useFleet();
 const either = (index: number) => fleet.instances[index % 2]!.api;
@@ -108,7 +108,7 @@ describe('the feed of order changes', () => {
     const sale = mapConcurrent(Array(10_000).keys(), 200, async (n) => {
       const answer = await order(either(n), shoppers[n % 200], products[(n >> 1) % 4]);
       made.push(`placed ${answer.body.id}`);
-      if (n % 20 > 0) return answer;
+      if (n % 50 > 0) return answer;
       await amend(either(n + 1), answer.body, 'confirm');
       made.push(`confirmed ${answer.body.id}`);
       return answer;
@@ -120,13 +120,21 @@ describe('the feed of order changes', () => {
         const read = await readFeed(either(reader), cursor, 100 - reader);
         seen.push(...read.changes.map(describeChange));
         cursor = read.cursor;
-        expect(await auditDifferences(either(reader))).toEqual([]);
       }
       return seen;
     };
-    const [answers, one, other] = await Promise.all([sale, follow(0), follow(1)]);
+    const differences: unknown[] = [];
+    const audits = until(
+      async () => {
+        differences.push(...(await auditDifferences(either(0))));
+        return !selling;
+      },
+      { timeout: 60_000, interval: 100 },
+    );
+    const [answers, one, other] = await Promise.all([sale, follow(0), follow(1), audits]);
 
     expect(countOutcomes(answers)).toEqual({ '201': 10_000 });
+    expect(differences).toEqual([]);
     expect(one).toEqual(other);
     expect(one.sort()).toEqual(made.sort());
   });

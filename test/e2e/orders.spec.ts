@@ -11,7 +11,7 @@ import {
   outcome,
   patchProduct,
   type Shopper,
-  statementsDuring,
+  recordStatements,
   stockOf,
   untilLockWaits,
   withdraw,
@@ -74,9 +74,10 @@ describe('a rush on two instances', () => {
     const held = await hold(either(0), ada, product);
     const lock = await lockStock(fleet.mysql, product);
 
-    const statements = await statementsDuring(fleet.mysql, async () => {
+    const statements = await recordStatements(fleet.mysql, async (soFar) => {
       const answers = await times(200, (index) => order(either(index), bob, product));
       expect(countOutcomes(answers)).toEqual({ '409 sold_out': 200 });
+      return soFar();
     });
     await lock.release();
     const onOrders = statements.filter((sql) => /\bstock\b|INTO orders/.test(sql));

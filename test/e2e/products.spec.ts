@@ -9,13 +9,21 @@ import {
   outcome,
   pagesOf,
   patchProduct,
-  statementsDuring,
+  recordStatements,
   stockOf,
   withdraw,
 } from '../orders/support.js';
-import { createProduct, createShoppers, until, useFleet } from '../support/index.js';
+import {
+  createProduct,
+  createShoppers,
+  mapConcurrent,
+  startInstance,
+  until,
+  useFleet,
+} from '../support/index.js';
 
 const fleet = useFleet();
+const NOON = '2030-01-31T12:00:00Z';
 
 describe('products', () => {
   it('fills in the defaults, answers in UTC, and shows the public no stock', async () => {
@@ -124,6 +132,36 @@ describe('products', () => {
     expect((await b.api.admin.get(`${path}/orders`)).body.items).toMatchObject([{ id: held.id }]);
   });
 
+  it('warms, at start, only those whose windows are open or near', async () => {
+    const { a, mysql, redis } = fleet;
+    const [open, near, ...others] = await mapConcurrent(
+      [
+        { saleWindow: between(-60, 600) },
+        { reservationWindow: between(600, 900) },
+        { saleWindow: between(86_400, 90_000) },
+        { saleWindow: between(-120, -60) },
+        {},
+      ],
+      1,
+      async (windows) => (await createProduct(a.api, windows)).id,
+    );
+
+    const loaded = await recordStatements(mysql, async (soFar) => {
+      const fresh = await startInstance({ mysql, redis });
+      const idsLoaded = async () =>
+        (await soFar()).flatMap(
+          (sql) =>
+            /FROM `products`.* IN \(([\d, ]+)\)/.exec(sql)?.[1]!.split(',').map(Number) ?? [],
+        );
+      await until(async () => {
+        const ids = await idsLoaded();
+        return ids.includes(open) && ids.includes(near);
+      }).finally(() => fresh.stop());
+      return idsLoaded();
+    });
+    expect(loaded.filter((id) => others.includes(id))).toEqual([]);
+  });
+
   it.each([
     ['name', { name: '  ' }],
     ['name', { name: null }],
@@ -132,9 +170,9 @@ describe('products', () => {
     ['holdSeconds', { holdSeconds: 0 }],
     ['stock', { stock: -1 }],
     ['colour', { colour: 'red' }],
-    ['saleWindow.closesAt', { saleWindow: between(9, 1) }],
-    ['saleWindow.opensAt', { saleWindow: { ...between(1, 9), opensAt: '2030-01-31T09:00:00' } }],
-  ])('refuses a bad %s by name, and changes nothing', async (field, fault) => {
+    ['saleWindow.closesAt', { saleWindow: { opensAt: NOON, closesAt: NOON } }],
+    ['saleWindow.opensAt', { saleWindow: { opensAt: '2030-01-31T09:00:00', closesAt: NOON } }],
+  ])('names %s as the fault in %j, and changes nothing', async (field, fault) => {
     const { api } = fleet.a;
     const product = await createProduct(api);
     const body = { name: 'Oar', priceCents: 1, ...fault };
@@ -165,6 +203,7 @@ describe('stock', () => {
     const cuts = await Promise.all([0, 1].map((n) => adjust(product, `${n}`, -6, instances[n])));
     expect(countOutcomes(cuts)).toEqual({ '201': 1, '409 insufficient_stock': 1 });
     expect(outcome(await adjust({ id: 987_654 }, 'k', 1))).toBe('404 not_found');
+    expect((await a.api.admin.get('/v1/admin/products/987654/stock-adjustments')).status).toBe(404);
 
     const levels = { total: 2, available: 2, held: 0, sold: 0 };
     expect(await stockOf(a.api, product)).toEqual(levels);
@@ -216,9 +255,10 @@ describe('stock', () => {
     await until(async () => (await b.api.get('/v1/products/11001')).status === 200);
     const ids = Array.from({ length: 1000 }, (_, index) => 10_001 + index);
 
-    const statements = await statementsDuring(mysql, async () => {
+    const statements = await recordStatements(mysql, async (soFar) => {
       const { body } = await a.api.get(`/v1/stock?productIds=${ids.join()}`);
       expect(body.items.map(({ productId }) => productId)).toEqual(ids);
+      return soFar();
     });
     const reads = statements.filter((sql) => /FROM `?(stock|products)\b/.test(sql));
     expect(reads.length).toBeGreaterThan(0);

@@ -111,14 +111,19 @@ export const lockStock = (mysql: Mysql, { id }: { id: number }) =>
 export const untilLockWaits = (mysql: Mysql, count: number) =>
   until(async () => (await mysql.status('Innodb_row_lock_current_waits')) >= count);
 
-/** The statements that reach MySQL while `work` runs, from every instance. */
-export async function statementsDuring(mysql: Mysql, work: () => Promise<unknown>) {
+/** Lets `work` see the statements that have reached MySQL since it began, from every instance. */
+export async function recordStatements<T>(
+  mysql: Mysql,
+  work: (soFar: () => Promise<string[]>) => Promise<T>,
+) {
   await mysql.query(
     "SET GLOBAL log_output = 'TABLE'; TRUNCATE mysql.general_log; SET GLOBAL general_log = 1",
   );
-  await work().finally(() => mysql.query('SET GLOBAL general_log = 0'));
-  const rows = await mysql.query('SELECT argument FROM mysql.general_log');
-  return rows.map(({ argument }) => String(argument)) as string[];
+  const soFar = async () => {
+    const rows = await mysql.query('SELECT argument FROM mysql.general_log');
+    return rows.map(({ argument }) => String(argument));
+  };
+  return work(soFar).finally(() => mysql.query('SET GLOBAL general_log = 0'));
 }
 
 /** A table of the numbers `n` from 1 to `count`, up to 1,000,000, to make rows from. */

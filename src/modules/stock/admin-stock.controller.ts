@@ -83,6 +83,6 @@ export class AdminStockController {
     @IdParam() id: number,
     @Query({ schema: pageQuery }) query: PageQuery,
   ): Promise<Page<Adjustment>> {
-    return this.ledger.listAdjustments(id, query);
+    return this.stock.adjustments(id, query);
   }
 }

@@ -69,6 +69,14 @@ export class StockService {
     return (await this.ledger.levelsOf([productId])).get(productId) ?? NO_STOCK;
   }
 
+  /** A deleted product's ledger stays readable. */
+  async adjustments(productId: number, query: PageQuery): Promise<Page<Adjustment>> {
+    const page = await this.ledger.listAdjustments(productId, query);
+    if (page.items.length === 0 && !query.cursor)
+      found(await this.products.find(productId), 'product');
+    return page;
+  }
+
   /** Every product with its stock, at two statements a page. */
   @MayLag()
   async inventory(query: PageQuery): Promise<Page<InventoryItem>> {
