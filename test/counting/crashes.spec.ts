@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   createProduct,
@@ -72,6 +72,26 @@ it('lets a neighbour finish the log of a frozen instance, which then carries on'
   await views(a, id, 30);
   await reaches(b, id, 150);
   expect(logsIn(shared.dir)).toHaveLength(2);
+});
+
+it('answers 503, and counts nothing, while the log cannot be written', async () => {
+  const { id } = await createProduct(c.api);
+  await views(c, id, 5);
+  const folder = join(c.dataDir, 'counters-breakwater');
+  c.freeze();
+  renameSync(folder, `${folder}.away`);
+  writeFileSync(folder, '');
+  c.thaw();
+  const answer = await c.api.post(`/v1/products/${id}/views`);
+  expect(answer).toMatchObject({ status: 503, body: { code: 'unavailable' } });
+
+  c.freeze();
+  rmSync(folder);
+  renameSync(`${folder}.away`, folder);
+  c.thaw();
+  await views(c, id, 1);
+  await until(async () => logsIn(c.dataDir).length === 1);
+  await reaches(c, id, 6);
 });
 
 it('stays exact on three instances whose jobs outlast their interval, through a wipe', async () => {

@@ -50,12 +50,17 @@ it('answers 404 for a missing product or a draft, and counts nothing', async () 
   await fleet.a.api.admin.patch(`/v1/admin/products/${id}`, { body: { status: 'live' } });
   await view(id);
   await within2s(() => stats(id), { views: 1, uniqueVisitors: 0 });
+  await fleet.b.api.admin.patch(`/v1/admin/products/${id}`, { body: { status: 'draft' } });
+  expect([(await view(id)).status, (await view(id)).status]).toEqual([404, 404]);
 });
 
 it('names the field at fault in bad input', async () => {
   const { id } = await createProduct(fleet.a.api);
+  await viewTimes(id, 4);
   const answers = [
     ['id', (await view('1e3')).body],
+    ['id', (await view(`0${id}`)).body],
+    ['id', (await view(`${id}.0`)).body],
     ['visitorId', (await view(id, { visitorId: 'x'.repeat(256) })).body],
     ['visitorId', (await view(id, { visitorId: {} })).body],
     ['visitor', (await view(id, { visitor: 'ada' })).body],

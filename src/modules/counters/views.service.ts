@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Counters, defineCounter } from '../../common/counting/index.js';
 import { CachedForDisplay } from '../../common/display-cache/index.js';
-import { ProductsService } from '../products/index.js';
+import { type Product, ProductsService } from '../products/index.js';
 import type { Leader, LeaderboardQuery, Stats } from './view.schemas.js';
 
 const views = defineCounter({ name: 'views', ranked: true });
@@ -17,10 +17,14 @@ export class ViewsService {
   ) {}
 
   async record(productId: number, visitorId?: string | number | null): Promise<void> {
-    await this.products.getVisible(productId);
-    await (visitorId == null
-      ? this.counters.add(views, productId)
-      : this.counters.addVisit(views, productId, visitorId));
+    await this.count(await this.products.getVisible(productId), visitorId);
+  }
+
+  /** For a product that is known to be visible. */
+  count({ id }: Product, visitorId?: string | number | null): Promise<void> {
+    return visitorId == null
+      ? this.counters.add(views, id)
+      : this.counters.addVisit(views, id, visitorId);
   }
 
   async stats(productId: number): Promise<Stats> {
