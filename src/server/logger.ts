@@ -6,6 +6,11 @@ import pretty from 'pino-pretty';
 const START_UP_CHATTER =
   /^(InstanceLoader|RoutesResolver|RouterExplorer|NestFactory|NestApplication)$/;
 
+/** Breakwater logs none of these. They are for what a module or a library might. */
+const SECRET_FIELDS = ['password', 'token', 'authorization'].flatMap((name) => [name, `*.${name}`]);
+const SECRET_IN_TEXT = /(?<=\bBearer )[^\s"\\]{16,}|(?<=:\/\/[^\s"\\:/@]*:)[^\s"\\]+(?=@)/gi;
+const HIDDEN = '[hidden]';
+
 /** Nest's logger on pino: a line of JSON each, or readable text on a terminal. */
 export class JsonLogger implements LoggerService {
   private readonly pino: Logger;
@@ -15,6 +20,8 @@ export class JsonLogger implements LoggerService {
       level,
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (label: string) => ({ level: label }) },
+      redact: { paths: SECRET_FIELDS, censor: HIDDEN },
+      hooks: { streamWrite: (line: string) => line.replace(SECRET_IN_TEXT, HIDDEN) },
     };
     this.pino = process.stdout.isTTY
       ? pino(options, pretty({ sync: true, singleLine: true, ignore: 'pid,hostname,context' }))

@@ -1,38 +1,42 @@
 import { STATUS_CODES } from 'node:http';
 import { Logger } from '@nestjs/common';
-import type { FastifyReply } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { describeError } from '../observability/index.js';
+import { LogBudget } from './log-budget.js';
 import { Problem } from './problem.js';
 import { toProblem } from './to-problem.js';
 
 export const PROBLEM_JSON = 'application/problem+json; charset=utf-8';
 
+const INTERNAL_ERROR = new Problem(500, 'internal_error', 'Something went wrong on our side.');
+
 const logger = new Logger('Http');
+
+// The process has one log, so it has one budget, however many apps it holds.
+/** Refusals come by the thousand in a sale. For each route and status: */
+const refusals = new LogBudget(5, 1_000);
+/** An outage logs its own start and end, but a queue that overflows does not. For each code: */
+const unavailability = new LogBudget(1, 60_000);
 
 /** Answers with the error as a problem. Its log line carries the same request id. */
 export function sendProblem(reply: FastifyReply, error: unknown): void {
-  const { id: requestId, method, routeOptions } = reply.request;
+  const { request } = reply;
   const known = toProblem(error);
-  const problem = known ?? new Problem(500, 'internal_error', 'Something went wrong on our side.');
-  const status = problem.getStatus();
-
-  // The route's pattern, since the URL is the client's text and may hold an email.
-  const line = { requestId, method, route: routeOptions.url, status, code: problem.code };
-  // Refusals come by the thousand in a sale, and an outage logs its own start and end.
-  if (known) logger.debug({ ...line, message: 'Request refused' });
-  else
-    logger.error({ ...line, message: describeError(error), stack: (error as Error | null)?.stack });
-
+  if (!known) logBug(request, error);
   if (reply.sent || reply.raw.headersSent) return;
+  if (known) logRefusal(request, known, error);
+
+  const problem = known ?? INTERNAL_ERROR;
+  const status = problem.getStatus();
   if (status === 401) reply.header('www-authenticate', 'Bearer');
   if ((status === 429 || status === 503) && !reply.hasHeader('retry-after')) {
     reply.header('retry-after', 1);
   }
   void reply
     .code(status)
-    .header('x-request-id', requestId)
+    .header('x-request-id', request.id)
     .type(PROBLEM_JSON)
-    .send(problemBody(problem, requestId));
+    .send(problemBody(problem, request.id));
 }
 
 export function problemBody(problem: Problem, requestId: string): string {
@@ -48,4 +52,28 @@ export function problemBody(problem: Problem, requestId: string): string {
     ...extensions,
     requestId,
   });
+}
+
+function logBug(request: FastifyRequest, error: unknown): void {
+  const stack = (error as Error | null)?.stack;
+  logger.error({ ...lineOf(request, INTERNAL_ERROR), message: describeError(error), stack });
+}
+
+function logRefusal(request: FastifyRequest, problem: Problem, error: unknown): void {
+  const line = { ...lineOf(request, problem), message: 'Request refused' };
+  const isUnavailable = line.status === 503;
+  const allowed = isUnavailable
+    ? unavailability.spend(line.code)
+    : refusals.spend(`${line.status} ${line.route}`);
+  if (!allowed) return logger.debug(line);
+
+  const skipped = allowed.skipped || undefined;
+  if (isUnavailable) logger.warn({ ...line, skipped, cause: describeError(error) });
+  else logger.log({ ...line, skipped });
+}
+
+/** The route's pattern and the problem's code, since a URL or a detail holds the client's text. */
+function lineOf({ id: requestId, method, routeOptions }: FastifyRequest, problem: Problem) {
+  const status = problem.getStatus();
+  return { requestId, method, route: routeOptions.url, status, code: problem.code };
 }
