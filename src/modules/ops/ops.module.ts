@@ -1,7 +1,14 @@
 import { Module } from '@nestjs/common';
 import { AuditModule } from './audit/audit.module.js';
+import { CachesController } from './caches.controller.js';
+import { ConsoleController } from './console/console.controller.js';
 import { DeadLettersModule } from './dead-letters/dead-letters.module.js';
+import { FleetModule } from './fleet/fleet.module.js';
 import { HealthController } from './health.controller.js';
+import { MetricsModule } from './metrics/metrics.module.js';
 
-@Module({ imports: [AuditModule, DeadLettersModule], controllers: [HealthController] })
+@Module({
+  imports: [AuditModule, DeadLettersModule, FleetModule, MetricsModule],
+  controllers: [CachesController, ConsoleController, HealthController],
+})
 export class OpsModule {}

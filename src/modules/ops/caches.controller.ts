@@ -1,0 +1,38 @@
+import { Body, Controller, Get, Param, Post } from '@nestjs/common';
+import { z } from 'zod';
+import { Caches } from '../../common/cache/index.js';
+import { ForAdmins, Problem, Returns } from '../../common/http/index.js';
+
+const cachesSchema = z.object({ items: z.array(z.object({ name: z.string() })) });
+
+/** `all` is spelled out, so that a forgotten key cannot empty a cache in the middle of a sale. */
+const evictionSchema = z
+  .strictObject({
+    key: z.union([z.string().min(1, 'Must not be empty'), z.int().transform(String)]).optional(),
+    all: z.literal(true).optional(),
+  })
+  .refine(({ key, all }) => (key === undefined) !== (all === undefined), {
+    path: ['key'],
+    message: 'Give either a key, or all: true',
+  });
+
+@Controller('v1/admin/caches')
+@ForAdmins()
+export class CachesController {
+  constructor(private readonly caches: Caches) {}
+
+  @Get()
+  @Returns(200, cachesSchema)
+  list(): z.output<typeof cachesSchema> {
+    return { items: this.caches.names().map((name) => ({ name })) };
+  }
+
+  @Post(':name/evictions')
+  @Returns(204)
+  async evict(
+    @Param('name') name: string,
+    @Body({ schema: evictionSchema }) { key }: z.output<typeof evictionSchema>,
+  ): Promise<void> {
+    if (!(await this.caches.evict(name, key))) throw Problem.notFound('cache');
+  }
+}

@@ -1,0 +1,59 @@
+const TOKEN_KEY = 'breakwater-admin-token';
+/** A little past the server's own deadline. */
+const TIMEOUT_MS = 7_000;
+
+/** A refusal in the server's words. With no answer at all, `status` is 0. */
+export class ApiError extends Error {
+  constructor({ status, code, detail, errors = [], requestId }) {
+    super(detail);
+    Object.assign(this, { status, code, errors, requestId });
+  }
+
+  /** Whether a write may have taken effect all the same. */
+  get isInDoubt() {
+    return this.status === 0 || this.status >= 500;
+  }
+}
+
+/** The token lasts as long as the tab. Ending the session reloads, which leaves no figure behind. */
+export const session = {
+  token: () => sessionStorage.getItem(TOKEN_KEY),
+  begin: (token) => sessionStorage.setItem(TOKEN_KEY, token),
+  end(reason = '') {
+    sessionStorage.removeItem(TOKEN_KEY);
+    history.replaceState({ reason }, '');
+    location.reload();
+  },
+  whyEnded: () => history.state?.reason ?? '',
+};
+
+/** Calls a route under /v1/admin, and gives `{ body, etag }`. */
+export async function request(method, path, { body, headers, token = session.token() } = {}) {
+  const answer = await send(`/v1/admin${path}`, {
+    method,
+    body: body && JSON.stringify(body),
+    headers: {
+      authorization: `Bearer ${token}`,
+      ...(body && { 'content-type': 'application/json' }),
+      ...headers,
+    },
+  });
+  const { ok, status } = answer;
+  if (ok) return answer;
+  if (status === 401 && session.token()) session.end('The server no longer accepts that token.');
+  throw new ApiError({ status, detail: `The server answered ${status}.`, ...answer.body });
+}
+
+export const get = async (path) => (await request('GET', path)).body;
+
+async function send(url, options) {
+  try {
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const response = await fetch(url, { ...options, signal, cache: 'no-store' });
+    const { ok, status, headers } = response;
+    const body = headers.get('content-type')?.includes('json') ? await response.json() : undefined;
+    return { ok, status, body, etag: headers.get('etag') };
+  } catch {
+    throw new ApiError({ status: 0, detail: 'The server did not answer.' });
+  }
+}

@@ -1,0 +1,91 @@
+import { ApiError } from './api.js';
+import { button, el, setText, whileBusy } from './dom.js';
+import { toast } from './toast.js';
+import { InputError } from './typed-input.js';
+
+let fieldsMade = 0;
+
+/**
+ * A labelled control, with a place for its error. `name` is what the API calls the field, and
+ * `parse` turns what was typed into its value.
+ */
+export function field(name, label, { control = el('input'), hint, parse = String, ...properties }) {
+  const id = `field-${++fieldsMade}`;
+  const note = el('p.note', { id: `${id}-note` }, hint ?? '');
+  Object.assign(control, { id, autocomplete: 'off', ...properties });
+  control.setAttribute('aria-describedby', note.id);
+  const valueOf = () => (control.type === 'checkbox' ? control.checked : control.value);
+  const initial = valueOf();
+
+  function mark(message) {
+    control.setAttribute('aria-invalid', String(message !== undefined));
+    setText(note, message ?? hint ?? '');
+  }
+  control.addEventListener('input', () => mark(undefined));
+
+  return {
+    name,
+    control,
+    mark,
+    element: el('div.field', {}, el('label', { htmlFor: id }, label), control, note),
+    isChanged: () => valueOf() !== initial,
+    read() {
+      try {
+        return parse(valueOf());
+      } catch (error) {
+        throw error instanceof InputError ? fieldError(name, error.message) : error;
+      }
+    },
+  };
+}
+
+/** A fault found here, in the shape of those that the server finds. */
+export function fieldError(name, message) {
+  return new ApiError({ status: 400, detail: message, errors: [{ field: name, message }] });
+}
+
+/** A form that stays as it was typed when `submit` fails, with each fault beside its field. */
+export function form({ fields = [], content, action, tone = 'primary', extra = [], submit }) {
+  const alert = el('p.alert', { role: 'alert' });
+  const submitButton = el(`button.${tone}`, { type: 'submit' }, action);
+
+  function showFault(error) {
+    const faults = (error.errors ?? []).flatMap(({ field: name, message }) =>
+      fields.filter((one) => one.name === name).map((one) => ({ ...one, message })),
+    );
+    for (const { mark, message } of faults) mark(message);
+    if (faults.length > 0) faults[0].control.focus();
+    else setText(alert, error.message);
+  }
+
+  function onsubmit(event) {
+    event.preventDefault();
+    setText(alert, '');
+    for (const { mark } of fields) mark(undefined);
+    whileBusy(submitButton, submit).catch(showFault);
+  }
+
+  const body = content ?? fields.map(({ element }) => element);
+  return el('form', { onsubmit }, ...body, alert, el('div.actions', {}, ...extra, submitButton));
+}
+
+/** A form in a modal dialog. `submit` gives the message to show once it has closed. */
+export function openDialog({ title, intro, submit, ...options }) {
+  const dialog = el(
+    'dialog',
+    { 'aria-labelledby': 'dialog-title', onclose: () => dialog.remove() },
+    el('h2', { id: 'dialog-title' }, title),
+    el('p.intro', {}, intro),
+    form({
+      ...options,
+      extra: [button('Cancel', () => dialog.close())],
+      async submit() {
+        const message = await submit();
+        dialog.close();
+        toast(message);
+      },
+    }),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+}

@@ -1,0 +1,67 @@
+import { get, request } from './api.js';
+import { el } from './dom.js';
+import { field, openDialog } from './form.js';
+import { count } from './format.js';
+import { actionsCell, tablePanel } from './table-panel.js';
+import { actionButton } from './toast.js';
+
+const SHOWN = 6;
+
+const COLUMNS = [
+  { title: 'Cache', text: ({ cache }) => cache },
+  { title: 'Key', kind: 'code', text: ({ key }) => key },
+  { title: 'Recent reads', kind: 'figure', text: ({ hits }) => count(hits) },
+  {
+    title: 'Actions',
+    kind: 'buttons',
+    cell: actionsCell((current) => [actionButton('Evict', () => openEviction(current()))]),
+  },
+];
+
+export function hotKeysPanel() {
+  const panel = tablePanel({
+    title: 'Hottest keys',
+    tools: [actionButton('Evict a key', () => openEviction({}))],
+    columns: COLUMNS,
+    keyOf: ({ cache, key }) => JSON.stringify([cache, key]),
+  });
+  return {
+    ...panel,
+    show: ({ hotKeys, complete }) =>
+      panel.show(hotKeys.slice(0, SHOWN), {
+        empty: 'Nothing has been read from a cache lately.',
+        warning: complete ? '' : 'These are only of the instance that answered.',
+      }),
+  };
+}
+
+async function openEviction(chosen) {
+  const { items } = await get('/caches');
+  const options = items.map(({ name }) => el('option', { selected: name === chosen.cache }, name));
+  const cache = field('cache', 'Cache', { control: el('select', {}, ...options) });
+  const key = field('key', 'Key', {
+    value: chosen.key ?? '',
+    required: true,
+    hint: 'As the list shows it. For a product or a user, its id.',
+    // A key from the list is exact, but a pasted one often brings a space along.
+    parse: (text) => (text === chosen.key ? text : text.trim()),
+  });
+  const all = field('all', 'Evict the whole cache', {
+    type: 'checkbox',
+    parse: Boolean,
+    hint: 'MySQL then serves each of its keys once more.',
+    onchange: () => (key.control.disabled = all.read()),
+  });
+
+  openDialog({
+    title: 'Evict from a cache',
+    intro: 'Every instance drops it, and the next read loads it from MySQL.',
+    fields: [cache, key, all],
+    action: 'Evict',
+    async submit() {
+      const body = all.read() ? { all: true } : { key: key.read() };
+      await request('POST', `/caches/${encodeURIComponent(cache.read())}/evictions`, { body });
+      return `Evicted ${body.key ?? 'everything'} from ${cache.read()}.`;
+    },
+  });
+}

@@ -1,0 +1,22 @@
+/**
+ * Loads now and then at an interval, one load at a time. Gives a function that loads again at
+ * once, and discards the answer of any load begun before it.
+ */
+export function poll(everyMs, load, { show, fail }) {
+  let timer;
+  let latest = 0;
+
+  async function refresh() {
+    clearTimeout(timer);
+    const turn = ++latest;
+    const due = performance.now() + everyMs;
+    const [result] = await Promise.allSettled([load()]);
+    if (turn !== latest) return;
+    timer = setTimeout(() => void refresh(), due - performance.now());
+    if (result.status === 'fulfilled') show(result.value);
+    else fail(result.reason);
+  }
+
+  void refresh();
+  return refresh;
+}

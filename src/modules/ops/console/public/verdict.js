@@ -1,0 +1,78 @@
+import { count, percent, plural, span } from './format.js';
+
+const CONSEQUENCES = {
+  mysql: 'Orders are refused. Cached reads and reservations go on.',
+  redis: 'Reads and reservations go straight to MySQL.',
+  cache: 'Nothing is kept in memory, so reads go to MySQL.',
+  binlog: 'What other programs write to MySQL is not being evicted.',
+};
+
+const SLOW_SECONDS = 10;
+
+/** What an operator should know of the fleet, the gravest first. */
+export function concernsOf({ complete, instances, traffic, backlog }) {
+  const reporting = instances.filter(({ state }) => state !== 'silent');
+  const silent = instances.length - reporting.length;
+  const waiting = reporting.reduce((sum, { pool }) => sum + pool.waiting, 0);
+  const counterLag = Math.max(...reporting.map(({ counterLagSeconds }) => counterLagSeconds));
+  const errorShare = traffic?.requests ? traffic.errors / traffic.requests : 0;
+
+  const bad = [
+    ...failingChecks(reporting, complete),
+    !complete && [
+      'The rest of the fleet cannot be seen',
+      'Instances report through Redis, so only the one that answered is shown.',
+    ],
+    errorShare > 0.01 && [`${percent(errorShare)} of requests are failing`, 'They get a 5xx.'],
+  ];
+  const warn = [
+    silent > 0 && [
+      `${plural(silent, 'instance')} stopped reporting`,
+      'Dead, frozen or cut off from Redis, and left out of these figures.',
+    ],
+    reporting.some(({ pool }) => pool.waiting > pool.size) && [
+      'Work is queueing for MySQL',
+      `${count(waiting)} calls are waiting for a connection.`,
+    ],
+    reporting.some(({ busy }) => busy > 0.95) && [
+      'An instance is at full load',
+      'More traffic will slow its answers.',
+    ],
+    backlog.oldestWriteSeconds > SLOW_SECONDS && [
+      'Buffered writes are backing up',
+      `The oldest has waited ${span(backlog.oldestWriteSeconds)}.`,
+    ],
+    Object.values(backlog).includes(null) &&
+      !bad.some(Boolean) && ['The backlog could not be read', 'A server is slow to answer.'],
+    counterLag > SLOW_SECONDS && ['Counts are behind', `By ${span(counterLag)}.`],
+    backlog.deadLetters > 0 && [
+      `${plural(backlog.deadLetters, 'dead letter')} to deal with`,
+      'MySQL refused these writes. Retry or discard them below.',
+    ],
+  ];
+  return Object.entries({ bad, warn }).flatMap(([tone, found]) =>
+    found.filter(Boolean).map(([title, detail]) => ({ tone, title, detail })),
+  );
+}
+
+function failingChecks(instances, complete) {
+  const names = new Set(instances.flatMap(({ checks }) => Object.keys(checks)));
+  return [...names].map((name) => {
+    const failing = instances.filter(({ checks }) => checks[name]?.status === 'down');
+    if (failing.length === 0) return false;
+    const where = complete
+      ? ` for ${failing.length} of ${plural(instances.length, 'instance')}`
+      : '';
+    return [
+      `${checkName(name)} is down${where}`,
+      CONSEQUENCES[name] ?? failing[0].checks[name].detail ?? '',
+    ];
+  });
+}
+
+/** `mysql-replica-1` as “MySQL replica 1”. */
+export const checkName = (name) =>
+  name
+    .replaceAll('-', ' ')
+    .replace(/^mysql/, 'MySQL')
+    .replace(/^./, (first) => first.toUpperCase());

@@ -1,0 +1,22 @@
+import { Controller, Get } from '@nestjs/common';
+import { ForAdmins, Returns } from '../../../common/http/index.js';
+import { fleetSchema, type FleetView, type HotKeys, hotKeysSchema } from './fleet.schemas.js';
+import { FleetService } from './fleet.service.js';
+
+@Controller('v1/admin')
+@ForAdmins()
+export class FleetController {
+  constructor(private readonly fleet: FleetService) {}
+
+  @Get('fleet')
+  @Returns(200, fleetSchema)
+  view(): Promise<FleetView> {
+    return this.fleet.view();
+  }
+
+  @Get('hot-keys')
+  @Returns(200, hotKeysSchema)
+  hotKeys(): Promise<HotKeys> {
+    return this.fleet.hotKeys();
+  }
+}

@@ -1,0 +1,129 @@
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
+import { type EventLoopUtilization, performance } from 'node:perf_hooks';
+import { Inject, Injectable } from '@nestjs/common';
+import { Caches } from '../../../common/cache/index.js';
+import { Shutdown } from '../../../common/lifecycle/index.js';
+import { Health, SECONDS_BUCKETS } from '../../../common/observability/index.js';
+import { CONFIG, type Config } from '../../../config.js';
+import { MetricReader, type Series } from '../metrics/metric-reader.js';
+import { type Activity, ratesBetween } from './activity.js';
+import type { Backlog } from './fleet.schemas.js';
+import { HOT_KEYS, type Snapshot } from './snapshot.js';
+
+type Labels = Series['labels'];
+
+/** Watching the fleet should not look like traffic. */
+const WATCHING = /^GET \/(health|metrics|console|v1\/admin)(\/|$)/;
+/** Finding them walks all of L1. */
+const HOT_KEYS_KEPT_MS = 2_500;
+
+/** Turns this instance's metrics into the figures that the console shows. */
+@Injectable()
+export class Sampler {
+  readonly instanceId = randomUUID();
+  private mark: { activity: Activity; at: number; loop: EventLoopUtilization } | undefined;
+  private recent!: Pick<Snapshot, 'rates' | 'busy'>;
+  private hottest = { at: -Infinity, keys: [] as Snapshot['hotKeys'] };
+
+  constructor(
+    private readonly reader: MetricReader,
+    private readonly caches: Caches,
+    private readonly health: Health,
+    private readonly shutdown: Shutdown,
+    @Inject(CONFIG) private readonly config: Config,
+  ) {}
+
+  /** Ends one interval and begins the next. */
+  async measure(): Promise<void> {
+    const activity = await this.activity();
+    const later = { activity, at: performance.now(), loop: performance.eventLoopUtilization() };
+    const earlier = this.mark ?? later;
+    this.mark = later;
+    // The first interval has no length, and its rates are 0.
+    const seconds = (later.at - earlier.at) / 1000 || 1;
+    this.recent = {
+      rates: ratesBetween(earlier.activity, later.activity, seconds),
+      busy: performance.eventLoopUtilization(later.loop, earlier.loop).utilization || 0,
+    };
+  }
+
+  /** This instance now, with its rates over the last interval. */
+  async snapshot(): Promise<Snapshot> {
+    return {
+      ...this.recent,
+      id: this.instanceId,
+      name: `${hostname()}:${this.config.PORT}`,
+      state: this.shutdown.signal.aborted ? 'stopping' : 'serving',
+      uptimeSeconds: Math.floor(process.uptime()),
+      memoryBytes: process.memoryUsage.rss(),
+      pool: await this.pool(),
+      counterLagSeconds: sum(await this.reader.read('counter_flush_lag_seconds')),
+      checks: this.health.report(),
+      hotKeys: this.hotKeys(),
+    };
+  }
+
+  /** These live in the servers, so any one instance can read them for all. */
+  async backlog(): Promise<Backlog> {
+    const read = async (name: string, merge: (series: Series[]) => number = sum) => {
+      const series = await this.reader.read(name);
+      return series.length > 0 ? merge(series) : null;
+    };
+    const [writes, oldestWriteSeconds, evictions, deadLetters] = await Promise.all([
+      read('buffer_depth'),
+      read('buffer_oldest_age_seconds', (series) => Math.max(...series.map(({ value }) => value))),
+      read('cache_outbox_depth'),
+      read('buffer_dead_letters'),
+    ]);
+    return { writes, oldestWriteSeconds, evictions, deadLetters };
+  }
+
+  private hotKeys(): Snapshot['hotKeys'] {
+    const now = performance.now();
+    if (now - this.hottest.at > HOT_KEYS_KEPT_MS) {
+      this.hottest = { at: now, keys: this.caches.hottest(HOT_KEYS) };
+    }
+    return this.hottest.keys;
+  }
+
+  private async activity(): Promise<Activity> {
+    const ofTraffic = async (name: string) =>
+      (await this.reader.read(name)).filter(
+        ({ labels }) => !WATCHING.test(`${labels.method} ${labels.route}`),
+      );
+    const requests = await ofTraffic('http_requests_total');
+    const durations = await ofTraffic('http_request_duration_seconds');
+    const hits = await this.reader.read('cache_hits_total');
+    return {
+      counts: {
+        requests: sum(requests),
+        refusals: sum(requests, ({ status }) => String(status).startsWith('4')),
+        errors: sum(requests, ({ status }) => String(status).startsWith('5')),
+        statements: sum(await this.reader.read('mysql_statements_total')),
+        l1Hits: sum(hits, ({ tier }) => tier === 'l1'),
+        l2Hits: sum(hits, ({ tier }) => tier === 'l2'),
+        bloomRefusals: sum(await this.reader.read('cache_bloom_refusals_total')),
+        joinedReads: sum(await this.reader.read('cache_joined_reads_total')),
+        loads: sum(await this.reader.read('cache_loads_total')),
+      },
+      answeredWithin: [...SECONDS_BUCKETS, '+Inf'].map((bound) =>
+        sum(durations, ({ le }) => le === bound),
+      ),
+    };
+  }
+
+  private async pool(): Promise<Snapshot['pool']> {
+    const read = async (name: string) =>
+      sum(await this.reader.read(name), ({ pool }) => pool === 'mysql');
+    return {
+      size: await read('pool_size'),
+      inUse: await read('pool_in_use'),
+      waiting: await read('pool_waiting'),
+    };
+  }
+}
+
+function sum(series: Series[], counts: (labels: Labels) => boolean = () => true): number {
+  return series.reduce((total, { labels, value }) => (counts(labels) ? total + value : total), 0);
+}

@@ -1,0 +1,49 @@
+import type { HotKey } from '../../../common/cache/index.js';
+import { type Activity, trafficOf } from './activity.js';
+import type { FleetView, Instance } from './fleet.schemas.js';
+
+/** What an instance says of itself. It works out its own rates, so a restart makes no spike. */
+export interface Snapshot extends Omit<Instance, 'traffic'> {
+  readonly rates: Activity;
+  readonly hotKeys: readonly HotKey[];
+}
+
+export interface PostedSnapshot {
+  readonly snapshot: Snapshot;
+  readonly ageMs: number;
+}
+
+export const HOT_KEYS = 20;
+const SILENT_AFTER_MS = 3_500;
+
+/** Adds up the instances that are reporting. A silent one is listed, and counts for nothing. */
+export function summarise(
+  posted: readonly PostedSnapshot[],
+): Pick<FleetView, 'traffic' | 'instances' | 'hotKeys'> {
+  const current = posted.filter((one) => !isSilent(one)).map(({ snapshot }) => snapshot);
+  return {
+    traffic: current.length > 0 ? trafficOf(current.map(({ rates }) => rates)) : null,
+    instances: posted
+      .map(toInstance)
+      .sort((a, b) => a.name.localeCompare(b.name) || a.id.localeCompare(b.id)),
+    hotKeys: hottestOf(current.flatMap(({ hotKeys }) => hotKeys)),
+  };
+}
+
+const isSilent = ({ ageMs }: PostedSnapshot): boolean => ageMs > SILENT_AFTER_MS;
+
+function toInstance(posted: PostedSnapshot): Instance {
+  const { rates, hotKeys, ...instance } = posted.snapshot;
+  return isSilent(posted)
+    ? { ...instance, state: 'silent', traffic: null }
+    : { ...instance, traffic: trafficOf([rates]) };
+}
+
+function hottestOf(keys: readonly HotKey[]): HotKey[] {
+  const merged = new Map<string, HotKey>();
+  for (const { cache, key, hits } of keys) {
+    const id = JSON.stringify([cache, key]);
+    merged.set(id, { cache, key, hits: hits + (merged.get(id)?.hits ?? 0) });
+  }
+  return [...merged.values()].sort((a, b) => b.hits - a.hits).slice(0, HOT_KEYS);
+}

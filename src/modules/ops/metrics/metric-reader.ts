@@ -1,0 +1,38 @@
+import { Injectable } from '@nestjs/common';
+import { withTimeout } from '../../../common/lifecycle/index.js';
+import { Metrics } from '../../../common/observability/index.js';
+
+export interface Series {
+  readonly labels: Readonly<Partial<Record<string, string | number>>>;
+  readonly value: number;
+}
+
+/** Some gauges ask a server, and a silent one is just when the other figures are wanted. */
+const PATIENCE_MS = 1_000;
+
+/** Reads this instance's metrics, leaving out those that cannot be known in time. */
+@Injectable()
+export class MetricReader {
+  constructor(private readonly metrics: Metrics) {}
+
+  /** All of them, in Prometheus's text format. */
+  async scrape(): Promise<string> {
+    const { registry } = this.metrics;
+    const families = await Promise.all(
+      registry
+        .getMetricsAsArray()
+        .map(({ name }) => inTime(registry.getSingleMetricAsString(name))),
+    );
+    return `${families.filter(Boolean).join('\n\n')}\n`;
+  }
+
+  /** The series of one metric, named without its prefix. */
+  async read(name: string): Promise<Series[]> {
+    const metric = this.metrics.registry.getSingleMetric(`breakwater_${name}`);
+    return (metric && (await inTime(metric.get()))?.values) ?? [];
+  }
+}
+
+function inTime<T>(reading: Promise<T>): Promise<T | undefined> {
+  return withTimeout(reading, PATIENCE_MS, () => new Error('timed out')).catch(() => undefined);
+}

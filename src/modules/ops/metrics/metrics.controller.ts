@@ -1,0 +1,21 @@
+import { Controller, Get, Res } from '@nestjs/common';
+import { ApiProduces } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import { prometheusContentType } from 'prom-client';
+import { z } from 'zod';
+import { ForAdmins, Returns } from '../../../common/http/index.js';
+import { MetricReader } from './metric-reader.js';
+
+@Controller('metrics')
+@ForAdmins()
+export class MetricsController {
+  constructor(private readonly reader: MetricReader) {}
+
+  @Get()
+  @ApiProduces('text/plain')
+  @Returns(200, z.string())
+  scrape(@Res({ passthrough: true }) reply: FastifyReply): Promise<string> {
+    reply.type(prometheusContentType);
+    return this.reader.scrape();
+  }
+}
