@@ -1,0 +1,73 @@
+// `npm run demo`: one flash sale over HTTP on throw-away servers, and then its audit.
+import {
+  ADMIN_TOKEN,
+  createShoppers,
+  startAll,
+  startInstance,
+  startMysql,
+  startRedis,
+} from '../harness/index.js';
+import { audit, auditAnswers } from '../sale/audit.js';
+import { Client } from '../sale/client.js';
+import { runCommand } from '../sale/command.js';
+import { figure, styled } from '../sale/format.js';
+import { awaitStored, openFlashSale, runFlashSale } from './flash-sale.js';
+import { withProgress } from './progress.js';
+import { report } from './report.js';
+import { keepSelling } from './watch.js';
+
+const INSTANCES = 2;
+const SIGN_UPS_AT_ONCE = 1_000;
+
+const command = {
+  name: 'demo',
+  about: `Runs a flash sale against two instances on a throw-away MySQL and Redis. Users view a
+product, reserve it and race for its stock; some pay and some cancel. Then it compares
+what they were told with what MySQL holds, and exits with 1 on any mismatch.`,
+  options: {
+    users: { help: 'Shoppers', range: [1, 100_000], fallback: 10_000 },
+    units: { help: 'Units in stock', range: [1, 10_000], fallback: 500 },
+    concurrency: { help: 'Requests in flight', range: [1, 500], fallback: 200 },
+    watch: { help: 'Afterwards, keep sales running to watch in the console' },
+    minutes: {
+      help: 'How long --watch runs, unless you press Ctrl-C',
+      range: [1, 240],
+      fallback: 30,
+    },
+  },
+};
+
+await runCommand(command, async ({ users, units, concurrency, watch, minutes }, own) => {
+  console.log(styled('bold', `A flash sale: ${figure(users)} users, ${figure(units)} units`));
+  console.log(`Starting MySQL, Redis and ${INSTANCES} instances…`);
+  const [mysql, redis] = own(await startAll([startMysql(), startRedis()]));
+  const instances = own(
+    await startAll(Array.from({ length: INSTANCES }, () => startInstance({ mysql, redis }))),
+  );
+  const signIn = `Console:     ${instances[0].url}/console\nAdmin token: ${ADMIN_TOKEN}`;
+  console.log(`\n${signIn}\n`);
+
+  const client = new Client(instances);
+  const shoppers = await signUp(instances[0].api, users);
+  const sale = await openFlashSale(client, 'Storm lantern', units);
+  const steps = await runFlashSale({ sale, shoppers, client, mysql, concurrency });
+  const stored = await awaitStored(mysql, sale.told);
+  const mismatches = [...audit(sale.told, stored), ...auditAnswers(client.answers)];
+  console.log(`\n${report({ steps, told: sale.told, stored, mismatches })}\n`);
+  process.exitCode = mismatches.length > 0 ? 1 : 0;
+
+  if (!watch) return console.log('To watch sales in the console: npm run demo -- --watch');
+  console.log(`Sales go on for ${minutes} min, or until Ctrl-C.\n\n${signIn}\n`);
+  await keepSelling({ instances, shoppers, minutes });
+});
+
+function signUp(api, count) {
+  return withProgress('Signing up', count, async (setDone) => {
+    const shoppers = [];
+    while (shoppers.length < count) {
+      const wanted = Math.min(SIGN_UPS_AT_ONCE, count - shoppers.length);
+      setDone(shoppers.push(...(await createShoppers(api, wanted))));
+    }
+    return shoppers;
+  });
+}
