@@ -1,0 +1,74 @@
+/**
+ * @typedef {object} FaultKind
+ * @property {string} name `#` stands for the instance's number.
+ * @property {'instance' | 'mysql' | 'redis' | 'mysql link' | 'redis link' | 'clients link'} target
+ * @property {(victim: any, member: any) => Promise<() => unknown>} strike Gives the cure.
+ * @property {boolean} [restarts] The cure starts a process, which takes time of its own.
+ */
+
+const kill = async (daemon) => {
+  await daemon.kill();
+  return () => daemon.start();
+};
+
+const freeze = async (daemon) => {
+  daemon.freeze();
+  return () => daemon.thaw();
+};
+
+const terminate = async (instance) => {
+  const code = await instance.terminate();
+  if (code !== 0) throw instance.failure(`answered SIGTERM with exit code ${code}`);
+  return () => instance.start();
+};
+
+const onLink = (method) => async (link) => {
+  link[method]();
+  return () => link.heal();
+};
+
+/** The commit happens, and whoever sent it never finds out. */
+const dropCommitReplies = async (link) => {
+  let isOver = false;
+  const arm = () => !isOver && void link.dropReplyTo(/COMMIT$/).then(arm);
+  arm();
+  return () => {
+    isOver = true;
+    link.heal();
+  };
+};
+
+const dropAnswers = async (link, member) => {
+  link.dropReplies();
+  member.api = member.apis.linked;
+  return () => {
+    member.api = member.apis.direct;
+    link.heal();
+  };
+};
+
+/** @type {FaultKind[]} */
+export const FAULT_KINDS = [
+  { name: 'kill -9 instance #', target: 'instance', strike: kill, restarts: true },
+  { name: 'kill -9 MySQL', target: 'mysql', strike: kill },
+  { name: 'kill -9 Redis', target: 'redis', strike: kill },
+  { name: 'SIGTERM instance #', target: 'instance', strike: terminate, restarts: true },
+  { name: 'freeze instance #', target: 'instance', strike: freeze },
+  { name: 'freeze MySQL', target: 'mysql', strike: freeze },
+  { name: 'freeze Redis', target: 'redis', strike: freeze },
+  { name: 'cut # from MySQL', target: 'mysql link', strike: onLink('cut') },
+  { name: 'cut # from Redis', target: 'redis link', strike: onLink('cut') },
+  { name: 'stall # to MySQL', target: 'mysql link', strike: onLink('stall') },
+  { name: 'stall # to Redis', target: 'redis link', strike: onLink('stall') },
+  { name: 'drop MySQL replies to #', target: 'mysql link', strike: onLink('dropReplies') },
+  { name: 'drop Redis replies to #', target: 'redis link', strike: onLink('dropReplies') },
+  { name: 'drop COMMIT replies to #', target: 'mysql link', strike: dropCommitReplies },
+  { name: 'drop answers from #', target: 'clients link', strike: dropAnswers },
+];
+
+/** The process or link that a fault acts on. */
+export function victimOf(fleet, { target, instance }) {
+  const member = fleet.members[instance];
+  if (target === 'instance') return member.instance;
+  return target.endsWith(' link') ? member.links[target.split(' ')[0]] : fleet[target];
+}
