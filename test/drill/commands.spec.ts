@@ -1,0 +1,89 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readdir } from 'node:fs/promises';
+import { FAULT_KINDS } from '../../scripts/drill/faults.js';
+import { drawPlan } from '../../scripts/drill/plan.js';
+import { createApi, ROOT, temporaryFolder, until } from '../../scripts/harness/index.js';
+
+const TIMEOUT_MS = 240_000;
+
+const children: ReturnType<typeof spawn>[] = [];
+afterEach(() => children.splice(0).forEach((child) => child.kill('SIGKILL')));
+
+function start(command: string, args: string, env = {}) {
+  const child = spawn(process.execPath, [`scripts/${command}/main.js`, ...args.split(' ')], {
+    cwd: ROOT,
+    env: { ...process.env, ...env },
+  });
+  children.push(child);
+  const run = {
+    child,
+    output: '',
+    finished: once(child, 'close').then(([code]) => ({ code, output: run.output })),
+  };
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding('utf8').on('data', (text) => (run.output += text));
+  }
+  return run;
+}
+
+describe('npm run drill', () => {
+  it(
+    'keeps every promise through every kind of fault',
+    async () => {
+      const args = `--seed 1 --faults ${FAULT_KINDS.length} --shoppers 30 --longest 2`;
+      const { code, output } = await start('drill', args).finished;
+
+      expect(output).toContain('Drill passed.');
+      expect(code).toBe(0);
+      for (const { name } of FAULT_KINDS) {
+        expect(output).toMatch(new RegExp(`^${name.replace('#', '\\d')} .* 30/30 `, 'm'));
+      }
+    },
+    TIMEOUT_MS,
+  );
+
+  it('draws the same plan from the same seed, and another from the next', () => {
+    const size = { faults: 6, shoppers: 20, longest: 6 };
+    expect(drawPlan(5, size)).toEqual(drawPlan(5, size));
+    expect(drawPlan(6, size)).not.toEqual(drawPlan(5, size));
+  });
+});
+
+describe('npm run demo', () => {
+  it(
+    'audits a sale, keeps another running to watch, and leaves nothing behind on Ctrl-C',
+    async () => {
+      const { dir, remove } = await temporaryFolder();
+      const run = start('demo', '--users 300 --units 20 --watch', { TMPDIR: dir });
+      const isWatching = () => run.output.includes('until Ctrl-C');
+      await until(() => isWatching() || run.child.exitCode !== null, { timeout: TIMEOUT_MS });
+
+      expect(run.output).toContain('Audit passed');
+      expect(run.output).toMatch(/^Views +300 +300\nReservations +300 +300\nOrders +20 +20$/m);
+      const [, url, adminToken] = /Console: +(\S+)\/console\nAdmin token: (\S+)/.exec(run.output)!;
+      const api = createApi(url, { adminToken });
+      await until(async () => (await api.admin.get('/v1/admin/products/2/stock')).body.sold > 0);
+
+      run.child.kill('SIGINT');
+      expect((await run.finished).code).toBe(0);
+      await expect(api.get('/health/live')).rejects.toThrow();
+      expect(await readdir(dir)).toEqual([]);
+      await remove();
+    },
+    TIMEOUT_MS,
+  );
+});
+
+it.each([
+  ['demo', '--help', 0, '--users N'],
+  ['drill', '-h', 0, '--seeds N'],
+  ['demo', '--users 10,000', 1, '--users must be digits alone, from 1 to 100000, not "10,000"'],
+  ['drill', '--seeds 0', 1, '--seeds must be digits alone, from 1 to 1000'],
+  ['drill', '--sed 4', 1, "Unknown option '--sed'"],
+])('%s %s exits with %i and explains', async (command, args, code, text) => {
+  expect(await start(command, args).finished).toEqual({
+    code,
+    output: expect.stringContaining(text),
+  });
+});
