@@ -93,6 +93,19 @@ describe('reserving', () => {
     expect(await statusOf(fleet.b, product, shopper)).toBe(404);
   });
 
+  it('lets a pending reservation count for an order', async () => {
+    const product = await createReservable(fleet.a, { requiresReservation: true });
+    const shopper = await newShopper();
+    const body = { productId: product.id, quantity: 1 };
+    const order = () => fleet.b.api.post('/v1/orders', { token: shopper.token, key: 'k', body });
+    expect((await order()).body.code).toBe('reservation_required');
+
+    const release = await holdDrain(product, shopper);
+    await reserve(fleet.a, product, shopper);
+    expect((await order()).status).toBe(201);
+    await release();
+  });
+
   it('names what is wrong with a request', async () => {
     const [product, { token }] = [await createReservable(fleet.a), await newShopper()];
     const path = `/v1/products/${product.id}/reservations`;

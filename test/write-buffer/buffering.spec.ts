@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Shutdown } from '../../src/common/lifecycle/index.js';
 import { defineWriteBuffer, Drains } from '../../src/index.js';
@@ -48,7 +49,13 @@ describe('appending', () => {
 
   it('keeps the types in an item, and what it held when it was appended', async () => {
     const app = await start();
-    const item = { ...note(1), at: new Date(5), big: 2n ** 60n, bytes: Buffer.from('a') };
+    const item = {
+      ...note(1),
+      at: new Date(5),
+      big: 2n ** 60n,
+      bytes: Buffer.from('a'),
+      map: new Map([[1, 2]]),
+    };
     const appended = app.append(item);
     item.text = 'changed';
     await appended;
@@ -137,6 +144,22 @@ describe('the trigger', () => {
     expect(performance.now() - began).toBeGreaterThan(490);
     expect(await stored()).toEqual([1]);
     expect(drainer.batches).toEqual([[note(1)]]);
+  });
+
+  it('takes no lock while it is idle, and looks at the buffer twice a second', async () => {
+    const app = await start({ drainAfter: '500ms' });
+    await servers.redis.call('CONFIG', 'SET', 'slowlog-log-slower-than', 0, 'slowlog-max-len', 1e4);
+    await sleep(1_100);
+    const log = await servers.redis.call('SLOWLOG', 'GET', -1);
+    await servers.redis.call('CONFIG', 'SET', 'slowlog-log-slower-than', -1);
+
+    const commands = log
+      .map(([, , , args]) => args.join(' '))
+      .filter((line) => line.includes(app.name));
+    const looks = commands.filter((line) => line.startsWith('XLEN'));
+    expect(looks.length).toBeGreaterThan(0);
+    expect(looks.length).toBeLessThanOrEqual(4);
+    expect(commands.join()).not.toContain('lock:');
   });
 
   it('ends a wait when the shutdown begins', async () => {

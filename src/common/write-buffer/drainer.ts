@@ -9,8 +9,11 @@ import type { Entry } from './entry.js';
 import type { Backlog, Shard } from './shard.js';
 
 const CHECK_INTERVAL_MS = 500;
-/** How long an instance that found the lock taken leaves it to the holder. */
-const STAND_BACK_MS = 100;
+/**
+ * The pause after catching up, or finding the lock taken. Without it a wave would keep a
+ * transaction open all the time, which makes every `await` in the process dearer.
+ */
+const REST_MS = { least: 10, most: 250 };
 const LOCK = { ttl: '3s' } as const;
 
 export interface DrainerServices {
@@ -30,7 +33,7 @@ export class Drainer<Item> {
   private readonly outage: Outage;
   private readonly task: PeriodicTask;
   private alarm: NodeJS.Timeout | undefined;
-  private standBackUntil = 0;
+  private restingUntil = 0;
   /** Shrinks after a failure, so that a batch too large or too slow is not tried for ever. */
   private batchLimit: number;
 
@@ -55,7 +58,7 @@ export class Drainer<Item> {
 
   /** Call after an append, which may have made a drain due before the next check. */
   nudge(): void {
-    if (this.isFailing || performance.now() < this.standBackUntil) return;
+    if (this.isFailing || performance.now() < this.restingUntil) return;
     const { drainAt, drainAfterMs } = this.buffer;
     if (totalDepth(this.shards) >= drainAt) this.task.tick();
     else if (!this.alarm) this.checkIn(drainAfterMs);
@@ -78,25 +81,26 @@ export class Drainer<Item> {
     try {
       const drain = (lost: AbortSignal) => {
         hadLock = true;
-        return this.drainWhileDue(lost);
+        return this.catchUp(lost);
       };
       await locks.tryRun(`buffer:${this.buffer.name}`, drain, LOCK);
-      if (!hadLock) this.standBackUntil = performance.now() + STAND_BACK_MS;
     } catch (error) {
       if (hadLock) throw error;
       // The lock's Redis is down, or out of memory, which only draining can cure.
-      await this.drainWhileDue();
+      await this.catchUp();
     }
+    this.rest();
   }
 
-  private async drainWhileDue(lockLost?: AbortSignal): Promise<void> {
+  private async catchUp(lockLost?: AbortSignal): Promise<void> {
     const { shutdown } = this.services;
     while (!lockLost?.aborted) {
       const survey = await this.surveyIfDue();
       if (!survey) return;
+      const isLast = totalDepth(survey) <= this.batchLimit;
       await this.drainBatch(survey);
       this.outage.end();
-      if (shutdown.signal.aborted) return;
+      if (isLast || shutdown.signal.aborted) return;
     }
   }
 
@@ -107,6 +111,12 @@ export class Drainer<Item> {
     if (wait === 0) return survey;
     this.checkIn(wait);
     return undefined;
+  }
+
+  private rest(): void {
+    const pause = Math.max(REST_MS.least, Math.min(this.buffer.drainAfterMs / 2, REST_MS.most));
+    this.restingUntil = performance.now() + pause;
+    this.checkIn(pause);
   }
 
   private checkIn(milliseconds: number): void {

@@ -8,7 +8,8 @@ const FIELDS = ['v', 'owner', 'key', 'at', 'item'].join();
 const MAX_ID_BYTES = 255;
 const MAX_ITEM_BYTES = 64 * 1024;
 
-const packr = new Packr({ moreTypes: true, useRecords: false });
+// With `useRecords: false`, a Map would come back as an object.
+const packr = new Packr({ moreTypes: true });
 
 export interface Address {
   readonly owner: string;

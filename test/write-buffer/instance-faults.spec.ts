@@ -15,7 +15,7 @@ const depth = () => fleet.redis.call('XLEN', STREAM);
 
 beforeAll(async () => {
   shoppers = await createShoppers(fleet.a.api, 20);
-  products = await mapConcurrent(Array(5), 5, () => createReservable(fleet.a));
+  products = await mapConcurrent(Array(7), 7, () => createReservable(fleet.a));
 });
 
 /** Has `a` accept reservations while `b` is kept from Redis, so that `a` is the one to drain. */
@@ -43,6 +43,17 @@ async function afterCommitting(product) {
   await until(async () => (await reservedBy(fleet.mysql, product)).length > 0);
   expect(await depth()).toBe(shoppers.length);
 }
+
+it('answers 201 while Redis is away, and 503 for a status that only Redis could give', async () => {
+  const [product, { b }] = [products.pop(), fleet];
+  b.redisLink.cut();
+  expect(await reserve(b, product, shoppers[0])).toMatchObject({
+    status: 201,
+    body: { status: 'confirmed' },
+  });
+  expect(await statusOf(b, product, shoppers[0])).toBe('confirmed');
+  expect(await statusOf(b, product, shoppers[1])).toBe(503);
+});
 
 it.each([
   ['after reading', () => fleet.a.redisLink.holdReplyTo('xrange')],
@@ -72,4 +83,17 @@ it('takes over from a drainer that froze inside its transaction, which then does
   await until(async () => (await statusOf(fleet.a, product, shoppers[0])) === 'confirmed');
   expect(await fleet.a.terminate()).toBe(0);
   await expectTakeOver(product);
+});
+
+it('ends a preferred wait with 202 when the instance is told to stop', async () => {
+  const [product, { b }] = [products.pop(), fleet];
+  await until(async () => (await bufferStatus(b)) === 'up');
+  await fleet.redis.call('SET', LOCK, 'held for good');
+  const began = performance.now();
+  const answer = reserve(b, product, shoppers[0], { prefer: 'wait=10' });
+  await until(depth);
+
+  expect(await b.terminate()).toBe(0);
+  expect(await answer).toMatchObject({ status: 202, body: { status: 'pending' } });
+  expect(performance.now() - began).toBeLessThan(10_000);
 });
