@@ -187,6 +187,19 @@ describe('lists', () => {
     expect(body).toContain(",'=1+1,");
   });
 
+  it('reads only the rows of the page, however far down a list it lies', async () => {
+    const product = await createReservable(fleet.a);
+    const rows = Array.from({ length: 20_000 }, (_, index) => [product.id, index + 1]);
+    const sql = 'INSERT INTO reservations (product_id, user_id) VALUES ?';
+    const { insertId } = await fleet.mysql.query(sql, [rows]);
+    await fleet.mysql.query('ANALYZE TABLE reservations');
+    const before = await fleet.mysql.status('Handler_read_prev');
+
+    const path = `/v1/admin/products/${product.id}/reservations?cursor=${insertId + 18_000}`;
+    expect((await fleet.a.api.admin.get(path)).body.items[0].userId).toBe(18_000);
+    expect((await fleet.mysql.status('Handler_read_prev')) - before).toBeLessThan(100);
+  });
+
   it('answers 404 for the lists of what does not exist, and an empty page otherwise', async () => {
     const { admin } = fleet.a.api;
     for (const path of [

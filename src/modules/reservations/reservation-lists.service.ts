@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { In, LessThan, type Repository } from 'typeorm';
-import { MayLag } from '../../common/database/index.js';
-import { newestFirst, type Page, type PageQuery, toPage } from '../../common/http/index.js';
+import { Database, MayLag } from '../../common/database/index.js';
+import { type Page, type PageQuery, toPage } from '../../common/http/index.js';
 import { WriteBuffers } from '../../common/write-buffer/index.js';
 import { UsersService } from '../users/index.js';
 import { Reservation } from './reservation.entity.js';
@@ -16,10 +16,17 @@ export interface ExportedReservation extends ReservationView {
   readonly externalId: string | null | undefined;
 }
 
+interface Row {
+  id: number | string;
+  user_id: number | string;
+  created_at: Date;
+}
+
 @Injectable()
 export class ReservationListsService {
   constructor(
     @InjectRepository(Reservation) private readonly rows: Repository<Reservation>,
+    private readonly database: Database,
     private readonly buffers: WriteBuffers,
     private readonly users: UsersService,
   ) {}
@@ -42,7 +49,15 @@ export class ReservationListsService {
   /** Confirmed ones only. */
   @MayLag()
   async ofProduct(productId: number, query: PageQuery): Promise<Page<ReservationView>> {
-    return toPage(await this.rows.find(newestFirst(query, { productId })), query, toView);
+    // Left to choose, MariaDB walks every newer row to reach the cursor.
+    const rows = await this.database.query<Row>(
+      `SELECT id, user_id, created_at FROM reservations FORCE INDEX (reservations_by_product)
+       WHERE product_id = ? AND id < ? ORDER BY id DESC LIMIT ?`,
+      [productId, query.cursor ?? Number.MAX_SAFE_INTEGER, query.limit + 1],
+    );
+    return toPage(rows, query, (row) =>
+      toView({ productId, userId: Number(row.user_id), createdAt: row.created_at }),
+    );
   }
 
   async forExport(productId: number, query: PageQuery): Promise<Page<ExportedReservation>> {
@@ -68,6 +83,6 @@ export class ReservationListsService {
   }
 }
 
-function toView({ productId, userId, createdAt }: Reservation): ReservationView {
+function toView({ productId, userId, createdAt }: Omit<Reservation, 'id'>): ReservationView {
   return { productId, userId, status: 'confirmed', createdAt };
 }
