@@ -1,0 +1,187 @@
+import { defineCache } from '../../src/index.js';
+import { stopAll, until, useServers } from '../support/index.js';
+import { ARTICLES_TABLE, giving, newId, range, startLinkedNode, startNode } from './probe.js';
+
+const articles = defineCache<number, string>({
+  name: 'article',
+  table: { name: 'articles', key: 'id', bloom: true },
+});
+const byTitle = defineCache<string, string>({
+  name: 'by-title',
+  table: { name: 'articles', key: (row) => String(row.title) },
+});
+const caches = { articles, byTitle };
+const servers = useServers({ topology: 'single' });
+const sql = (statement, ...parameters) => servers.mysql.query(statement, parameters);
+const rename = (id, title) => sql('REPLACE INTO articles (id, title) VALUES (?, ?)', id, title);
+const leader = () => until(() => nodes.find((node) => node.health().binlog.detail === 'leading'));
+const standby = () =>
+  until(() => nodes.find((node) => node.health().binlog.detail === 'standing by'));
+const filterOf = (node) => until(() => node.inside(articles).knownIds.bytesInUse);
+const holdsEverywhere = (id, title, timeout = 2_000) =>
+  until(
+    async () =>
+      (await Promise.all(nodes.map((node) => node.articles.title(id)))).every(
+        (seen) => seen === title,
+      ),
+    { timeout },
+  );
+let nodes;
+
+beforeAll(async () => {
+  await sql(ARTICLES_TABLE);
+  await sql(
+    'INSERT INTO articles VALUES ?',
+    range(1_000_000, 12_000).map((id) => [id, 'seed']),
+  );
+  nodes = await Promise.all([1, 2].map(() => startLinkedNode(servers, caches)));
+});
+afterAll(() => stopAll(nodes));
+
+/** An article that every instance holds, and whose evictions are over. */
+async function cachedArticle(id: number | bigint = newId()) {
+  await rename(id, 'old');
+  await nodes[0].settle();
+  await holdsEverywhere(id, 'old');
+  return id;
+}
+
+describe('the bloom filter', () => {
+  it('hides none of the rows that were there before it', async () => {
+    await filterOf(nodes[0]);
+    expect((await nodes[0].articles.titles(range(1_000_000, 12_000))).size).toBe(12_000);
+    expect(await nodes[0].articles.read('01000000', giving('as MySQL reads it'))).toBe(
+      'as MySQL reads it',
+    );
+  });
+
+  it('refuses an absent id, and finds it on every instance as soon as it is created', async () => {
+    const [id, [a, b]] = [newId(), nodes];
+    await filterOf(b);
+    await until(
+      async () => (await b.articles.title(id)) === null && b.count(articles, 'bloomRefusals'),
+    );
+    await a.articles.save(id, 'new');
+    expect(await b.articles.title(id)).toBe('new');
+  });
+
+  it('does not hide a row that was created during a gap in the log', async () => {
+    const [id, writer, reader] = [newId(), await leader(), await standby()];
+    await filterOf(reader);
+    reader.redisLink.cut();
+    await writer.articles.save(id, 'new');
+    await writer.settle();
+    await servers.redis.call('XTRIM', 'breakwater:cache:{log}:stream', 'MAXLEN', 0);
+    reader.redisLink.heal();
+    await reader.until('up');
+    await filterOf(reader);
+    expect(await reader.articles.title(id)).toBe('new');
+  });
+});
+
+describe('the follower', () => {
+  it("hits the method's entry with an id past 2^53, and both keys of a changed row", async () => {
+    const id = await cachedArticle(9007199254740993n);
+    const read = (title, value) => nodes[0].byTitle.read(title, giving(value));
+    await Promise.all([read('old', 'before'), read('new', 'before')]);
+    await sql(`UPDATE articles SET title = 'new' WHERE id = ?`, id);
+    await holdsEverywhere(id, 'new');
+    await until(
+      async () =>
+        (await read('old', 'after')) === 'after' && (await read('new', 'after')) === 'after',
+    );
+  });
+
+  it('leaves no old value when an event arrives before its row is visible', async () => {
+    if (!servers.mysql.isMariadb)
+      await sql(`INSTALL PLUGIN rpl_semi_sync_master SONAME 'semisync_master.so'`);
+    const id = await cachedArticle();
+    // With no replica to answer, a commit is logged at once and becomes visible after the timeout.
+    if (servers.mysql.isMariadb)
+      await sql('SET GLOBAL rpl_semi_sync_master_wait_point = AFTER_SYNC');
+    await sql('SET GLOBAL rpl_semi_sync_master_timeout = 1200, rpl_semi_sync_master_enabled = ON');
+    const update = rename(id, 'new');
+    await holdsEverywhere(id, 'new', 1_200 + 2_000);
+    await update;
+    expect(await servers.mysql.status('Rpl_semi_sync_master_no_times')).toBe(1);
+    await sql('SET GLOBAL rpl_semi_sync_master_enabled = OFF');
+  });
+
+  it('follows a rotation without dropping anything', async () => {
+    const [kept, changed] = [await cachedArticle(), newId()];
+    await sql('FLUSH BINARY LOGS');
+    await rename(changed, 'new');
+    await holdsEverywhere(changed, 'new');
+    expect(await nodes[0].articles.read(kept, giving('dropped'))).toBe('old');
+  });
+
+  it('follows a change of schema, and then rows of the new shape', async () => {
+    const id = await cachedArticle();
+    await sql(
+      `ALTER TABLE articles ADD extra INT FIRST; UPDATE articles SET title = 'new' WHERE id = ?`,
+      id,
+    );
+    await nodes[0].settle();
+    await holdsEverywhere(id, 'new');
+    await rename(id, 'newer');
+    await holdsEverywhere(id, 'newer');
+  });
+
+  it('drops the caches of a truncated table', async () => {
+    const id = await cachedArticle();
+    await sql('TRUNCATE articles');
+    await holdsEverywhere(id, null);
+  });
+
+  it('goes on when its leader is cut off from Redis', async () => {
+    const [id, cutOff] = [await cachedArticle(), await leader()];
+    cutOff.redisLink.cut();
+    await rename(id, 'new');
+    await holdsEverywhere(id, 'new');
+    cutOff.redisLink.heal();
+    await cutOff.until('up');
+  });
+
+  it('resumes from its checkpoint, and meanwhile stands the bloom filter down', async () => {
+    const [kept, changed] = [await cachedArticle(), await cachedArticle()];
+    await filterOf(nodes[0]);
+    for (const node of nodes) node.mysqlLink.cut();
+    await rename(changed, 'new');
+    await until(() => nodes[0].caches.peek(articles, 404_404) === undefined, { timeout: 2_200 });
+    expect(nodes[0].health().binlog.status).toBe('down');
+    for (const node of nodes) node.mysqlLink.heal();
+    await holdsEverywhere(changed, 'new', 7_000);
+    expect(await nodes[0].articles.read(kept, giving('dropped'))).toBe('old');
+  });
+
+  it('drops its caches when its position has been purged', async () => {
+    const id = await cachedArticle();
+    for (const node of nodes) node.mysqlLink.cut();
+    await rename(id, 'new');
+    await sql('FLUSH BINARY LOGS');
+    await until(async () => {
+      await sql('PURGE BINARY LOGS TO ?', (await sql('SHOW BINARY LOGS')).at(-1).Log_name);
+      return (await sql('SHOW BINARY LOGS')).length === 1;
+    });
+    for (const node of nodes) node.mysqlLink.heal();
+    await holdsEverywhere(id, 'new', 7_000);
+  });
+
+  it.each([
+    ['binlog_row_image is MINIMAL, not FULL', 'SET GLOBAL binlog_row_image = MINIMAL'],
+    [
+      'the account lacks REPLICATION SLAVE or REPLICATION CLIENT',
+      `SET GLOBAL binlog_row_image = FULL; REVOKE REPLICATION SLAVE ON *.* FROM breakwater@'127.0.0.1'`,
+    ],
+  ])('is off, and the cache works, where %s', async (detail, change) => {
+    await stopAll(nodes.splice(0));
+    await sql(change);
+    const node = await startNode(servers, caches);
+    nodes.push(node);
+    await until(() => node.health().binlog?.status === 'off');
+    expect(node.health()).toMatchObject({ binlog: { detail }, cache: { status: 'up' } });
+    const id = newId();
+    await rename(id, 'unannounced');
+    expect(await node.articles.title(id)).toBe('unannounced');
+  });
+});

@@ -1,0 +1,268 @@
+import { Injectable } from '@nestjs/common';
+import { Database, defineCache, DelayedEvict, WarmKeys } from '../../src/index.js';
+import { startApp } from '../support/app.js';
+import { latch, stopAll, until, useServers } from '../support/index.js';
+import {
+  ARTICLES_TABLE,
+  giving,
+  newId,
+  range,
+  stalled,
+  startLinkedNode,
+  startNode,
+} from './probe.js';
+
+const articles = defineCache<number, string>({ name: 'article' });
+const servers = useServers({ topology: 'single' });
+const outbox = () => servers.mysql.query('SELECT * FROM breakwater_cache_outbox');
+const titles = (id) => Promise.all([a, b].map((node) => node.articles.title(id)));
+let a, b;
+
+beforeAll(async () => {
+  await servers.mysql.query(ARTICLES_TABLE);
+  [a, b] = await Promise.all([1, 2].map(() => startLinkedNode(servers, { articles })));
+});
+afterAll(() => stopAll(a, b));
+
+/** An article that both instances have cached, and whose evictions are over. */
+async function cachedArticle() {
+  const id = newId();
+  await servers.mysql.query(`INSERT INTO articles VALUES (?, 'old')`, [id]);
+  expect(await titles(id)).toEqual(['old', 'old']);
+  return id;
+}
+
+describe('a slow reader', () => {
+  it.each([
+    ['its key', (id) => a.articles.write(id)],
+    ['the whole cache', () => a.articles.evictAll()],
+  ])('cannot put an old row back after both deletes of %s', async (_, evict) => {
+    const [id, slow] = [newId(), stalled('old')];
+    const rejected = b.count(articles, 'rejectedFills');
+    const early = b.articles.read(id, slow.load);
+    await slow.began;
+    await evict(id);
+    await a.settle();
+    slow.release();
+    expect(await early).toBe('old');
+    expect(await b.articles.read(id, giving('new'))).toBe('new');
+    expect(await a.articles.read(id, giving('new'))).toBe('new');
+    expect(b.count(articles, 'rejectedFills')).toBe(rejected + 1);
+  });
+
+  it('is not joined by a read that began after the write', async () => {
+    const [id, slow] = [newId(), stalled('old')];
+    const early = b.articles.read(id, slow.load);
+    await slow.began;
+    await a.articles.write(id);
+    const late = b.articles.read(id, giving('new'));
+    slow.release();
+    expect([await early, await late]).toEqual(['old', 'new']);
+  });
+
+  it('does not keep an L2 reply that was delayed across the eviction', async () => {
+    const id = newId();
+    await a.articles.read(id, giving('old'));
+    const held = b.redisLink.holdReplyTo(`{article:0}:${id}`);
+    const early = b.articles.read(id, giving('new'));
+    const release = await held;
+    await a.articles.write(id);
+    release();
+    await early;
+    expect(await b.articles.read(id, giving('new'))).toBe('new');
+  });
+});
+
+describe('transactions', () => {
+  it('gives the new value after the commit, though it was read between UPDATE and commit', async () => {
+    const [id, updated, gate] = [newId(), latch(), latch()];
+    await servers.mysql.query(`INSERT INTO articles VALUES (?, 'old')`, [id]);
+    const writing = a.dataSource.transaction(async () => {
+      await a.articles.save(id, 'new');
+      updated.open();
+      await gate.opened;
+    });
+    await updated.opened;
+    expect(await titles(id)).toEqual(['old', 'old']);
+    // The open transaction's outbox row holds up no sweep.
+    await b.articles.write(newId());
+    await b.settle();
+    gate.open();
+    await writing;
+    expect(await titles(id)).toEqual(['new', 'new']);
+  });
+
+  it('shows a transaction its own write, and never caches one that rolls back', async () => {
+    const id = await cachedArticle();
+    await a.settle();
+    const writing = a.dataSource.transaction(async () => {
+      await a.articles.save(id, 'undone');
+      expect(a.caches.peek(articles, id)).toBeUndefined();
+      expect(await a.articles.titles([id])).toEqual(new Map([[id, 'undone']]));
+      throw new Error(await a.articles.title(id));
+    });
+    await expect(writing).rejects.toThrow('undone');
+    expect([await titles(id), await outbox()]).toEqual([['old', 'old'], []]);
+  });
+
+  it('evicts after a commit whose outcome is unknown', async () => {
+    const id = await cachedArticle();
+    void a.mysqlLink.dropReplyTo('COMMIT');
+    await expect(a.articles.save(id, 'new')).rejects.toThrow();
+    expect(await titles(id)).toEqual(['new', 'new']);
+  });
+
+  it('finishes 50 transactions that call cached and batched methods on a pool of 2', async () => {
+    const small = await startNode({ ...servers, typeorm: { poolSize: 2 } }, { articles });
+    const shared = await cachedArticle();
+    const ids = range(0, 50).map(newId);
+    const outside = small.articles.titles([shared, ...ids]);
+    const work = async (id) => {
+      await small.articles.saveThrough(id, await small.articles.title(shared));
+      return (await small.articles.titles([id])).get(id);
+    };
+    const results = await Promise.all(
+      ids.map((id) => small.app.get(Database).transaction(() => work(id))),
+    );
+    await outside;
+    await small.stop();
+    expect(results).toEqual(Array(50).fill('old'));
+  });
+});
+
+describe('@DelayedEvict', () => {
+  it('evicts 1,000 keys with one outbox row, also after SCRIPT FLUSH', async () => {
+    const ids = range(50_000, 1_000);
+    expect((await b.articles.titles(ids)).size).toBe(0);
+    await servers.mysql.query('INSERT INTO articles VALUES ?', [ids.map((id) => [id, 'new'])]);
+    await Promise.all([a.settle(), servers.redis.call('SCRIPT', 'FLUSH')]);
+    await a.dataSource.transaction(async (manager) => {
+      await a.articles.evictMany(ids);
+      expect(await manager.query('SELECT id FROM breakwater_cache_outbox')).toHaveLength(1);
+    });
+    expect((await b.articles.titles(ids)).size).toBe(1_000);
+  });
+
+  it('deletes a second time, and then clears its row', async () => {
+    const id = newId();
+    await a.articles.write(id);
+    await b.articles.read(id, giving('between the deletes'));
+    await until(async () => (await b.articles.read(id, giving('after'))) === 'after');
+    await until(async () => (await outbox()).length === 0);
+  });
+
+  it('reloads after each delete with writeThrough', async () => {
+    const id = await cachedArticle();
+    const isInL2 = () =>
+      servers.redis.call('HEXISTS', `breakwater:cache:{article:0}:${id}`, 'value');
+    await a.articles.saveThrough(id, 'new');
+    expect(await isInL2()).toBe(1);
+    await servers.mysql.query(`UPDATE articles SET title = 'newer' WHERE id = ?`, [id]);
+    await b.settle();
+    await until(isInL2);
+    expect(await a.articles.read(id, giving('not reloaded'))).toBe('newer');
+  });
+
+  it('reaches readers from a process that has never read the cache', async () => {
+    @Injectable()
+    class Importer {
+      @DelayedEvict(articles, { delay: '1h' })
+      async touch(_id: number) {}
+    }
+    const id = await cachedArticle();
+    const app = await startApp({ ...servers, providers: [Importer] });
+    await servers.mysql.query(`UPDATE articles SET title = 'new' WHERE id = ?`, [id]);
+    await app.get(Importer).touch(id);
+    expect(await titles(id)).toEqual(['new', 'new']);
+    await app.close();
+    await until(async () => (await outbox()).length === 1);
+  });
+
+  it('lets an operator evict a key as it is listed, or a whole cache', async () => {
+    const key = ['tuple', 1];
+    for (let read = 0; read < 500; read++) await b.articles.read(key, giving('old'));
+    const id = await cachedArticle();
+    expect(await a.caches.evict('article', b.caches.hottest(1)[0].key)).toBe(true);
+    expect(await b.articles.read(key, giving('new'))).toBe('new');
+    await a.caches.evict('article');
+    expect(await b.articles.read(id, giving('new'))).toBe('new');
+    expect([await a.caches.evict('nothing'), a.caches.names()]).toEqual([false, ['article']]);
+  });
+});
+
+it('warms listed keys at start, and leaves the registry at shutdown', async () => {
+  @Injectable()
+  class Featured {
+    @WarmKeys(articles)
+    async ids() {
+      return [70_001, 70_002];
+    }
+  }
+  const registered = async () =>
+    (await servers.redis.call('HKEYS', 'breakwater:cache:{log}:registry')).filter((field) =>
+      field.startsWith('instance:'),
+    );
+  await a.settle();
+  await servers.mysql.query(`INSERT INTO articles VALUES (70001, 'warm')`);
+  const node = await startNode({ ...servers, providers: [Featured] }, { articles });
+  expect(node.articles.queries).toEqual([[70_001, 70_002]]);
+  expect(await until(() => node.caches.peek(articles, 70_001))).toBe('warm');
+  expect(await registered()).toHaveLength(3);
+  await node.stop();
+  expect(await registered()).toHaveLength(2);
+});
+
+describe('when Redis fails', () => {
+  afterEach(async () => {
+    for (const node of [a, b]) node.redisLink.heal();
+    await Promise.all([a.until('up'), b.until('up')]);
+  });
+
+  it('shares only loads that have not been sent, with one in flight for each key', async () => {
+    const id = await cachedArticle();
+    b.redisLink.cut();
+    await b.until('down');
+    const [slow, next] = [stalled('old'), giving('new')];
+    const early = b.articles.read(id, slow.load);
+    await slow.began;
+    const late = range(0, 100).map(() => b.articles.read(id, next));
+    expect(next).not.toHaveBeenCalled();
+    slow.release();
+    expect([await early, new Set(await Promise.all(late))]).toEqual(['old', new Set(['new'])]);
+    expect(next).toHaveBeenCalledTimes(1);
+    expect(await b.articles.read(id, giving('nothing was kept'))).toBe('nothing was kept');
+  });
+
+  it('sweeps what was written meanwhile before it trusts L2 again', async () => {
+    const id = await cachedArticle();
+    for (const node of [a, b]) node.redisLink.cut();
+    await a.articles.save(id, 'new');
+    expect(await titles(id)).toEqual(['new', 'new']);
+    // Not due, so that no periodic sweep can get there first.
+    await servers.mysql.query(
+      'UPDATE breakwater_cache_outbox SET due_at = due_at + INTERVAL 1 HOUR',
+    );
+    b.redisLink.heal();
+    await b.until('up');
+    expect(await b.articles.title(id)).toBe('new');
+  });
+
+  it.each([
+    ['is wiped', () => servers.redis.call('FLUSHALL')],
+    ['evicts the registry', () => servers.redis.call('DEL', 'breakwater:cache:{log}:registry')],
+  ])('waits for a lease that Redis forgot when it %s', async (_, forget) => {
+    const id = await cachedArticle();
+    b.redisLink.stall();
+    await forget();
+    await a.articles.save(id, 'new');
+    expect(b.caches.peek(articles, id)).toBeUndefined();
+  });
+
+  it('empties L1 after a gap in the log', async () => {
+    const id = await cachedArticle();
+    await servers.redis.call('DEL', `breakwater:cache:{article:0}:${id}`);
+    await servers.redis.call('HINCRBY', 'breakwater:cache:{log}:registry', 'last', 1);
+    await a.articles.write(newId());
+    expect(await b.articles.read(id, giving('new'))).toBe('new');
+  });
+});

@@ -1,0 +1,148 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import fc from 'fast-check';
+import { defineCache } from '../../src/index.js';
+import { latch, stopAll, useServers } from '../support/index.js';
+import { range, startLinkedNode } from './probe.js';
+
+const NODES = 3;
+const KEYS = 2;
+/** What a writer that may not have reached Redis is allowed. */
+const LATE_MS = 2_000;
+const ROLLED_BACK = -1;
+
+const versions = defineCache({ name: 'version' });
+const servers = useServers({ topology: 'single' });
+let nodes;
+let firstId = 0;
+
+beforeAll(async () => {
+  await servers.mysql.query('CREATE TABLE versions (id INT PRIMARY KEY, version INT NOT NULL)');
+  nodes = await Promise.all(range(0, NODES).map(() => startLinkedNode(servers, { versions })));
+});
+afterAll(() => stopAll(nodes));
+
+/** Drives the fleet, and keeps the history that each read is checked against. */
+class Run {
+  private readonly ids = range((firstId += KEYS), KEYS);
+  private readonly writes: { id: number; version: number; bindsAt: number }[] = [];
+  private readonly reads: Promise<unknown>[] = [];
+  private readonly faults: string[] = [];
+  private readonly disturbed = new Set<number>();
+  private readonly loadGates = new Map<number, ReturnType<typeof latch>>();
+
+  async begin() {
+    await Promise.all(nodes.map((node) => node.until('up')));
+    await servers.mysql.query('INSERT INTO versions VALUES ?', [this.ids.map((id) => [id, 0])]);
+  }
+
+  /** Reads on every instance, beginning with one that will therefore most likely do the load. */
+  async read(first, key) {
+    for (const index of range(first, NODES)) {
+      const reading = this.checkedRead(index % NODES, this.ids[key]);
+      this.reads.push(reading);
+      // A read that is held up stays in flight, across the steps that follow.
+      await Promise.race([reading, sleep(15)]);
+    }
+  }
+
+  async write(index, key) {
+    const id = this.ids[key];
+    const version = this.writes.length + 1;
+    await nodes[index].versions.write(id, () => this.store(index, id, version));
+    const bindsAt = performance.now() + (this.disturbed.has(index) ? LATE_MS : 0);
+    this.writes.push({ id, version, bindsAt });
+    await this.read(version, key);
+  }
+
+  async rollBack(index, key) {
+    const [id, probe] = [this.ids[key], nodes[index].versions];
+    const writing = probe.write(id, async () => {
+      await this.store(index, id, ROLLED_BACK);
+      throw new Error(`undo ${await probe.read(id, () => this.select(index, id))}`);
+    });
+    await expect(writing).rejects.toThrow(`undo ${ROLLED_BACK}`);
+    await this.read(index, key);
+  }
+
+  holdLoads(index) {
+    if (!this.loadGates.has(index)) this.loadGates.set(index, latch());
+  }
+
+  /** The first instance is spared: the promise needs one that reaches both servers. */
+  disturb(index, how: 'holdReplies' | 'stall' | 'cut') {
+    if (index === 0) return;
+    this.disturbed.add(index);
+    nodes[index].redisLink[how]();
+  }
+
+  async heal() {
+    for (const node of nodes) node.redisLink.heal();
+    for (const gate of this.loadGates.values()) gate.open();
+    this.loadGates.clear();
+    await Promise.all(this.reads);
+    for (const key of range(0, KEYS)) await this.read(0, key);
+  }
+
+  async end() {
+    await this.heal();
+    await Promise.all(this.reads);
+    expect(this.faults).toEqual([]);
+  }
+
+  private async checkedRead(index, id) {
+    const began = performance.now();
+    const binding = this.writes.filter((write) => write.id === id && write.bindsAt <= began);
+    const least = binding.at(-1)?.version ?? 0;
+    const seen = await nodes[index].versions.read(id, async () => {
+      const version = await this.select(index, id);
+      await this.loadGates.get(index)?.opened;
+      return version;
+    });
+    if (!(seen >= least))
+      this.faults.push(`Instance ${index} read ${seen} after ${least} was written.`);
+  }
+
+  private async select(index, id) {
+    return (
+      await nodes[index].dataSource.query('SELECT version FROM versions WHERE id = ?', [id])
+    )[0].version;
+  }
+
+  private store(index, id, version) {
+    return nodes[index].dataSource.query('UPDATE versions SET version = ? WHERE id = ?', [
+      version,
+      id,
+    ]);
+  }
+}
+
+const node = fc.nat(NODES - 1);
+const key = fc.nat(KEYS - 1);
+const step = (weight, name, ...args: fc.Arbitrary<unknown>[]) => ({
+  weight,
+  arbitrary: fc.tuple(fc.constant(name), ...args),
+});
+const steps = fc.array(
+  fc.oneof(
+    step(4, 'read', node, key),
+    step(7, 'write', fc.constant(0), key),
+    step(3, 'write', node, key),
+    step(1, 'rollBack', node, key),
+    step(3, 'holdLoads', node),
+    step(1, 'disturb', node, fc.constantFrom('holdReplies', 'stall', 'cut')),
+    step(3, 'heal'),
+  ),
+  { minLength: 25, maxLength: 25 },
+);
+
+it('never reads a version older than the last write that returned, nor one that was rolled back', async () => {
+  await fc.assert(
+    fc.asyncProperty(steps, async (script) => {
+      const run = new Run();
+      await run.begin();
+      for (const [name, ...args] of script) await run[name](...args);
+      await run.end();
+    }),
+    { seed: 7, numRuns: 8, unbiased: true, endOnFailure: true },
+  );
+});

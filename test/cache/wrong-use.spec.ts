@@ -1,0 +1,83 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { Injectable } from '@nestjs/common';
+import {
+  Batched,
+  CachedRead,
+  defineCache,
+  DelayedEvict,
+  MayLag,
+  WarmKeys,
+} from '../../src/index.js';
+import { startApp } from '../support/app.js';
+import { ROOT, useServers } from '../support/index.js';
+import { ARTICLES_TABLE } from './probe.js';
+
+const articles = defineCache({ name: 'article' });
+
+/** A provider with one method for each list of decorators. */
+function service(...methods: any[][]) {
+  @Injectable()
+  class Service {}
+  methods.forEach((decorators, index) => {
+    const method = { value: async () => null, configurable: true };
+    const decorated = Reflect.decorate(decorators, Service.prototype, `method${index}`, method);
+    Object.defineProperty(Service.prototype, `method${index}`, decorated);
+  });
+  return Service;
+}
+
+it('accepts the right signatures and refuses the wrong ones at compile time', async () => {
+  const compile = ['node_modules/typescript/bin/tsc', '-p', 'test/cache/fixtures'];
+  const { stdout } = await promisify(execFile)(process.execPath, compile, { cwd: ROOT }).catch(
+    (error) => error,
+  );
+  expect(stdout).toBe('');
+});
+
+it.each([
+  [{ ttl: NaN }, 'ttl of the cache "x" must be milliseconds or a duration'],
+  [{ ttl: 0 }, 'ttl of the cache "x" must be more than 0'],
+  [{ ttl: '1m', refreshAfter: '2m' }, 'must be shorter than its ttl'],
+  [{ localSize: 0.5 }, 'localSize of the cache "x" must be a whole number'],
+  [{ name: 'a{b}' }, 'letters, digits'],
+  [{ table: { name: 't', key: () => 1, bloom: true } }, 'must name a column'],
+])('refuses the options %p when the cache is defined', (options: any, message) => {
+  expect(() => defineCache({ name: 'x', ...options })).toThrow(message);
+});
+
+it.each([
+  ['circular import', () => [CachedRead(undefined as any)]],
+  ['write @CachedRead above @Batched', () => [Batched(), CachedRead(articles, { many: true })]],
+  ['write @MayLag above @CachedRead', () => [CachedRead(articles), MayLag()]],
+  ['only one of', () => [DelayedEvict(articles, { all: true, key: () => 1 })]],
+  [
+    'leave out { writeThrough }',
+    () => [DelayedEvict(articles, { all: true, writeThrough: true } as any)],
+  ],
+])('says "%s" when the class is defined', (message, decorators) => {
+  expect(() => service(decorators())).toThrow(message);
+});
+
+describe('at start-up', () => {
+  const servers = useServers({ topology: 'single' });
+  const byKey = CachedRead(articles, { key: () => 1 });
+  const onTable = (table) => [[CachedRead(defineCache({ name: 'x', table }))]];
+  beforeAll(() => servers.mysql.query(ARTICLES_TABLE));
+
+  it.each([
+    ['Two caches are named "article"', [[byKey], [DelayedEvict(defineCache({ name: 'article' }))]]],
+    [
+      'writeThrough on Service.method1 has no way to load',
+      [[byKey], [DelayedEvict(articles, { writeThrough: true })]],
+    ],
+    ['@WarmKeys on Service.method0 has no way to load', [[WarmKeys(articles)]]],
+    ['Correct table.name', onTable({ name: 'artciles', key: 'id' })],
+    ['Set table.key to one of: id, title', onTable({ name: 'articles', key: 'slug' })],
+    ['Turn table.bloom off', onTable({ name: 'articles', key: 'title', bloom: true })],
+  ])('says: %s', async (message, methods) => {
+    await expect(startApp({ ...servers, providers: [service(...methods)] })).rejects.toThrow(
+      message,
+    );
+  });
+});
