@@ -85,7 +85,7 @@ describe('transactions', () => {
     await updated.opened;
     expect(await titles(id)).toEqual(['old', 'old']);
     // The open transaction's outbox row holds up no sweep.
-    await b.articles.write(newId());
+    await Promise.all(range(0, 20).map(() => b.articles.write(newId())));
     await b.settle();
     gate.open();
     await writing;
@@ -107,7 +107,7 @@ describe('transactions', () => {
 
   it('evicts after a commit whose outcome is unknown', async () => {
     const id = await cachedArticle();
-    void a.mysqlLink.dropReplyTo('COMMIT');
+    void a.mysqlLink.dropReplyTo(/COMMIT$/);
     await expect(a.articles.save(id, 'new')).rejects.toThrow();
     expect(await titles(id)).toEqual(['new', 'new']);
   });

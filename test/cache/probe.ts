@@ -25,12 +25,12 @@ function probeOf(cache) {
 
     @CachedRead(cache)
     async title(id): Promise<any> {
-      return (await this.select([id])).get(String(id)) ?? null;
+      return (await this.select([String(id)])).get(String(id)) ?? null;
     }
 
     @CachedRead(cache, { many: true })
     titles(ids): Promise<any> {
-      return this.select(ids);
+      return this.select(ids.map(String));
     }
 
     @DelayedEvict(cache)
@@ -54,12 +54,12 @@ function probeOf(cache) {
       await this.database.execute('REPLACE INTO articles (id, title) VALUES (?, ?)', [id, title]);
     }
 
-    /** Keyed by text, as the driver gives a BIGINT. */
+    /** Keyed by text, as a driver may give a BIGINT. */
     @Batched({ maxSize: 1_000 })
     async select(ids): Promise<Map<string, string>> {
-      this.queries.push(ids);
+      this.queries.push(ids.map(Number));
       const rows = await this.database.query<any>('SELECT * FROM articles WHERE id IN (?)', [ids]);
-      return new Map(rows.map(({ id, title }) => [id, title]));
+      return new Map(rows.map(({ id, title }) => [String(id), title]));
     }
   }
   return Probe;

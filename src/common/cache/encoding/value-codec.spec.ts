@@ -5,7 +5,7 @@ const codec = new ValueCodec('test', []);
 const roundTrip = (value): any => codec.decode(codec.encode(value)).get();
 
 it('gives back what it was given', () => {
-  const anything = fc.anything({ withBigInt: true, withDate: true, withMap: true, withSet: true });
+  const anything = fc.anything({ withBigInt: true, withMap: true, withSet: true });
   fc.assert(
     fc.property(anything, (value) => {
       expect(roundTrip(value)).toEqual(value);

@@ -75,11 +75,13 @@ export class Outbox {
 
   async remove(rows: readonly OutboxRow[]): Promise<void> {
     if (rows.length === 0) return;
-    // A scan, which a small table invites, would wait for the rows of open transactions.
+    // One look-up for each id. For `id IN (…)` MariaDB scans a table this small, even under FORCE
+    // INDEX, and would then wait for the rows of every open transaction.
+    const ids = rows.map(({ id }) => `SELECT ${BigInt(id)} AS id`).join(' UNION ALL ');
     await this.database.background(() =>
       this.database.execute(
-        'DELETE swept FROM breakwater_cache_outbox AS swept FORCE INDEX (PRIMARY) WHERE id IN (?)',
-        [rows.map(({ id }) => id)],
+        `DELETE swept FROM (${ids}) AS done
+         STRAIGHT_JOIN breakwater_cache_outbox AS swept FORCE INDEX (PRIMARY) ON swept.id = done.id`,
       ),
     );
   }

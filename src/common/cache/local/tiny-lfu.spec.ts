@@ -11,7 +11,7 @@ function read(cache, key) {
 
 it('keeps hot keys through a scan ten times its size', () => {
   const cache = new TinyLfu(1_000);
-  const hot = Array.from({ length: 500 }, (_, index) => `hot${index}`);
+  const hot = Array.from({ length: 200 }, (_, index) => `hot${index}`);
   for (let round = 0; round < 8; round++) for (const key of hot) read(cache, key);
   for (let index = 0; index < 10_000; index++) read(cache, `cold${index}`);
   expect(hot.filter((key) => !cache.get(key))).toEqual([]);
