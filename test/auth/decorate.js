@@ -1,4 +1,5 @@
 /** Entry files run as they are, so they have no decorator syntax. */
 export function decorateMethod({ prototype }, name, ...decorators) {
-  Reflect.decorate(decorators, prototype, name, Object.getOwnPropertyDescriptor(prototype, name));
+  const method = Object.getOwnPropertyDescriptor(prototype, name);
+  Object.defineProperty(prototype, name, Reflect.decorate(decorators, prototype, name, method));
 }
