@@ -1,6 +1,9 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { Injectable } from '@nestjs/common';
+import { Test } from '@nestjs/testing';
+import { DataSource } from 'typeorm';
+import { Shutdown } from '../../src/common/lifecycle/index.js';
 import {
   Batched,
   CachedRead,
@@ -9,7 +12,7 @@ import {
   MayLag,
   WarmKeys,
 } from '../../src/index.js';
-import { startApp } from '../support/app.js';
+import { hostModule } from '../support/app.js';
 import { ROOT, useServers } from '../support/index.js';
 import { ARTICLES_TABLE } from './probe.js';
 
@@ -25,6 +28,17 @@ function service(...methods: any[][]) {
     Object.defineProperty(Service.prototype, `method${index}`, decorated);
   });
   return Service;
+}
+
+/** Nest does not close an app that failed to start. */
+async function failedStart(options) {
+  const app = await Test.createTestingModule({ imports: [await hostModule(options)] }).compile();
+  try {
+    await app.init();
+  } finally {
+    await app.get(Shutdown).onApplicationShutdown();
+    await app.get(DataSource).destroy();
+  }
 }
 
 it('accepts the right signatures and refuses the wrong ones at compile time', async () => {
@@ -76,8 +90,16 @@ describe('at start-up', () => {
     ['Set table.key to one of: id, title', onTable({ name: 'articles', key: 'slug' })],
     ['Turn table.bloom off', onTable({ name: 'articles', key: 'title', bloom: true })],
   ])('says: %s', async (message, methods) => {
-    await expect(startApp({ ...servers, providers: [service(...methods)] })).rejects.toThrow(
+    await expect(failedStart({ ...servers, providers: [service(...methods)] })).rejects.toThrow(
       message,
     );
+  });
+
+  it('refuses a data source that reads from replicas by default', async () => {
+    const server = { url: servers.mysql.url };
+    const typeorm = { replication: { master: server, slaves: [server] } };
+    await expect(
+      failedStart({ ...servers, typeorm, providers: [service([byKey])] }),
+    ).rejects.toThrow("replication.defaultMode to 'master'");
   });
 });

@@ -1,4 +1,5 @@
 import { Injectable, Logger, type OnApplicationBootstrap, type OnModuleInit } from '@nestjs/common';
+import { DataSource } from 'typeorm';
 import { Database } from '../database/index.js';
 import { DecoratedMethods, type Invoke } from '../decorating/index.js';
 import { PeriodicTasks, Shutdown, UnsettledWork, withTimeout } from '../lifecycle/index.js';
@@ -28,6 +29,7 @@ export class CacheStartup implements OnModuleInit, OnApplicationBootstrap {
   constructor(
     private readonly methods: DecoratedMethods,
     private readonly caches: CacheRegistry,
+    private readonly dataSource: DataSource,
     private readonly database: Database,
     private readonly reader: LogReader,
     private readonly sweeper: Sweeper,
@@ -52,6 +54,7 @@ export class CacheStartup implements OnModuleInit, OnApplicationBootstrap {
         metadata.map((use) => ({ ...use, method: name, invoke })),
       );
     for (const { cache } of this.uses) this.caches.of(cache);
+    if (this.uses.length > 0) assertReadsPrimary(this.dataSource);
     this.findWarmers();
     this.caches.seal();
     for (const followed of this.caches.followed) await checkTable(this.database, followed);
@@ -115,4 +118,14 @@ export class CacheStartup implements OnModuleInit, OnApplicationBootstrap {
       this.logger.warn(`${what} has not finished: ${describeError(error)}`);
     }
   }
+}
+
+/** With `replication`, TypeORM sends reads to a replica, whose old row would stay in the cache. */
+function assertReadsPrimary(dataSource: DataSource): void {
+  const { replication } = dataSource.options as { replication?: { defaultMode?: string } };
+  if (!replication || replication.defaultMode === 'master') return;
+  throw new Error(
+    "A cache must be filled from the primary. Set TypeORM's replication.defaultMode to 'master', " +
+      'and mark the reads that may lag with @MayLag.',
+  );
 }

@@ -10,6 +10,8 @@ import type { BinlogPosition } from './position.js';
 const POSITION_GONE = 1236;
 const EVENTS = ['tablemap', 'writerows', 'updaterows', 'deleterows', 'query'];
 
+type StreamError = Error & { errno?: number; fatal?: boolean; context?: StreamError };
+
 /** The binlog cannot be read from where the follower stands, however often it tries. */
 export class BinlogGap extends Error {}
 
@@ -65,8 +67,10 @@ export class BinlogStream {
   }
 }
 
-/** A server's error has a number, and a lost connection is fatal. The rest are events that could not be decoded. */
-function classify(error: Error & { errno?: number; fatal?: boolean }): Error {
+/** A server's error has a number, and a lost connection is fatal. The rest are undecodable events. */
+function classify(reported: StreamError): Error {
+  // Node wraps an error from another realm, as under Jest.
+  const error = reported.context ?? reported;
   const isGap = error.errno === POSITION_GONE || (error.errno === undefined && !error.fatal);
   return isGap
     ? new BinlogGap('The binlog cannot be read from its checkpoint', { cause: error })
