@@ -13,7 +13,7 @@ services:
     ports:
       - '${PUBLISH_ADDRESS:-127.0.0.1}:${PORT:-3000}:3000'
     environment:
-      DATABASE_URL: mysql://breakwater:${MYSQL_PASSWORD:?see .env.example}@mysql:3306/breakwater
+      DATABASE_URL: mysql://breakwater:${MYSQL_PASSWORD:?see .env.example}@mysql:3306/breakwater?allowPublicKeyRetrieval=true
       REDIS_URL: redis://:${REDIS_PASSWORD:?see .env.example}@redis:6379
       ADMIN_TOKEN: ${ADMIN_TOKEN:?see .env.example}
       # Passed on only where they are set.

@@ -35,20 +35,21 @@ import { UsersModule } from './modules/users/index.js';
 export class AppModule {
   /** The whole API, with a shop's own modules beside it. */
   static forRoot(config: Config, extensions: ModuleMetadata['imports'] = []): DynamicModule {
+    const { allowPublicKeyRetrieval, ...address } = parseDatabaseUrl(config.DATABASE_URL);
     return {
       module: AppModule,
       global: true,
       imports: [
         TypeOrmModule.forRoot({
           type: 'mysql',
-          ...parseDatabaseUrl(config.DATABASE_URL),
+          ...address,
           charset: 'utf8mb4_bin',
           timezone: 'Z',
           autoLoadEntities: true,
           retryAttempts: 1,
           // TypeORM's own pool only says hello: queries run on the guarded one.
           poolSize: 1,
-          extra: { trace: false },
+          extra: { trace: false, allowPublicKeyRetrieval },
         }),
         BreakwaterModule.forRoot({
           redisUrl: config.REDIS_URL,

@@ -50,6 +50,16 @@ it.each(['p@ss', 'p%40ss'])('takes the database password %s', (password) => {
 });
 
 it.each([
+  ['127.0.0.1/shop', true],
+  ['[::1]/shop', true],
+  ['db/shop', false],
+  ['127.0.0.1.example/shop', false],
+  ['db/shop?allowPublicKeyRetrieval=true', true],
+])("takes the server's word for its key at %s: %s", (place, expected) => {
+  expect(parseDatabaseUrl(`mysql://app:secret@${place}`).allowPublicKeyRetrieval).toBe(expected);
+});
+
+it.each([
   ['ADMIN_TOKEN', undefined, 'Required'],
   ['ADMIN_TOKEN', 'secret', '32 characters'],
   ['DATABASE_URL', undefined, 'Required'],

@@ -80,7 +80,13 @@ class Mysql extends Throwaway {
   }
 
   #connectionOptions() {
-    return { uri: this.adminUrl, timezone: 'Z', decimalNumbers: true, multipleStatements: true };
+    return {
+      uri: this.adminUrl,
+      timezone: 'Z',
+      decimalNumbers: true,
+      multipleStatements: true,
+      allowPublicKeyRetrieval: true,
+    };
   }
 }
 

@@ -16,6 +16,8 @@ export const ADMIN_USER = 'admin';
 
 // Both servers refuse to run as root unless told to.
 const AS_THIS_USER = process.getuid?.() === 0 ? ['--user=root'] : [];
+/** MySQL will not start without its folder for imports, which only its service creates. */
+const NO_FILE_ACCESS = '--secure-file-priv=NULL';
 
 /** @typedef {{ command: string, version: string, isMariadb: boolean }} MysqlProgram */
 
@@ -45,7 +47,7 @@ export async function installMysqlData({ command, isMariadb }, dataDir, args = [
       const installer = findProgram(beside) ?? requireProgram('mariadb-install-db');
       await run(installer, [...options, '--skip-test-db', '--skip-name-resolve']);
     } else {
-      await run(command, [...options, ...AS_THIS_USER, '--initialize']);
+      await run(command, [...options, ...AS_THIS_USER, NO_FILE_ACCESS, '--initialize']);
       // Holds the server's UUID, which copies of this folder must not share.
       await rm(path.join(draft, 'auto.cnf'));
     }
@@ -93,7 +95,7 @@ export async function prepareMysql(program, { dir, port, passwords, binlog = tru
       ...(binlog
         ? ['--log-bin=binlog', '--binlog-format=ROW', '--sync-binlog=1']
         : ['--skip-log-bin']),
-      ...(program.isMariadb ? [] : ['--mysqlx=OFF']),
+      ...(program.isMariadb ? [] : ['--mysqlx=OFF', NO_FILE_ACCESS]),
       ...args,
     ],
     // It greets only once the init file has run.

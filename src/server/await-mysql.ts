@@ -17,7 +17,14 @@ export async function awaitMysql(url: string): Promise<void> {
       await connection.end();
       return outage.end();
     } catch (error) {
-      if (WAITING_CANNOT_HELP.has((error as { errno: number }).errno)) {
+      const { code, errno } = error as { code: string; errno: number };
+      if (code === 'PUBLIC_KEY_RETRIEVAL_NOT_ALLOWED') {
+        throw new ConfigError(
+          'This MySQL wants a secure sign-in. End DATABASE_URL with ?ssl=true or, on a network ' +
+            'that you trust, with ?allowPublicKeyRetrieval=true.',
+        );
+      }
+      if (WAITING_CANNOT_HELP.has(errno)) {
         throw new ConfigError(`MySQL refused DATABASE_URL: ${describeError(error)}`);
       }
       outage.begin(error);

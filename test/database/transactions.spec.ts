@@ -59,8 +59,9 @@ describe.each([
     link = await startLink(servers.mysql);
     app = await startApp({
       ...servers,
-      ...options,
       mysql: link,
+      // So that the only commits on the link are those of the tests.
+      breakwater: { binlog: false, ...options.breakwater },
       entities: [Note],
       typeorm: { entities: [Note, OtherNote], ...options.typeorm },
       providers: [Notes],
@@ -120,7 +121,7 @@ describe.each([
 
   it('runs its hooks when the outcome of the commit is unknown', async () => {
     const hook = jest.fn(async () => {});
-    const dropped = link.dropReplyTo(/\x03COMMIT/); // eslint-disable-line no-control-regex
+    const dropped = link.dropReplyTo(/COMMIT$/);
     await expect(
       service.run(() => add(1).then(() => database.afterCommit(hook))),
     ).rejects.toThrow();

@@ -32,7 +32,10 @@ describe('servers', () => {
   });
 
   it("give the app's account its database and the binlog, and nothing else", async () => {
-    const connection = await createConnection(await servers.mysql.createDatabase());
+    const connection = await createConnection({
+      uri: await servers.mysql.createDatabase(),
+      allowPublicKeyRetrieval: true,
+    });
     await connection.query('CREATE TABLE own (id INT PRIMARY KEY)');
     await connection.query('SHOW BINARY LOGS');
     await connection.query('SHOW REPLICA STATUS');

@@ -31,6 +31,7 @@ export async function hostModule({
         url: mysql.url,
         entities,
         retryAttempts: 1,
+        extra: { allowPublicKeyRetrieval: true },
         ...typeorm,
       }),
       TypeOrmModule.forFeature(entities),

@@ -15,9 +15,7 @@ export function connectionOptionsOf(dataSource: DataSource, url?: string): Conne
   }
   const builder = dataSource.driver as unknown as OptionsBuilder;
   if (!url) return builder.createConnectionOptions(options, options.replication?.master ?? options);
-  const address = parseDatabaseUrl(url);
-  return builder.createConnectionOptions(
-    { ...options, ssl: address.ssl ?? (options.ssl as unknown) },
-    address,
-  );
+  const { ssl, allowPublicKeyRetrieval, ...address } = parseDatabaseUrl(url);
+  const connection = builder.createConnectionOptions(options, address);
+  return { ...connection, ssl: ssl ?? connection.ssl, allowPublicKeyRetrieval };
 }

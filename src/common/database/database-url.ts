@@ -5,7 +5,15 @@ export interface DatabaseAddress {
   readonly password: string;
   readonly database: string;
   readonly ssl?: object;
+  /**
+   * Without TLS, MySQL 8 has the password encrypted with a key that it sends. Anyone on the path
+   * could send their own, so that is allowed only where there is no path, or the URL says so.
+   */
+  readonly allowPublicKeyRetrieval: boolean;
 }
+
+const TLS = '?ssl=true';
+const TRUSTED_NETWORK = '?allowPublicKeyRetrieval=true';
 
 /** Its errors never quote the URL, which holds a password. */
 export function parseDatabaseUrl(text: string): DatabaseAddress {
@@ -21,15 +29,20 @@ export function parseDatabaseUrl(text: string): DatabaseAddress {
         '# as %23 and ? as %3F',
     );
   }
-  if (!['', '?ssl=true'].includes(url.search)) throw new TypeError('Its only option is ?ssl=true');
+  if (!['', TLS, TRUSTED_NETWORK].includes(url.search)) {
+    throw new TypeError(`Its only options are ${TLS} and ${TRUSTED_NETWORK}`);
+  }
+  const host = url.hostname.replace(/^\[|\]$/g, '');
+  const isLoopback = /^(localhost|127(\.\d+){3}|::1)$/.test(host);
   try {
     return {
-      host: url.hostname.replace(/^\[|\]$/g, ''),
+      host,
       port: Number(url.port || 3306),
       username: decodeURIComponent(url.username),
       password: decodeURIComponent(url.password),
       database: decodeURIComponent(url.pathname.slice(1)),
-      ssl: url.search ? { rejectUnauthorized: true, verifyIdentity: true } : undefined,
+      ssl: url.search === TLS ? { rejectUnauthorized: true, verifyIdentity: true } : undefined,
+      allowPublicKeyRetrieval: isLoopback || url.search === TRUSTED_NETWORK,
     };
   } catch {
     throw new TypeError('In the password, write % as %25');
