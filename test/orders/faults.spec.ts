@@ -231,7 +231,7 @@ describe('with the app and MySQL in different time zones, neither UTC', () => {
 
 it.each([
   ['is wiped', () => fleet.redis.call('FLUSHALL')],
-  ['goes away', () => fleet.instances.forEach(({ redisLink }) => redisLink.cut())],
+  ['goes away', async () => fleet.instances.forEach(({ redisLink }) => redisLink.cut())],
 ])('sells exactly the stock, and expires holds, when Redis %s in mid-sale', async (_, fail) => {
   const { a, instances, mysql } = fleet;
   const product = await createProduct(a.api, { stock: 30 });

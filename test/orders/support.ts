@@ -19,11 +19,7 @@ export function order(
   api: Api,
   { token }: Shopper,
   { id }: { id: number },
-  {
-    quantity = 1,
-    key = randomUUID() as string,
-    signal = undefined as AbortSignal | undefined,
-  } = {},
+  { quantity = 1, key = randomUUID(), signal = undefined as AbortSignal | undefined } = {},
 ) {
   return api.post('/v1/orders', { token, key, signal, body: { productId: id, quantity } });
 }
