@@ -5,9 +5,9 @@ import {
   countOutcomes,
   faultyFields,
   hold,
-  holdLocks,
   lockStock,
   order,
+  orderInFlight,
   outcome,
   patchProduct,
   type Shopper,
@@ -108,25 +108,25 @@ describe('an Idempotency-Key', () => {
     expect(countOutcomes(reuses)).toEqual({ '422 idempotency_key_reused': 2 });
   });
 
-  it('racing on two products gives one order and one 422, and harms no other buyer', async () => {
-    const products = await times(2, () => createProduct(either(0)));
-    // Both batches find the key free, and then wait to insert it.
-    const gate = await holdLocks(
-      fleet.mysql,
-      `INSERT INTO orders (request_key, user_id, product_id, quantity, unit_price_cents, total_cents,
-         created_at, expires_at) VALUES (?, 0, 0, 1, 1, 1, NOW(), NOW())`,
-      [`${ada.id}:raced`],
-    );
-    const others = times(40, (index) =>
-      order(either(index), shoppers[index + 1], products[index % 2]),
-    );
-    const raced = times(2, (index) => order(either(index), ada, products[index], { key: 'raced' }));
-    await untilLockWaits(fleet.mysql, 2);
-    await gate.release('ROLLBACK');
+  it.each([
+    ['COMMIT', { '422 idempotency_key_reused': 2 }],
+    ['ROLLBACK', { '201': 1, '422 idempotency_key_reused': 1 }],
+  ])(
+    'racing on three products gives one order and harms no other buyer, if the first ends in %s',
+    async (ending, expected) => {
+      const products = await times(3, () => createProduct(either(0)));
+      const key = `raced to ${ending}`;
+      // The other two batches find the key free, and then wait to insert it.
+      const first = await orderInFlight(fleet.mysql, ada, products[2], key);
+      const raced = times(2, (index) => order(either(index), ada, products[index], { key }));
+      const others = times(40, (index) => order(either(index), bob, products[index % 2]));
+      await untilLockWaits(fleet.mysql, 2);
+      await first.release(ending);
 
-    expect(countOutcomes(await raced)).toEqual({ '201': 1, '422 idempotency_key_reused': 1 });
-    expect(countOutcomes(await others)).toEqual({ '201': 40 });
-  });
+      expect(countOutcomes(await raced)).toEqual(expected);
+      expect(countOutcomes(await others)).toEqual({ '201': 40 });
+    },
+  );
 
   it('is case-sensitive and per user, and a refusal is not remembered', async () => {
     const product = await createProduct(either(0), { status: 'paused' });

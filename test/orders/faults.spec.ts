@@ -16,6 +16,7 @@ import {
   holdLocks,
   lockStock,
   order,
+  orderInFlight,
   outcome,
   readFeed,
   type Shopper,
@@ -90,13 +91,7 @@ describe('a retry with the same key', () => {
 
   it('waits for a first attempt that is still being committed as the sale closes', async () => {
     const product = await createProduct(fleet.b.api, { stock: 1, saleWindow: between(-9, 0) });
-    const firstAttempt = await holdLocks(
-      fleet.mysql,
-      `UPDATE stock SET available = 0, held = 1 WHERE product_id = ?;
-       INSERT INTO orders (request_key, user_id, product_id, quantity, unit_price_cents, total_cents,
-         created_at, expires_at) VALUES (?, ?, ?, 1, 1, 1, NOW(), NOW() + INTERVAL 1 HOUR)`,
-      [product.id, `${ada.id}:k`, ada.id, product.id],
-    );
+    const firstAttempt = await orderInFlight(fleet.mysql, ada, product, 'k');
     const retry = order(fleet.b.api, ada, product, { key: 'k' });
     await untilLockWaits(fleet.mysql, 1).finally(() => firstAttempt.release());
 

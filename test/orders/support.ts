@@ -104,6 +104,16 @@ export async function holdLocks(mysql: Mysql, sql: string, parameters: unknown[]
 export const lockStock = (mysql: Mysql, { id }: { id: number }) =>
   holdLocks(mysql, 'SELECT * FROM stock WHERE product_id = ? FOR UPDATE', [id]);
 
+/** An order for one unit as another instance's transaction has it, just short of its COMMIT. */
+export const orderInFlight = (mysql: Mysql, user: Shopper, { id }: { id: number }, key: string) =>
+  holdLocks(
+    mysql,
+    `UPDATE stock SET available = available - 1, held = held + 1 WHERE product_id = ?;
+     INSERT INTO orders (request_key, user_id, product_id, quantity, unit_price_cents, total_cents,
+       created_at, expires_at) VALUES (?, ?, ?, 1, 1, 1, NOW(), NOW() + INTERVAL 1 HOUR)`,
+    [id, `${user.id}:${key}`, user.id, id],
+  );
+
 export const untilLockWaits = (mysql: Mysql, count: number) =>
   until(async () => (await mysql.status('Innodb_row_lock_current_waits')) >= count);
 
