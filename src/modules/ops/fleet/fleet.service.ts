@@ -8,8 +8,8 @@ import { Sampler } from './sampler.js';
 import { type PostedSnapshot, summarise } from './snapshot.js';
 
 const POST_EVERY_MS = 1_000;
-/** By this age, a new board has had a post from every instance. */
-const GATHER_MS = 1.5 * POST_EVERY_MS;
+/** By this age, a new board has had a post from every instance, even a busy one. */
+const GATHER_MS = 2 * POST_EVERY_MS;
 
 /** Posts this instance's snapshot each second, and answers for all of them. */
 @Injectable()

@@ -90,8 +90,7 @@ function optionsOf(series, axisFormat, leastTop, onPoint) {
         size: 22,
         space: 90,
         grid: { show: false },
-        values: (_plot, ticks) =>
-          ticks.map((tick) => new Date(tick * 1000).toTimeString().slice(0, 8)),
+        values: (plot, ticks) => ticks.map((tick) => timeLabel(plot, tick)),
       },
       {
         ...axis,
@@ -111,4 +110,10 @@ function optionsOf(series, axisFormat, leastTop, onPoint) {
       })),
     ],
   };
+}
+
+/** None for a tick so near the right edge that its label would be cut off. */
+function timeLabel(plot, tick) {
+  const room = plot.valToPos(plot.scales.x.max, 'x') - plot.valToPos(tick, 'x');
+  return room < 24 ? '' : clock(tick * 1000);
 }

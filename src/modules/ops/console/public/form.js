@@ -80,7 +80,11 @@ export function openDialog({ title, intro, submit, ...options }) {
       ...options,
       extra: [button('Cancel', () => dialog.close())],
       async submit() {
-        const message = await submit();
+        const message = await submit().catch((error) => {
+          // Closed while it waited, so the form has nowhere to say it.
+          if (!dialog.open) toast(error.message, 'bad');
+          throw error;
+        });
         dialog.close();
         toast(message);
       },

@@ -29,7 +29,7 @@ export function span(seconds) {
   return seconds < 172_800 ? `${count(seconds / 3_600)} h` : `${count(seconds / 86_400)} days`;
 }
 
-export const clock = (time) => new Date(time).toLocaleTimeString();
+export const clock = (time) => new Date(time).toTimeString().slice(0, 8);
 
 export const dateAndTime = (time) =>
   new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });

@@ -20,7 +20,8 @@ export function tablePanel({ title, tools = [], columns, keyOf, footer = '' }) {
     { 'aria-label': title, tabIndex: -1 },
     el('header', {}, el('h2', {}, title), el('div.tools', {}, ...tools)),
     alert,
-    el('div.rows', {}, table, placeholder),
+    table,
+    placeholder,
     footer,
   );
 

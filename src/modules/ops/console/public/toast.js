@@ -14,8 +14,10 @@ export function toast(message, tone = 'good') {
 
 /** A button whose action may fail, which a toast then says. */
 export function actionButton(label, action) {
-  const control = button(label, () =>
-    whileBusy(control, action).catch((error) => toast(error.message, 'bad')),
-  );
+  const control = button(label, ({ detail: clicks }) => {
+    // By a double click's second half, Put live has become Pause, or another row has moved here.
+    if (clicks > 1) return;
+    whileBusy(control, action).catch((error) => toast(error.message, 'bad'));
+  });
   return control;
 }

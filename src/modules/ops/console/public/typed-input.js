@@ -11,11 +11,10 @@ const digitsOf = (text) => Number(text.replace(/\D/g, ''));
 
 /** `49`, `49.9`, `49,90`, `$1,299.00` or `1 299 €`, in cents. */
 export function parsePrice(text) {
-  const figure = tidy(text).replace(/^\p{Sc}\s*|\s*\p{Sc}$/u, '');
+  // Any currency sign but ¢, which would change the unit.
+  const figure = tidy(text).replace(/^(?!¢)\p{Sc}\s*|\s*(?!¢)\p{Sc}$/u, '');
   if (/^\d+[.,]\d{3}$/.test(figure)) {
-    throw new InputError(
-      `“${figure}” could mean thousands or decimals. Leave out the separator, or give two decimals.`,
-    );
+    throw new InputError('That could mean thousands or decimals. Write 1299, or 1.30.');
   }
   const [, whole, mark, decimals = ''] = /^(.*?)(?:([.,])(\d{1,2}))?$/s.exec(figure);
   const isPrice = mark ? WHOLE.test(whole || '0') && !whole.includes(mark) : WHOLE.test(whole);

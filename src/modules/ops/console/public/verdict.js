@@ -55,24 +55,23 @@ export function concernsOf({ complete, instances, traffic, backlog }) {
   );
 }
 
+/** With a server down, only that is named, since the other checks fail because of it. */
 function failingChecks(instances, complete) {
-  const names = new Set(instances.flatMap(({ checks }) => Object.keys(checks)));
-  return [...names].map((name) => {
-    const failing = instances.filter(({ checks }) => checks[name]?.status === 'down');
-    if (failing.length === 0) return false;
-    const where = complete
-      ? ` for ${failing.length} of ${plural(instances.length, 'instance')}`
-      : '';
-    return [
-      `${checkName(name)} is down${where}`,
-      CONSEQUENCES[name] ?? failing[0].checks[name].detail ?? '',
-    ];
+  const failures = instances.flatMap(({ checks }) =>
+    Object.entries(checks).filter(([, { status }]) => status === 'down'),
+  );
+  const ofServers = failures.filter(([name]) => name === 'mysql' || name === 'redis');
+  return [...new Map(ofServers.length > 0 ? ofServers : failures)].map(([name, { detail }]) => {
+    const failing = failures.filter(([other]) => other === name).length;
+    const where = complete ? ` for ${failing} of ${plural(instances.length, 'instance')}` : '';
+    return [`${checkName(name)} is down${where}`, CONSEQUENCES[name] ?? detail ?? ''];
   });
 }
 
-/** `mysql-replica-1` as “MySQL replica 1”. */
+/** `mysql-replica-1` as “MySQL replica 1”, and `buffer-reservations` as “Reservations buffer”. */
 export const checkName = (name) =>
   name
+    .replace(/^buffer-(.*)/, '$1 buffer')
     .replaceAll('-', ' ')
     .replace(/^mysql/, 'MySQL')
     .replace(/^./, (first) => first.toUpperCase());
