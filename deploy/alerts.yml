@@ -1,0 +1,142 @@
+# docs/operations.md says what each alert means and what to do.
+# After a change: promtool test rules deploy/alerts.test.yml
+groups:
+  - name: breakwater
+    rules:
+      - alert: BreakwaterInstanceDown
+        expr: up{job="breakwater"} == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $labels.instance }} cannot be scraped'
+
+      - alert: BreakwaterMysqlDown
+        expr: breakwater_breaker_open{target="mysql"} == 1
+        for: 15s
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $labels.instance }} cannot reach MySQL'
+
+      - alert: BreakwaterRedisDown
+        expr: breakwater_breaker_open{target=~"redis.*"} == 1
+        for: 15s
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $labels.instance }} cannot reach {{ $labels.target }}'
+
+      - alert: BreakwaterReplicaDown
+        expr: breakwater_check_down{check=~"mysql-replica.*"} == 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.check }} is away or behind'
+
+      - alert: BreakwaterRequestsFailing
+        expr: |
+          sum(rate(breakwater_http_requests_total{status=~"5..", route!~"/health/.*"}[2m]))
+            / sum(rate(breakwater_http_requests_total{route!~"/health/.*"}[2m])) > 0.01
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $value | humanizePercentage }} of requests get a 5xx'
+
+      - alert: BreakwaterRequestsSlow
+        expr: histogram_quantile(0.99, sum by (le) (rate(breakwater_http_request_duration_seconds_bucket[2m]))) > 1
+        for: 3m
+        labels: { severity: warning }
+        annotations:
+          summary: 'The 99th percentile of latency is {{ $value | humanizeDuration }}'
+
+      - alert: BreakwaterEventLoopSlow
+        expr: nodejs_eventloop_lag_p99_seconds{job="breakwater"} > 0.2
+        for: 3m
+        labels: { severity: warning }
+        annotations:
+          summary: 'The event loop of {{ $labels.instance }} runs {{ $value | humanizeDuration }} late'
+
+      - alert: BreakwaterMysqlQueueing
+        expr: avg_over_time(breakwater_pool_waiting{pool="mysql"}[1m]) > breakwater_pool_size{pool="mysql"}
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: 'Work is queueing for MySQL on {{ $labels.instance }}'
+
+      - alert: BreakwaterShedding
+        expr: sum by (pool) (rate(breakwater_shed_total[1m])) > 0
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.pool }} is turning work away'
+
+      - alert: BreakwaterCacheMissing
+        expr: |
+          sum by (cache) (rate(breakwater_cache_loads_total[2m])) > 200
+            and sum by (cache) (rate(breakwater_cache_loads_total[2m]))
+            > sum by (cache) (rate(breakwater_cache_hits_total[2m]))
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: 'Most reads of the {{ $labels.cache }} cache reach MySQL'
+
+      - alert: BreakwaterEvictionsSlow
+        expr: histogram_quantile(0.5, sum by (le) (rate(breakwater_cache_eviction_wait_seconds_bucket[2m]))) > 0.25
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: 'Writes wait {{ $value | humanizeDuration }} for their evictions'
+
+      - alert: BreakwaterEvictionsBackingUp
+        expr: max by (cache) (breakwater_cache_outbox_depth) > 10000
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $value }} evictions of {{ $labels.cache }} wait for a sweep'
+
+      - alert: BreakwaterBinlogBehind
+        expr: max(breakwater_binlog_lag_seconds) > 10
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "Other programs' writes are evicted {{ $value | humanizeDuration }} late"
+
+      - alert: BreakwaterBufferBehind
+        expr: max by (buffer) (breakwater_buffer_oldest_age_seconds) > 30
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: 'The oldest of {{ $labels.buffer }} has waited {{ $value | humanizeDuration }}'
+
+      - alert: BreakwaterBufferFull
+        expr: sum by (buffer) (rate(breakwater_buffer_appends_total{path="full"}[1m])) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: 'The {{ $labels.buffer }} buffer is full, and refuses writes'
+
+      - alert: BreakwaterBufferBypassed
+        expr: sum by (buffer) (rate(breakwater_buffer_appends_total{path="direct"}[1m])) > 0
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: 'Writes of {{ $labels.buffer }} go straight to MySQL'
+
+      - alert: BreakwaterDeadLetters
+        expr: max by (buffer) (breakwater_buffer_dead_letters) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $value }} writes of {{ $labels.buffer }} were refused by MySQL'
+
+      - alert: BreakwaterCountsBehind
+        expr: breakwater_counter_flush_lag_seconds > 30
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: 'Counts on {{ $labels.instance }} are {{ $value | humanizeDuration }} behind'
+
+      - alert: BreakwaterPagePartFallingBack
+        expr: |
+          sum by (page, part) (rate(breakwater_page_part_fallbacks_total[2m]))
+            / sum by (page, part) (rate(breakwater_page_part_duration_seconds_count[2m])) > 0.05
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.part }} is missing from {{ $value | humanizePercentage }} of {{ $labels.page }} pages'
