@@ -1,0 +1,89 @@
+import { saleState } from '../../src/modules/ops/console/public/sale-state.js';
+import {
+  parseChange,
+  parseCount,
+  parsePrice,
+} from '../../src/modules/ops/console/public/typed-input.js';
+import { concernsOf } from '../../src/modules/ops/console/public/verdict.js';
+
+describe('what an operator types', () => {
+  it('is read as the price that was meant', () => {
+    const prices = {
+      4900: ['49', ' 49.00 ', '$49', '49 €', '４９'],
+      1999: ['19.99', '19,99'],
+      50: ['.5', '0,50'],
+      129950: ['1299.5', '1,299.50', '1.299,50', '1\u202f299,50', '1’299.50'],
+      129900000: ['1,299,000'],
+    };
+    for (const [cents, forms] of Object.entries(prices)) {
+      expect(forms.map(parsePrice)).toEqual(forms.map(() => Number(cents)));
+    }
+  });
+
+  it('is refused where it could be two prices, or none', () => {
+    for (const text of ['1,299', '1.299']) expect(() => parsePrice(text)).toThrow('thousands');
+    for (const text of ['', '$', '-5', '1e3', '4 9', '1,299,50', '1,299.000', '9.9999', '50¢']) {
+      expect(() => parsePrice(text)).toThrow('Give a price');
+    }
+  });
+
+  it('is read as a count, or a change with its sign', () => {
+    expect(['1000', '1,000', '1.000', ' 1 000 '].map(parseCount)).toEqual([1000, 1000, 1000, 1000]);
+    expect(['+50', '50', '-20', '− 1,000'].map(parseChange)).toEqual([50, 50, -20, -1000]);
+    for (const text of ['1.5', '0.500', 'ten', '-1'])
+      expect(() => parseCount(text)).toThrow('whole');
+    for (const text of ['0', '--1', '2.5']) expect(() => parseChange(text)).toThrow('whole');
+  });
+});
+
+it('tells where a sale stands, with the end of a window excluded', () => {
+  const between = (from: number, to: number) => ({
+    opensAt: new Date(from).toISOString(),
+    closesAt: new Date(to).toISOString(),
+  });
+  const windows = { reservationWindow: between(10, 20), saleWindow: between(30, 40) };
+  const sale = { status: 'live', available: 1, held: 0, ...windows };
+  expect([9, 10, 20, 30, 40].map((now) => saleState(sale, now).text)).toEqual([
+    'Scheduled',
+    'Reserving',
+    'Scheduled',
+    'On sale',
+    'Ended',
+  ]);
+  expect(saleState({ ...sale, available: 0 }, 30).text).toBe('Sold out');
+});
+
+describe('the status', () => {
+  const [up, down] = [{ status: 'up' }, { status: 'down' }];
+  const instance = {
+    state: 'serving',
+    busy: 0.5,
+    counterLagSeconds: 0,
+    pool: { size: 20, waiting: 0 },
+    checks: { mysql: up, binlog: { status: 'off' } },
+  };
+  const backlog = { writes: 400, oldestWriteSeconds: 0.4, evictions: 3, deadLetters: 0 };
+  const healthy = {
+    complete: true,
+    instances: [instance],
+    traffic: { requests: 9, errors: 0 },
+    backlog,
+  };
+  const titles = (change) => concernsOf({ ...healthy, ...change }).map(({ title }) => title);
+  const beside = (change) => ({ instances: [instance, { ...instance, ...change }] });
+
+  it('has no concern for a healthy fleet', () => expect(titles({})).toEqual([]));
+
+  it.each([
+    [/^MySQL is down for 1 of 2/, beside({ checks: { mysql: down, 'buffer-notes': down } })],
+    [/^Notes buffer is down/, beside({ checks: { mysql: up, 'buffer-notes': down } })],
+    [/^1 instance stopped reporting/, beside({ state: 'silent', checks: { mysql: down } })],
+    [/queueing for MySQL/, beside({ pool: { size: 20, waiting: 21 } })],
+    [/cannot be seen/, { complete: false, traffic: null }],
+    [/requests are failing/, { traffic: { requests: 100, errors: 2 } }],
+    [/backing up/, { backlog: { ...backlog, oldestWriteSeconds: 11 } }],
+    [/could not be read/, { backlog: { ...backlog, deadLetters: null } }],
+  ])('names one cause: %s', (title, change) => {
+    expect(titles(change)).toEqual([expect.stringMatching(title)]);
+  });
+});
