@@ -43,7 +43,7 @@ describe('signing up and in', () => {
     expect((await a.api.get('/v1/me', { token: session.token })).body).toEqual(user);
 
     const rows = await mysql.query('SELECT * FROM users JOIN sessions ON user_id = id');
-    expect(JSON.stringify(rows)).toContain('$scrypt$');
+    expect(JSON.stringify(rows)).toContain('$argon2id$');
     expect(JSON.stringify(rows)).not.toContain(PASSWORD);
     expect(JSON.stringify(rows)).not.toContain(session.token);
   });

@@ -1,4 +1,4 @@
-import { scryptSync } from 'node:crypto';
+import { hashSync } from '@node-rs/argon2';
 import { Metrics } from '../../common/observability/index.js';
 import { Callers } from '../../common/resilience/index.js';
 import { PasswordHasher } from './password-hasher.js';
@@ -12,16 +12,13 @@ const running = async () =>
 
 it('salts each hash, and takes an accent however it was composed', async () => {
   const stored = await hasher.hash('caf\u00e9 au lait');
-  expect(stored).toMatch(/^\$scrypt\$ln=14,r=8,p=5\$/);
+  expect(stored).toMatch(/^\$argon2id\$v=19\$m=19456,t=2,p=1\$/);
   expect(await hasher.hash('caf\u00e9 au lait')).not.toBe(stored);
   expect(await hasher.verify('cafe\u0301 au lait', stored)).toBe(true);
 });
 
 it('verifies at the cost that the hash carries', async () => {
-  const salt = Buffer.alloc(16, 1);
-  const parts = [salt, scryptSync('secret', salt, 32, { N: 16, r: 1, p: 1 })];
-  const encoded = parts.map((bytes) => bytes.toString('base64').replaceAll('=', ''));
-  const stored = `$scrypt$ln=4,r=1,p=1$${encoded.join('$')}`;
+  const stored = hashSync('secret', { memoryCost: 8, timeCost: 1 });
   expect(await hasher.verify('secret', stored)).toBe(true);
   expect(await hasher.verify('secret ', stored)).toBe(false);
 });
