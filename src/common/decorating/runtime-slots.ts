@@ -1,6 +1,6 @@
-import { Inject, type Type } from '@nestjs/common';
+import { Inject, Optional, type Type } from '@nestjs/common';
 
-/** Stands in for every runtime in a unit test: the decorators then just call the method. */
+/** A property and its provider's token. A unit test makes it `true`: decorators then just call the method. */
 export const PASS_THROUGH = Symbol('pass through');
 
 const slots = new Map<Type, symbol>();
@@ -14,5 +14,8 @@ export function injectRuntime(prototype: object, runtime: Type): symbol {
   const slot = slots.get(runtime) ?? Symbol('add BreakwaterModule.forRoot() to your root module');
   slots.set(runtime, slot);
   Inject(runtime)(prototype, slot);
+  // Apart from the runtimes, since a test may stand in for one that its service also calls.
+  Inject(PASS_THROUGH)(prototype, PASS_THROUGH);
+  Optional()(prototype, PASS_THROUGH);
   return slot;
 }

@@ -43,6 +43,7 @@ export function wrapMethod<Runtime>({ decorator, runtime, mustBeBelow, bind }: W
     const bound = new WeakMap<object, Invoke>();
 
     function bindTo(instance: Record<symbol, unknown> | undefined): Invoke {
+      if (instance?.[PASS_THROUGH] === true) return method.bind(instance);
       const injected = instance?.[slot];
       if (!instance || !injected) {
         throw new Error(
@@ -50,9 +51,7 @@ export function wrapMethod<Runtime>({ decorator, runtime, mustBeBelow, bind }: W
             `List the class under providers, or in a unit test use passThrough() from 'breakwater/testing'.`,
         );
       }
-      const invoke = method.bind(instance);
-      const call =
-        injected === PASS_THROUGH ? invoke : bind(injected as Runtime, { name, instance, invoke });
+      const call = bind(injected as Runtime, { name, instance, invoke: method.bind(instance) });
       bound.set(instance, call);
       return call;
     }

@@ -1,0 +1,42 @@
+import { type DynamicModule, Module } from '@nestjs/common';
+import { DiscoveryModule } from '@nestjs/core';
+import { AggregationModule } from '../common/aggregation/index.js';
+import { DecoratedMethods, PASS_THROUGH, runtimeSlots } from '../common/decorating/index.js';
+import { Metrics } from '../common/observability/index.js';
+import { RateLimits } from '../common/rate-limit/index.js';
+import { Fallbacks } from '../common/resilience/index.js';
+
+const NEED_NO_SERVER = [DecoratedMethods, Fallbacks, Metrics];
+
+/**
+ * Takes the place of `BreakwaterModule` in a test with no servers. Decorators just call their
+ * methods, rate limits are off and pages are assembled as usual. Provide your own stand-in for a
+ * service that your class calls itself, such as `Database` or `Counters`.
+ *
+ * @example
+ * const testing = await Test.createTestingModule({
+ *   imports: [BreakwaterTestingModule.forRoot()],
+ *   providers: [ArticlesService, { provide: getRepositoryToken(Article), useValue: fake }],
+ * }).compile();
+ */
+@Module({
+  imports: [DiscoveryModule, AggregationModule],
+  providers: [
+    ...NEED_NO_SERVER,
+    { provide: PASS_THROUGH, useValue: true },
+    { provide: RateLimits, useValue: { enabled: false, enforce: () => Promise.resolve() } },
+  ],
+  exports: [...NEED_NO_SERVER, AggregationModule, PASS_THROUGH, RateLimits],
+})
+export class BreakwaterTestingModule {
+  /** Call it once the classes under test are imported, which is when their needs are known. */
+  static forRoot(): DynamicModule {
+    const runtimes = [...runtimeSlots.keys()];
+    return {
+      module: BreakwaterTestingModule,
+      global: true,
+      providers: runtimes.map((provide) => ({ provide, useValue: {} })),
+      exports: runtimes,
+    };
+  }
+}
