@@ -39,6 +39,13 @@ export default defineConfig(
     },
   },
   {
+    // The examples prove that what the package exports is enough.
+    files: ['examples/**'],
+    rules: {
+      'no-restricted-imports': ['error', { patterns: ['**/src/**', '**/dist/**', 'ioredis'] }],
+    },
+  },
+  {
     files: ['src/modules/ops/console/public/**'],
     languageOptions: { globals: globals.browser },
   },

@@ -1,5 +1,5 @@
 // `npm start`: sets up whatever is missing, then serves. All that it imports must load before
-// `npm ci` has run, so it uses only Node's built-ins.
+// `npm ci` has run, so it uses only Node's built-ins. An argument names another entry point.
 import path from 'node:path';
 import { createApi, isReady } from './harness/api.js';
 import { ROOT } from './root.js';
@@ -44,7 +44,7 @@ await reportingErrors(async () => {
   const app = new Daemon({
     name: 'Breakwater',
     command: process.execPath,
-    args: ['dist/main.js'],
+    args: [process.argv[2] ?? 'dist/main.js'],
     env,
     output: 'inherit',
     isReady: () => isReady(api),

@@ -1,7 +1,6 @@
 import { type DynamicModule, Module, type ModuleMetadata } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { BreakwaterModule } from './breakwater.module.js';
-import { parseDatabaseUrl } from './common/database/index.js';
 import { HttpModule } from './common/http/index.js';
 import { CONFIG, type Config } from './config.js';
 import { AuthModule } from './modules/auth/index.js';
@@ -15,6 +14,7 @@ import { RewardsModule } from './modules/rewards/index.js';
 import { SalesModule } from './modules/sales/index.js';
 import { StockModule } from './modules/stock/index.js';
 import { UsersModule } from './modules/users/index.js';
+import { mysqlOptions } from './server/mysql-options.js';
 
 @Module({
   imports: [
@@ -35,21 +35,16 @@ import { UsersModule } from './modules/users/index.js';
 export class AppModule {
   /** The whole API, with a shop's own modules beside it. */
   static forRoot(config: Config, extensions: ModuleMetadata['imports'] = []): DynamicModule {
-    const { allowPublicKeyRetrieval, ...address } = parseDatabaseUrl(config.DATABASE_URL);
     return {
       module: AppModule,
       global: true,
       imports: [
         TypeOrmModule.forRoot({
-          type: 'mysql',
-          ...address,
-          charset: 'utf8mb4_bin',
-          timezone: 'Z',
+          ...mysqlOptions(config.DATABASE_URL),
           autoLoadEntities: true,
           retryAttempts: 1,
           // TypeORM's own pool only says hello: queries run on the guarded one.
           poolSize: 1,
-          extra: { trace: false, allowPublicKeyRetrieval },
         }),
         BreakwaterModule.forRoot({
           redisUrl: config.REDIS_URL,

@@ -92,12 +92,24 @@ export class ConfigError extends Error {}
 
 /** Validates the environment once. The error names every variable at fault, and no value. */
 export function readConfig(env: NodeJS.ProcessEnv = process.env): Config {
+  return read(environment, env);
+}
+
+/** The part of the configuration that migrating needs. */
+export function readMigrationConfig(): Pick<Config, 'DATABASE_URL' | 'LOG_LEVEL'> {
+  return read(environment.pick({ DATABASE_URL: true, LOG_LEVEL: true }), process.env);
+}
+
+function read<Schema extends z.ZodObject>(
+  schema: Schema,
+  env: NodeJS.ProcessEnv,
+): z.output<Schema> {
   // `docker run --env-file` passes quotes and carriage returns on. An empty value is no value.
-  const cleaned = Object.keys(environment.shape).map((name) => {
+  const cleaned = Object.keys(schema.shape).map((name) => {
     const value = env[name]?.trim().replace(/^(["'])(.*)\1$/, '$2');
     return [name, value || undefined];
   });
-  const result = environment.safeParse(Object.fromEntries(cleaned));
+  const result = schema.safeParse(Object.fromEntries(cleaned));
   if (result.success) return result.data;
   const faults = result.error.issues.map(({ path, message }) => `  ${String(path[0])}: ${message}`);
   throw new ConfigError(['Breakwater cannot start with these settings:', ...faults].join('\n'));

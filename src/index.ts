@@ -1,9 +1,60 @@
+// `breakwater`: the patterns, for any Nest app. Nothing here may load the shop or Fastify.
 export { BreakwaterModule } from './breakwater.module.js';
-export * from './common/aggregation/index.js';
+export {
+  Aggregated,
+  definePage,
+  type PageDefinition,
+  type PageOptions,
+  PagePart,
+  Pages,
+  type Part,
+  type PartLimits,
+  type PartLoader,
+  type PartOptions,
+  type Parts,
+} from './common/aggregation/index.js';
 export { Batched, type BatchOptions } from './common/batching/index.js';
-export * from './common/cache/index.js';
-export * from './common/counting/index.js';
-export * from './common/database/index.js';
+export {
+  type CacheDefinition,
+  CachedRead,
+  type CacheOptions,
+  Caches,
+  type CacheTable,
+  defineCache,
+  DelayedEvict,
+  type EvictOptions,
+  type HotKey,
+  type TableRow,
+  WarmKeys,
+} from './common/cache/index.js';
+export {
+  addDays,
+  Calendar,
+  type Counter,
+  type CounterKey,
+  type CounterOptions,
+  Counters,
+  defineCounter,
+  definePresence,
+  type Online,
+  type Presence,
+  type PresenceOptions,
+  Presences,
+  type Ranked,
+  type TopOptions,
+} from './common/counting/index.js';
+export {
+  bigintAsNumber,
+  Database,
+  InBackground,
+  isDuplicateKey,
+  isOutage,
+  MayLag,
+  Migrations,
+  TABLE_OPTIONS,
+  Transactional,
+  type TransactionOptions,
+} from './common/database/index.js';
 export { CachedForDisplay, type DisplayCacheOptions } from './common/display-cache/index.js';
 export {
   type BreakwaterOptions,
@@ -11,9 +62,28 @@ export {
   Periodic,
   Settings,
 } from './common/lifecycle/index.js';
-export * from './common/locking/index.js';
-export { Health, Metrics } from './common/observability/index.js';
-export * from './common/rate-limit/index.js';
+export { Locked, type LockedOptions, type LockOptions, Locks } from './common/locking/index.js';
+export { Health, type HealthState, Metrics } from './common/observability/index.js';
+export {
+  defineRateLimit,
+  RateLimit,
+  type RateLimitOptions,
+  type RateLimitRule,
+  RateLimits,
+  type RateLimitScope,
+} from './common/rate-limit/index.js';
 export { RedisConnections, RedisScript } from './common/redis/index.js';
-export { Fallbacks, UnavailableError } from './common/resilience/index.js';
-export * from './common/write-buffer/index.js';
+export { Fallbacks, type UnavailableCode, UnavailableError } from './common/resilience/index.js';
+export {
+  type BufferedWrite,
+  type DeadLetter,
+  DeadLetters,
+  defineWriteBuffer,
+  Drains,
+  type RetryResult,
+  type UnstoredWrite,
+  type WriteBuffer,
+  type WriteBufferOptions,
+  WriteBuffers,
+  type WriteStatus,
+} from './common/write-buffer/index.js';

@@ -25,13 +25,17 @@ export function prepareProject(root) {
     console.log('Installing packages…');
     npm(root, 'ci', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error');
   }
-  if (needsBuild(root)) {
-    console.log('Building…');
-    // Taken first, so that an edit made during the build counts as a change.
-    const hash = sourceHash(root);
-    npm(root, 'run', '--silent', 'build');
-    recordBuild(root, hash);
-  }
+  buildIfStale(root);
+}
+
+export function buildIfStale(root) {
+  if (!needsBuild(root)) return;
+  // Not on stdout, where `npm pack` prints the tarball's name.
+  console.error('Building…');
+  // Taken first, so that an edit made during the build counts as a change.
+  const hash = sourceHash(root);
+  npm(root, 'run', '--silent', 'build');
+  recordBuild(root, hash);
 }
 
 export function needsInstall(root) {

@@ -1,12 +1,11 @@
-import { createRequire } from 'node:module';
 import type { INestApplication } from '@nestjs/common';
 import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
 import { z } from 'zod';
 import { problemSchema } from '../common/http/index.js';
+import { version } from './version.js';
 
 /** Serves `/docs` and `/openapi.json`, built on first use from the schemas that validate requests. */
 export function serveOpenApi(app: INestApplication): void {
-  const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
   const bearer = (description: string) => ({
     type: 'http' as const,
     scheme: 'bearer',

@@ -1,12 +1,10 @@
-import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type INestApplication, Logger } from '@nestjs/common';
 import { Shutdown } from '../common/lifecycle/index.js';
-import { describeError } from '../common/observability/index.js';
-import { type Config, ConfigError, readConfig } from '../config.js';
+import { type Config, readConfig } from '../config.js';
 import { awaitMysql } from './await-mysql.js';
 import { createApp, type Extensions } from './create-app.js';
-import { JsonLogger } from './logger.js';
+import { runProcess } from './run-process.js';
 import { inWaitingRoom } from './waiting-room.js';
 
 /** A wave opens many connections at once. The kernel caps this at net.core.somaxconn. */
@@ -22,7 +20,7 @@ const logger = new Logger('Breakwater');
  * await serve({ imports: [FollowsModule] });
  */
 export function serve(extensions?: Extensions): Promise<void> {
-  return runProcess(async (config) => {
+  return runProcess('start', readConfig, async (config) => {
     const app = await inWaitingRoom(config, async () => {
       await awaitMysql(config.DATABASE_URL);
       return (await createApp(config, extensions)).init();
@@ -34,20 +32,6 @@ export function serve(extensions?: Extensions): Promise<void> {
     }
     logger.log(`Listening on ${await app.getUrl()}`);
   });
-}
-
-/** Sets up configuration and logging for a command, and turns its failure into a message. */
-export async function runProcess(command: (config: Config) => Promise<void>): Promise<void> {
-  try {
-    if (existsSync('.env')) process.loadEnvFile();
-    const config = readConfig();
-    Logger.overrideLogger(new JsonLogger(config.LOG_LEVEL));
-    await command(config);
-  } catch (error) {
-    if (error instanceof ConfigError) console.error(error.message);
-    else logger.fatal(`Cannot start: ${describeError(error)}`);
-    process.exit(1);
-  }
 }
 
 async function stop(app: INestApplication, config: Config): Promise<void> {

@@ -22,7 +22,8 @@ import { Transactions } from './transactions.js';
         modules: ModulesContainer,
         ...parts: ConstructorParameters<typeof Database>
       ) {
-        await migrate(parts[0], migrationsOf(modules));
+        const types = [...modules.values()].map(({ metatype }) => metatype);
+        await migrate(parts[0].options, migrationsOf(types));
         return new Database(...parts);
       },
     },

@@ -3,6 +3,6 @@ export * from './database.js';
 export * from './database.module.js';
 export * from './decorators.js';
 export * from './errors.js';
-export { Migrations, TABLE_OPTIONS } from './migrations.js';
+export * from './migrations.js';
 export type { TransactionOptions } from './transactions.js';
 export * from './database-url.js';

@@ -1,6 +1,11 @@
 import { SetMetadata, type Type } from '@nestjs/common';
-import type { ModulesContainer } from '@nestjs/core';
-import { DataSource, MigrationExecutor, type MigrationInterface, type QueryRunner } from 'typeorm';
+import {
+  DataSource,
+  type DataSourceOptions,
+  MigrationExecutor,
+  type MigrationInterface,
+  type QueryRunner,
+} from 'typeorm';
 
 /** Ends every CREATE TABLE, so that no table depends on the server's defaults. */
 export const TABLE_OPTIONS = 'ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin';
@@ -23,22 +28,21 @@ export function Migrations(...migrations: Type<MigrationInterface>[]): ClassDeco
   return SetMetadata(MIGRATIONS, migrations);
 }
 
-export function migrationsOf(modules: ModulesContainer): Type<MigrationInterface>[] {
-  const declared = [...modules.values()].flatMap(
-    ({ metatype }) =>
-      (Reflect.getMetadata(MIGRATIONS, metatype) ?? []) as Type<MigrationInterface>[],
+export function migrationsOf(modules: readonly Type[]): Type<MigrationInterface>[] {
+  const declared = modules.flatMap(
+    (module) => (Reflect.getMetadata(MIGRATIONS, module) ?? []) as Type<MigrationInterface>[],
   );
   return [...new Set(declared)];
 }
 
-/** Safe when several instances start together: one migrates while the others wait. */
+/** Gives the names of those that it ran. Safe when several instances start together: one migrates while the others wait. */
 export async function migrate(
-  app: DataSource,
+  options: DataSourceOptions,
   migrations: Type<MigrationInterface>[],
-): Promise<void> {
+): Promise<string[]> {
   // A data source of its own, free of the time limits on requests and of the app's own migrations.
   const dataSource = await new DataSource({
-    ...app.options,
+    ...options,
     migrations,
     migrationsTableName: 'breakwater_migrations',
     entities: [],
@@ -53,7 +57,7 @@ export async function migrate(
     await lock(runner);
     const executor = new MigrationExecutor(dataSource, runner);
     executor.transaction = 'each';
-    await executor.executePendingMigrations();
+    return (await executor.executePendingMigrations()).map(({ name }) => name);
   } finally {
     // Ending the session releases the lock.
     await dataSource.destroy();

@@ -1,0 +1,38 @@
+#!/usr/bin/env node
+import { version } from './server/version.js';
+
+const HELP = `Usage: breakwater <command>
+
+Commands:
+  start          Migrate, then serve the API until SIGTERM or SIGINT
+  migrate        Bring the database up to date, and exit
+  -h, --help     Show this text
+  -v, --version  Show the version
+
+Settings come from the environment, then from .env in the current folder.
+migrate needs only the first.
+
+  DATABASE_URL   mysql://user:password@host:port/name
+  REDIS_URL      redis://host:port, or rediss://, redis+sentinel://, redis+cluster://
+  ADMIN_TOKEN    32 characters or more. Make one with: openssl rand -hex 32
+  HOST, PORT     Default: 127.0.0.1 and 3000
+  DATA_DIR       Where the counter log lives. Default: .breakwater/data
+
+The package's docs folder has the rest.`;
+
+const args = process.argv.slice(2);
+const command = args.join(' ');
+
+// Imported late, since loading Nest takes a second that --help has no need of.
+if (command === 'start') {
+  await (await import('./server/serve.js')).serve();
+} else if (command === 'migrate') {
+  await (await import('./server/migrate.js')).migrate();
+} else if (args.some((arg) => ['-h', '--help', 'help'].includes(arg))) {
+  console.log(HELP);
+} else if (['-v', '--version'].includes(command)) {
+  console.log(version);
+} else {
+  console.error(command ? `There is no command "${command}".\n\n${HELP}` : HELP);
+  process.exitCode = 2;
+}

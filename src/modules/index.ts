@@ -1,0 +1,78 @@
+// `breakwater/modules`: the shop, and what a module needs to stand beside it.
+export { type Config, CONFIG, readConfig } from '../config.js';
+export { createApp, type Extensions } from '../server/create-app.js';
+export { migrate } from '../server/migrate.js';
+export { serve } from '../server/serve.js';
+
+export {
+  allPages,
+  assertMatches,
+  csvDownload,
+  CurrentUser,
+  type FieldError,
+  fields,
+  ForAdmins,
+  ForUsers,
+  found,
+  HotPath,
+  Idempotency,
+  IdempotencyKey,
+  type IdempotentCreation,
+  IdParam,
+  newestFirst,
+  type Page,
+  pageOf,
+  type PageQuery,
+  pageQuery,
+  PreferredWait,
+  Problem,
+  Public,
+  ReadyMade,
+  type ReadyMadeOptions,
+  type RequestKey,
+  Returns,
+  toPage,
+  WithEtag,
+} from '../common/http/index.js';
+
+export { AccountsService, AuthModule, type NewSession, SignInService } from './auth/index.js';
+export { CountersModule, ViewsService } from './counters/index.js';
+export {
+  type Action,
+  Amendments,
+  Checkout,
+  OnOrderChanges,
+  type Order,
+  type OrderChange,
+  type OrderChangeType,
+  orderSchema,
+  OrdersModule,
+  OrdersService,
+  type OrderStatus,
+} from './orders/index.js';
+export {
+  type NewProduct,
+  type Product,
+  productSchema,
+  ProductsModule,
+  ProductsService,
+  type TimeWindow,
+  type WindowState,
+  windowState,
+} from './products/index.js';
+export { ReservationsModule, ReservationsService } from './reservations/index.js';
+export {
+  CouponsService,
+  type PointChange,
+  RewardsModule,
+  RewardsService,
+} from './rewards/index.js';
+export { type StockLevels, StockModule, StockService } from './stock/index.js';
+export {
+  type Account,
+  homePage,
+  type Profile,
+  profileSchema,
+  UsersModule,
+  UsersService,
+} from './users/index.js';

@@ -1,0 +1,25 @@
+import { Logger } from '@nestjs/common';
+import { AppModule } from '../app.module.js';
+import { BreakwaterModule } from '../breakwater.module.js';
+import { migrate as runMigrations, migrationsOf } from '../common/database/index.js';
+import { readMigrationConfig } from '../config.js';
+import type { Extensions } from './create-app.js';
+import { modulesUnder } from './modules-under.js';
+import { mysqlOptions } from './mysql-options.js';
+import { runProcess } from './run-process.js';
+
+/**
+ * Runs the migrations that `serve` would, with only `DATABASE_URL` and no module started. Unlike
+ * `serve` it does not wait for MySQL: on a failure the process exits with 1.
+ *
+ * @example
+ * await migrate({ imports: [FollowsModule] });
+ */
+export function migrate({ imports = [] }: Extensions = {}): Promise<void> {
+  return runProcess('migrate', readMigrationConfig, async ({ DATABASE_URL }) => {
+    const modules = await modulesUnder([BreakwaterModule, AppModule, ...imports]);
+    const names = await runMigrations(mysqlOptions(DATABASE_URL), migrationsOf(modules));
+    const outcome = names.length > 0 ? `Ran ${names.join(', ')}` : 'The database is up to date';
+    new Logger('Breakwater').log(outcome);
+  });
+}

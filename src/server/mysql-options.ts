@@ -1,0 +1,13 @@
+import { parseDatabaseUrl } from '../common/database/index.js';
+
+/** How TypeORM connects, for serving and for migrating alike. */
+export function mysqlOptions(url: string) {
+  const { allowPublicKeyRetrieval, ...address } = parseDatabaseUrl(url);
+  return {
+    type: 'mysql' as const,
+    ...address,
+    charset: 'utf8mb4_bin',
+    timezone: 'Z',
+    extra: { trace: false, allowPublicKeyRetrieval },
+  };
+}

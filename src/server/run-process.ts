@@ -1,0 +1,23 @@
+import { existsSync } from 'node:fs';
+import { Logger } from '@nestjs/common';
+import { describeError } from '../common/observability/index.js';
+import { type Config, ConfigError } from '../config.js';
+import { JsonLogger } from './logger.js';
+
+/** Sets up configuration and logging for a command, and turns its failure into a message. */
+export async function runProcess<Needed extends Pick<Config, 'LOG_LEVEL'>>(
+  verb: string,
+  readNeeded: () => Needed,
+  command: (config: Needed) => Promise<void>,
+): Promise<void> {
+  try {
+    if (existsSync('.env')) process.loadEnvFile();
+    const config = readNeeded();
+    Logger.overrideLogger(new JsonLogger(config.LOG_LEVEL));
+    await command(config);
+  } catch (error) {
+    if (error instanceof ConfigError) console.error(error.message);
+    else new Logger('Breakwater').fatal(`Cannot ${verb}: ${describeError(error)}`);
+    process.exit(1);
+  }
+}
