@@ -46,10 +46,11 @@ export class ReservationsService {
 
   @Drains(reservations)
   async store(writes: BufferedWrite<Interest>[]): Promise<void> {
-    // Not INSERT IGNORE, which would also store bad values, cut to fit.
+    // Not INSERT IGNORE, which would also store bad values, cut to fit. Nor `id = id`, with which
+    // MariaDB can give a new row an id that another writer has taken, and drop it as a duplicate.
     await this.database.execute(
       `INSERT INTO reservations (product_id, user_id, created_at) VALUES ?
-       ON DUPLICATE KEY UPDATE id = id`,
+       ON DUPLICATE KEY UPDATE user_id = user_id`,
       [writes.map(({ item, acceptedAt }) => [item.productId, item.userId, acceptedAt])],
     );
   }

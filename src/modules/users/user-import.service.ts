@@ -60,8 +60,10 @@ export class UserImportService {
 
   /** A row that another request has inserted meanwhile is waited for, and then found. */
   private async insert(entries: ImportEntry[]): Promise<void> {
+    // Not `id = id`, with which MariaDB can drop a new row of the same statement.
     await this.database.execute(
-      'INSERT INTO users (email, nickname, external_id) VALUES ? ON DUPLICATE KEY UPDATE id = id',
+      `INSERT INTO users (email, nickname, external_id) VALUES ?
+       ON DUPLICATE KEY UPDATE nickname = nickname`,
       [entries.map(({ email, nickname, externalId }) => [email, nickname, externalId ?? null])],
     );
   }
