@@ -1,0 +1,91 @@
+import { Body, Controller, Delete, Get, Put, Query } from '@nestjs/common';
+import {
+  CurrentUser,
+  fields,
+  ForUsers,
+  IdParam,
+  type Page,
+  pageOf,
+  type PageQuery,
+  pageQuery,
+  type Profile,
+  profileSchema,
+  Public,
+  Returns,
+  UsersService,
+} from 'breakwater/modules';
+import { type Counts, countsSchema, FollowCounts } from './follow-counts.js';
+import { FollowsService } from './follows.service.js';
+
+const profilePage = pageOf(profileSchema);
+
+@Controller('v1/me')
+@ForUsers()
+export class OwnFollowsController {
+  constructor(private readonly follows: FollowsService) {}
+
+  @Put('following/:userId')
+  @Returns(204)
+  follow(
+    @CurrentUser() followerId: number,
+    @IdParam('userId') followeeId: number,
+    @Body({ schema: fields.noBody }) _body: unknown,
+  ): Promise<void> {
+    return this.follows.change({ followerId, followeeId, follows: true });
+  }
+
+  @Delete('following/:userId')
+  @Returns(204)
+  unfollow(
+    @CurrentUser() followerId: number,
+    @IdParam('userId') followeeId: number,
+  ): Promise<void> {
+    return this.follows.change({ followerId, followeeId, follows: false });
+  }
+
+  @Get('mutuals')
+  @Returns(200, profilePage)
+  mutuals(
+    @CurrentUser() userId: number,
+    @Query({ schema: pageQuery }) query: PageQuery,
+  ): Promise<Page<Profile>> {
+    return this.follows.mutualsOf(userId, query);
+  }
+}
+
+@Controller('v1/users/:id')
+@Public()
+export class PublicFollowsController {
+  constructor(
+    private readonly follows: FollowsService,
+    private readonly counts: FollowCounts,
+    private readonly users: UsersService,
+  ) {}
+
+  @Get('followers')
+  @Returns(200, profilePage)
+  async followers(
+    @IdParam() id: number,
+    @Query({ schema: pageQuery }) query: PageQuery,
+  ): Promise<Page<Profile>> {
+    await this.users.getProfile(id);
+    return this.follows.followersOf(id, query);
+  }
+
+  @Get('following')
+  @Returns(200, profilePage)
+  async following(
+    @IdParam() id: number,
+    @Query({ schema: pageQuery }) query: PageQuery,
+  ): Promise<Page<Profile>> {
+    await this.users.getProfile(id);
+    return this.follows.followedBy(id, query);
+  }
+
+  @Get('follow-counts')
+  @Returns(200, countsSchema)
+  async followCounts(@IdParam() id: number): Promise<Counts> {
+    await this.users.getProfile(id);
+    return this.counts.of(id);
+  }
+}

@@ -1,0 +1,94 @@
+import { Injectable } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import { Batched, Database, DelayedEvict } from 'breakwater';
+import {
+  newestFirst,
+  type Page,
+  type PageQuery,
+  Problem,
+  type Profile,
+  toPage,
+  UsersService,
+} from 'breakwater/modules';
+import type { Repository } from 'typeorm';
+import { countsCache, FollowCounts } from './follow-counts.js';
+import { bothWays, type FollowChange, type Pair, planFollows, usersOf } from './follow-plan.js';
+import { Follow } from './follow.entity.js';
+
+@Injectable()
+export class FollowsService {
+  constructor(
+    @InjectRepository(Follow) private readonly follows: Repository<Follow>,
+    private readonly counts: FollowCounts,
+    private readonly users: UsersService,
+    private readonly database: Database,
+  ) {}
+
+  /** Repeating a change does nothing. */
+  async change(change: FollowChange): Promise<void> {
+    if (change.followerId === change.followeeId) {
+      throw Problem.invalid({ field: 'userId', message: 'Must be someone other than yourself' });
+    }
+    await this.users.getProfile(change.followeeId);
+    await this.commit([change]);
+  }
+
+  followersOf(followeeId: number, query: PageQuery): Promise<Page<Profile>> {
+    return this.list('followerId', { followeeId }, query);
+  }
+
+  followedBy(followerId: number, query: PageQuery): Promise<Page<Profile>> {
+    return this.list('followeeId', { followerId }, query);
+  }
+
+  mutualsOf(followerId: number, query: PageQuery): Promise<Page<Profile>> {
+    return this.list('followeeId', { followerId, mutual: true }, query);
+  }
+
+  /**
+   * A group commit: a crowd that follows one account takes its count's lock once a batch, not once
+   * each. Both users of a pair are locked before it is read, so it cannot change until the commit.
+   */
+  @Batched({ concurrency: 2 })
+  @DelayedEvict(countsCache, { keys: (_: unknown, changes: FollowChange[]) => usersOf(changes) })
+  private async commit(changes: FollowChange[]): Promise<Map<FollowChange, void>> {
+    await this.counts.lock(usersOf(changes));
+    const plan = planFollows(changes, await this.rowsOf(bothWays(changes)));
+    if (plan.removedIds.length > 0) await this.follows.delete(plan.removedIds);
+    if (plan.written.length > 0) {
+      await this.database.execute(
+        `INSERT INTO follows (follower_id, followee_id, mutual) VALUES ?
+         ON DUPLICATE KEY UPDATE mutual = VALUES(mutual)`,
+        [
+          plan.written.map(({ followerId, followeeId, mutual }) => [
+            followerId,
+            followeeId,
+            mutual,
+          ]),
+        ],
+      );
+    }
+    if (plan.effective.length > 0) await this.counts.add(plan.effective);
+    return new Map();
+  }
+
+  private rowsOf(pairs: Pair[]): Promise<Follow[]> {
+    return this.follows
+      .createQueryBuilder()
+      .where('(follower_id, followee_id) IN (:pairs)', {
+        pairs: pairs.map(({ followerId, followeeId }) => [followerId, followeeId]),
+      })
+      .getMany();
+  }
+
+  private async list(
+    shown: keyof Pair,
+    where: Partial<Follow>,
+    query: PageQuery,
+  ): Promise<Page<Profile>> {
+    const rows = await this.follows.find(newestFirst(query, where));
+    const { items: ids, nextCursor } = toPage(rows, query, (row) => row[shown]);
+    const profiles = await this.users.findProfiles(ids);
+    return { items: [...profiles.values()], nextCursor };
+  }
+}
