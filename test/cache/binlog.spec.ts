@@ -93,18 +93,18 @@ describe('the follower', () => {
   });
 
   it('leaves no old value when an event arrives before its row is visible', async () => {
-    if (!servers.mysql.isMariadb)
-      await sql(`INSTALL PLUGIN rpl_semi_sync_master SONAME 'semisync_master.so'`);
+    const { isMariadb } = servers.mysql;
+    const semiSync = `rpl_semi_sync_${isMariadb ? 'master' : 'source'}`;
+    if (!isMariadb) await sql(`INSTALL PLUGIN ${semiSync} SONAME 'semisync_source.so'`);
     const id = await cachedArticle();
     // With no replica to answer, a commit is logged at once and becomes visible after the timeout.
-    if (servers.mysql.isMariadb)
-      await sql('SET GLOBAL rpl_semi_sync_master_wait_point = AFTER_SYNC');
-    await sql('SET GLOBAL rpl_semi_sync_master_timeout = 1200, rpl_semi_sync_master_enabled = ON');
+    await sql(`SET GLOBAL ${semiSync}_wait_point = AFTER_SYNC, GLOBAL ${semiSync}_timeout = 1200`);
+    await sql(`SET GLOBAL ${semiSync}_enabled = ON`);
     const update = rename(id, 'new');
     await holdsEverywhere(id, 'new', 1_200 + 2_000);
     await update;
-    expect(await servers.mysql.status('Rpl_semi_sync_master_no_times')).toBe(1);
-    await sql('SET GLOBAL rpl_semi_sync_master_enabled = OFF');
+    expect(await servers.mysql.status(`${semiSync}_no_times`)).toBe(1);
+    await sql(`SET GLOBAL ${semiSync}_enabled = OFF`);
   });
 
   it('follows a rotation without dropping anything', async () => {

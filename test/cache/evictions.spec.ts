@@ -146,9 +146,10 @@ describe('@DelayedEvict', () => {
   it('deletes a second time, and then clears its row', async () => {
     const id = newId();
     await a.articles.write(id);
-    await b.articles.read(id, giving('between the deletes'));
-    await until(async () => (await b.articles.read(id, giving('after'))) === 'after');
     await until(async () => (await outbox()).length === 0);
+    const log = await servers.redis.call('XRANGE', 'breakwater:cache:{log}:stream', '-', '+');
+    const deletes = log.filter(([, [, entry]]) => JSON.parse(entry).ids?.includes(String(id)));
+    expect(deletes.length).toBeGreaterThanOrEqual(2);
   });
 
   it('reloads after each delete with writeThrough', async () => {

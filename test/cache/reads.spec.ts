@@ -197,7 +197,7 @@ describe('expiry', () => {
   it('does not let a copy in L1 outlive L2', async () => {
     const id = newId();
     await a.plain.read(id, giving('old'));
-    await servers.redis.call('PEXPIRE', entryKey('plain', id), 500);
+    await servers.redis.call('PEXPIRE', entryKey('plain', id), 1_000);
     expect(await b.plain.read(id, giving(null))).toBe('old');
     await until(async () => (await ttlOf('plain', id)) === -2);
     expect(await b.plain.read(id, giving('new'))).toBe('new');

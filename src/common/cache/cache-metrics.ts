@@ -14,7 +14,7 @@ export function cacheMetrics(metrics: Metrics, cache: string) {
     loads: count('loads', 'Keys that the method was asked for.'),
     rejectedFills: count(
       'rejected_fills',
-      'Loads that were not kept, since an eviction overtook them.',
+      'Loads that were not kept, since an eviction or another load overtook them.',
     ),
     bloomRefusals: count('bloom_refusals', 'Reads of ids that the bloom filter knew to be absent.'),
     oversized: count('oversized', 'Values too large to cache.'),

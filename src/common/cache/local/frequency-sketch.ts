@@ -5,6 +5,8 @@ const SAMPLES_PER_KEY = 10;
 
 /** A count-min sketch of how often keys were read. Its counts halve now and then, so the past fades. */
 export class FrequencySketch {
+  /** How often the counts have been halved. */
+  era = 0;
   private readonly counters: Uint8Array;
   private readonly shift: number;
   private readonly period: number;
@@ -25,15 +27,17 @@ export class FrequencySketch {
     return least;
   }
 
-  record(hash: number): void {
+  /** False if the count can go no higher in this era. */
+  record(hash: number): boolean {
     const count = this.estimate(hash);
-    if (count === HIGHEST_COUNT) return;
+    if (count === HIGHEST_COUNT) return false;
     // Raising only the lowest counters keeps a scan from inflating the keys that share the others.
     for (let row = 0; row < ROWS; row++) {
       const slot = this.slot(hash, row);
       if (this.counters[slot] === count) this.counters[slot] = count + 1;
     }
     if (++this.samples >= this.period) this.fade();
+    return true;
   }
 
   private slot(hash: number, row: number): number {
@@ -43,5 +47,6 @@ export class FrequencySketch {
   private fade(): void {
     this.counters.set(this.counters.map((count) => count >> 1));
     this.samples = 0;
+    this.era++;
   }
 }

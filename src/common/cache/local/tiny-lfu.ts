@@ -8,6 +8,8 @@ interface Node<Value> {
   readonly value: Value;
   readonly hash: number;
   readonly weight: number;
+  /** The era in which its count was at its highest, which spares a hot key the sketch. */
+  fullIn: number;
   queue: Queue<Value>;
   older: Node<Value> | undefined;
   newer: Node<Value> | undefined;
@@ -68,7 +70,8 @@ export class TinyLfu<Value> {
   get(key: string): Value | undefined {
     const node = this.nodes.get(key);
     if (!node) return undefined;
-    this.sketch.record(node.hash);
+    const { sketch } = this;
+    if (node.fullIn !== sketch.era && !sketch.record(node.hash)) node.fullIn = sketch.era;
     node.queue.touch(node);
     return node.value;
   }
@@ -78,7 +81,16 @@ export class TinyLfu<Value> {
     const queue = this.nodes.get(key)?.queue ?? this.window;
     this.delete(key);
     const hash = hashText(key) | 0;
-    const node = { key, value, hash, weight, queue, older: undefined, newer: undefined };
+    const node = {
+      key,
+      value,
+      hash,
+      weight,
+      fullIn: -1,
+      queue,
+      older: undefined,
+      newer: undefined,
+    };
     this.sketch.record(hash);
     this.nodes.set(key, node);
     if (queue === this.main) return this.admit(node);
