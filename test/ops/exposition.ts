@@ -8,7 +8,7 @@ export async function scrape({ api }) {
     text,
     families: [...text.matchAll(/^# TYPE (\w+)/gm)].map(([, name]) => name),
     /** `undefined` if there is no such series. */
-    sum(name: string, labels: Record<string, string | number> = {}) {
+    sum: (name: string, labels: Record<string, string | number> = {}) => {
       const wanted = Object.entries(labels).map(([label, value]) => `${label}="${value}"`);
       const values = samples
         .filter(([, own, pairs = '']) => own === name && wanted.every((one) => pairs.includes(one)))

@@ -39,7 +39,7 @@ export function deadLettersPanel() {
       const empty = 'None. A buffered write that MySQL refuses would wait here.';
       panel.show(page.items, { empty: pages.isFirst() ? empty : 'None left on this page.' });
     },
-    fail: panel.fail,
+    fail: (error) => panel.fail(error),
   });
   return panel;
 }

@@ -2,8 +2,8 @@
 export const UNKNOWN = '–';
 
 const formatter = (options) => {
-  const { format } = new Intl.NumberFormat(undefined, options);
-  return (value) => (value == null ? UNKNOWN : format(value));
+  const numbers = new Intl.NumberFormat(undefined, options);
+  return (value) => (value == null ? UNKNOWN : numbers.format(value));
 };
 
 export const count = formatter({ maximumFractionDigits: 0 });

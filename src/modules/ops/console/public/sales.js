@@ -42,7 +42,7 @@ export function salesPanel() {
       const none = pages.isFirst() ? 'No products yet. Draft one to begin.' : 'None on this page.';
       panel.show(sales, { empty: page ? none : 'No product has that id.' });
     },
-    fail: panel.fail,
+    fail: (error) => panel.fail(error),
   });
   return panel;
 }
