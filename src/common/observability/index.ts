@@ -1,3 +1,4 @@
 export * from './health.js';
+export type { Distribution } from './histograms.js';
 export * from './metrics.js';
 export * from './outage.js';

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { Counter, Gauge, type Metric, Registry } from 'prom-client';
+import { type Distribution, HistogramFamily } from './histograms.js';
 
 /** Values come from code (a cache's name, a route's pattern), never from a request. */
 export type Labels = Readonly<Record<string, string>>;
@@ -20,10 +21,6 @@ export class Tally {
   }
 }
 
-export interface Distribution {
-  observe(value: number): void;
-}
-
 type Reading = () => number | undefined | Promise<number | undefined>;
 
 export const SECONDS_BUCKETS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5];
@@ -37,6 +34,7 @@ export class Metrics {
   readonly registry = new Registry();
   private readonly tallies = new Map<string, Map<string, [Labels, Tally]>>();
   private readonly readings = new Map<string, Map<string, [Labels, Reading]>>();
+  private readonly histograms = new Map<string, HistogramFamily>();
   private readonly distributions = new Map<string, Distribution>();
 
   counter(spec: MetricSpec): Tally {
@@ -80,13 +78,12 @@ export class Metrics {
   }
 
   histogram(spec: MetricSpec, buckets: number[] = SECONDS_BUCKETS): Distribution {
-    return lookUp(this.distributions, seriesId(spec), () => {
-      const description = this.describe(spec);
-      const histogram =
-        (this.registry.getSingleMetric(description.name) as Histogram | undefined) ??
-        new Histogram({ ...description, buckets });
-      return histogram.labels(spec.labels ?? {});
+    const family = lookUp(this.histograms, spec.name, () => {
+      const created = new HistogramFamily(this.describe(spec).name, spec.help, buckets);
+      this.registry.registerMetric(created as unknown as Metric);
+      return created;
     });
+    return lookUp(this.distributions, seriesId(spec), () => family.add(spec.labels ?? {}));
   }
 
   private describe({ name, help, labels = {} }: MetricSpec) {
