@@ -18,7 +18,9 @@ export class ValidationPipe implements PipeTransform {
 
 /** `name` is what to call the value itself, when the fault is not in one of its fields. */
 export function validate<T>(schema: z.ZodType<T>, value: unknown, name: string): T {
-  const result = z.safeParse(schema, value, { error: missingAsRequired });
+  // Zod copies its options at every call, which costs more than a small schema does.
+  const quick = z.safeParse(schema, value);
+  const result = quick.success ? quick : z.safeParse(schema, value, { error: missingAsRequired });
   if (result.success) return result.data;
   const errors = result.error.issues.flatMap((issue) => fieldErrors(issue, name));
   throw Problem.invalid(...errors.slice(0, MAX_ERRORS));
