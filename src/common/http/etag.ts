@@ -29,19 +29,21 @@ export const addEtag: onSendHookHandler = (request, reply, payload, done) => {
   if (typeof payload !== 'string' || reply.statusCode >= 300 || reply.hasHeader('etag')) {
     return done(null, payload);
   }
-  done(null, tagReply(request, reply, etagOf(payload)) === 'unchanged' ? null : payload);
+  done(null, tagged(request, reply, payload, etagOf(payload)));
 };
 
-/** Sets the headers, and the status too if the client already has this body. */
-export function tagReply(
-  request: FastifyRequest,
+/** Sets the headers, and 304 if the client already has this body. Gives what is left to send. */
+export function tagged(
+  { method, headers }: FastifyRequest,
   reply: FastifyReply,
+  json: string,
   etag: string,
-): 'unchanged' | 'new' {
+): string | null {
   // Without no-cache, a browser may reuse the answer without asking.
   reply.header('etag', etag).header('cache-control', 'no-cache');
-  const seen = request.method === 'GET' ? request.headers['if-none-match'] : undefined;
-  if (seen === undefined || !namesEtag(seen, etag)) return 'new';
+  const seen = method === 'GET' || method === 'HEAD' ? headers['if-none-match'] : undefined;
+  if (seen === undefined || !namesEtag(seen, etag)) return json;
   reply.code(304);
-  return 'unchanged';
+  // Fastify measures the body of a HEAD before it drops it.
+  return method === 'HEAD' ? json : null;
 }

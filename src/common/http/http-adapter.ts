@@ -7,10 +7,10 @@ import { Callers } from '../resilience/index.js';
 import { withDeadline } from './deadline.js';
 import { addEtag } from './etag.js';
 import { acceptOnlyJson } from './json-parser.js';
-import { ReadyMadeRoutes } from './ready-made/ready-made-routes.js';
-import type { ReadyMadeRoute } from './ready-made/ready-made.decorator.js';
 import { requestMetrics } from './request-metrics.js';
 import { sendProblem } from './send-problem.js';
+import type { ShortcutMark } from './shortcuts/shortcut.decorator.js';
+import { Shortcuts } from './shortcuts/shortcuts.js';
 
 export interface HttpOptions {
   readonly corsOrigins: readonly string[];
@@ -22,7 +22,7 @@ export interface HttpOptions {
 interface RouteMarks {
   readonly hotPath?: true;
   readonly etag?: true;
-  readonly readyMade?: ReadyMadeRoute;
+  readonly shortcut?: ShortcutMark;
 }
 
 const CORS = {
@@ -67,13 +67,13 @@ export class HttpAdapter extends FastifyAdapter {
   /** Call before the app is initialised, which is when Nest registers the routes. */
   instrument(app: INestApplication): void {
     const callers = app.get(Callers);
-    const readyMadeRoutes = app.get(ReadyMadeRoutes);
+    const shortcuts = app.get(Shortcuts);
     const fastify = this.getInstance<FastifyInstance>();
     fastify.addHook('onResponse', requestMetrics(app.get(Metrics)));
     fastify.addHook('onRoute', (route: RouteOptions) => {
-      const { hotPath, etag, readyMade } = (route.config ?? {}) as RouteMarks;
+      const { hotPath, etag, shortcut } = (route.config ?? {}) as RouteMarks;
       route.handler = withDeadline(route.handler, hotPath ? undefined : callers);
-      if (readyMade) route.handler = readyMadeRoutes.inFrontOf(route.handler, readyMade);
+      if (shortcut) route.handler = shortcuts.inFrontOf(route.handler, shortcut);
       if (etag) route.onSend = [addEtag, route.onSend ?? []].flat();
     });
   }

@@ -4,7 +4,7 @@ import { Migrations } from '../database/index.js';
 import { CreateIdempotencyKeys1798675200001 } from './idempotency/create-idempotency-keys.js';
 import { Idempotency } from './idempotency/idempotency.js';
 import { ProblemFilter } from './problem.filter.js';
-import { ReadyMadeRoutes } from './ready-made/ready-made-routes.js';
+import { Shortcuts } from './shortcuts/shortcuts.js';
 import { ValidationPipe } from './validation.pipe.js';
 
 @Global()
@@ -12,7 +12,7 @@ import { ValidationPipe } from './validation.pipe.js';
 @Module({
   providers: [
     Idempotency,
-    ReadyMadeRoutes,
+    Shortcuts,
     { provide: APP_FILTER, useClass: ProblemFilter },
     { provide: APP_PIPE, useClass: ValidationPipe },
   ],

@@ -1,6 +1,6 @@
 import { Body, Controller, Get, Post, Query } from '@nestjs/common';
-import { HotPath, IdParam, Public, Returns } from '../../common/http/index.js';
-import { WithViewShortcut } from './view-shortcut.js';
+import { HotPath, IdParam, Public, Returns, WithShortcut } from '../../common/http/index.js';
+import { ViewShortcut } from './view-shortcut.js';
 import {
   type Leader,
   type LeaderboardQuery,
@@ -20,7 +20,7 @@ export class ViewsController {
 
   @Post('products/:id/views')
   @HotPath()
-  @WithViewShortcut()
+  @WithShortcut(ViewShortcut)
   @Returns(204)
   record(@IdParam() id: number, @Body({ schema: viewSchema }) view: View): Promise<void> {
     return this.views.record(id, view?.visitorId);

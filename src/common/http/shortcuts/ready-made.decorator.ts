@@ -1,6 +1,8 @@
-import { applyDecorators, SetMetadata } from '@nestjs/common';
-import type { CacheDefinition } from '../../cache/index.js';
-import { AddRouteConfig } from '../route-config.js';
+import { applyDecorators, RequestMethod } from '@nestjs/common';
+import { type CacheDefinition, Caches } from '../../cache/index.js';
+import { WithEtag } from '../etag.js';
+import { ReadyMadeAnswers } from './ready-made-answers.js';
+import { MarkShortcut } from './shortcut.decorator.js';
 
 export interface ReadyMadeOptions<Value> {
   /** The path parameter that is the cache's key. Default: `id`. */
@@ -11,12 +13,6 @@ export interface ReadyMadeOptions<Value> {
    */
   readonly body?: (value: Value) => object | undefined;
 }
-
-export interface ReadyMadeRoute extends Required<ReadyMadeOptions<object>> {
-  readonly cache: CacheDefinition<string, object>;
-}
-
-export const READY_MADE = Symbol('ReadyMade');
 
 /**
  * Answers a public GET from the cache's own in-process entry, with a body and an `ETag` that are
@@ -33,9 +29,13 @@ export function ReadyMade<Key, Value extends object>(
   cache: CacheDefinition<Key, Value>,
   { param = 'id', body = (value) => value }: ReadyMadeOptions<Value> = {},
 ): MethodDecorator {
-  const readyMade = { cache, param, body };
   return applyDecorators(
-    SetMetadata(READY_MADE, readyMade),
-    AddRouteConfig({ readyMade, etag: true }),
+    WithEtag(),
+    MarkShortcut({
+      decorator: 'ReadyMade',
+      onlyFor: RequestMethod.GET,
+      create: (providers) =>
+        new ReadyMadeAnswers(providers.get(Caches, { strict: false }), cache, param, body),
+    }),
   );
 }

@@ -1,0 +1,196 @@
+import {
+  applyDecorators,
+  Controller,
+  Get,
+  Header,
+  Logger,
+  Module,
+  Post,
+  UseGuards,
+  UseInterceptors,
+} from '@nestjs/common';
+import { DiscoveryModule, NestFactory } from '@nestjs/core';
+import { Caches } from '../../src/common/cache/index.js';
+import { DecoratedMethods } from '../../src/common/decorating/index.js';
+import { ForUsers, Public, ReadyMade, WithShortcut } from '../../src/common/http/index.js';
+import { Shortcuts } from '../../src/common/http/shortcuts/shortcuts.js';
+import { readConfig } from '../../src/config.js';
+import { productCache, ProductsService } from '../../src/modules/products/index.js';
+import { createApp } from '../../src/server/create-app.js';
+import {
+  ADMIN_TOKEN,
+  createApi,
+  createProduct,
+  stopAll,
+  temporaryFolder,
+  until,
+  useServers,
+} from '../support/index.js';
+
+Logger.overrideLogger(false);
+
+const STOREFRONT = 'https://shop.example';
+const started: { stop(): Promise<void> }[] = [];
+afterAll(() => stopAll(started));
+const servers = useServers({ topology: 'single' });
+
+/** `handler` is called whenever a product's read goes through Nest's pipeline. */
+async function serve(prepare = (_app) => {}) {
+  const { dir, remove } = await temporaryFolder('data');
+  const env = { DATABASE_URL: servers.mysql.url, REDIS_URL: servers.redis.url, DATA_DIR: dir };
+  const app = await createApp(readConfig({ ...env, ADMIN_TOKEN, CORS_ORIGINS: STOREFRONT }));
+  started.push({ stop: () => app.close().finally(remove) });
+  prepare(app);
+  await app.listen(0, '127.0.0.1');
+  const api = createApi(await app.getUrl());
+  started.push({ stop: async () => api.close() });
+  return { app, api, handler: jest.spyOn(app.get(ProductsService), 'getVisible') };
+}
+
+/** An answer that the handler had no part in. The first reads bring the entry into memory. */
+function readyMade({ api, handler }, id, options = {}, method = 'get') {
+  return until(async () => {
+    handler.mockClear();
+    const answer = await api[method](`/v1/products/${id}`, options);
+    return handler.mock.calls.length === 0 && answer;
+  });
+}
+
+describe('@ReadyMade', () => {
+  let a, b;
+  beforeAll(async () => {
+    a = await serve();
+    b = await serve();
+  });
+
+  it.each([
+    ['a GET', 'get', () => ({}), 200],
+    ['a HEAD', 'head', () => ({}), 200],
+    ['a current ETag', 'get', (etag) => ({ 'if-none-match': etag }), 304],
+    ['a weak ETag in a list', 'get', (etag) => ({ 'if-none-match': `"x", W/${etag}` }), 304],
+    ['a HEAD with a current ETag', 'head', (etag) => ({ 'if-none-match': etag }), 304],
+    ['an old ETag', 'get', () => ({ 'if-none-match': '"old"' }), 200],
+    ['a storefront', 'get', () => ({ origin: STOREFRONT }), 200],
+    ['another origin', 'get', () => ({ origin: 'https://other.example' }), 200],
+  ])('answers %s just as the handler does', async (_, method, headersFor, status) => {
+    const { id } = await createProduct(a.api, { name: 'Lantern 灯 🏮' });
+    const { etag } = (await readyMade(a, id)).headers;
+    const options = { headers: headersFor(etag) };
+
+    const shortcut = await readyMade(a, id, options, method);
+    const handled = await a.api[method](`/v1/products/${id}?through=handler`, options);
+
+    expect(a.handler).toHaveBeenCalledTimes(1);
+    expect(shortcut).toEqual({
+      ...handled,
+      headers: { ...handled.headers, date: shortcut.headers.date },
+    });
+    expect(shortcut).toMatchObject({ status, headers: { etag, 'cache-control': 'no-cache' } });
+  });
+
+  it('lets a storefront read the answer', async () => {
+    const { id } = await createProduct(a.api);
+    const { headers } = await readyMade(a, id, { headers: { origin: STOREFRONT } });
+    expect(headers['access-control-allow-origin']).toBe(STOREFRONT);
+  });
+
+  it("counts each answer in the route's metrics", async () => {
+    const { id } = await createProduct(a.api);
+    const series = [
+      'http_requests_total{method="GET",route="/v1/products/:id",status="200"}',
+      'http_request_duration_seconds_count{method="GET",route="/v1/products/:id"}',
+    ];
+    const scrape = async () => {
+      const lines = (await a.api.admin.get('/metrics')).body.split('\n');
+      const valueOf = (name) => lines.find((line) => line.includes(name)).split(' ')[1];
+      return series.map(valueOf).map(Number);
+    };
+    await readyMade(a, id);
+    const before = await scrape();
+    for (let read = 0; read < 5; read++) await a.api.get(`/v1/products/${id}`);
+    expect(await scrape()).toEqual(before.map((count) => count + 5));
+  });
+
+  it("gives another instance's write as soon as it has returned, even to the old ETag", async () => {
+    const { id } = await createProduct(a.api);
+    for (const name of ['Second', 'Third', 'Fourth']) {
+      const headers = { 'if-none-match': (await readyMade(b, id)).headers.etag };
+      await a.api.admin.patch(`/v1/admin/products/${id}`, { body: { name } });
+      const answer = await b.api.get(`/v1/products/${id}`, { headers });
+      expect(answer).toMatchObject({ status: 200, body: { name } });
+    }
+  });
+
+  it('never shows a draft, though it is in memory', async () => {
+    const { id } = await createProduct(a.api);
+    await readyMade(b, id);
+    await a.api.admin.patch(`/v1/admin/products/${id}`, { body: { status: 'draft' } });
+    for (let read = 0; read < 3; read++) {
+      expect((await b.api.get(`/v1/products/${id}`)).status).toBe(404);
+    }
+  });
+
+  it('leaves an id that is not plainly written to the handler, which refuses it', async () => {
+    const { id } = await createProduct(a.api);
+    await readyMade(a, id);
+    for (const spelling of [`0${id}`, `${id}.0`, `${id}e0`, `%20${id}`]) {
+      expect((await a.api.get(`/v1/products/${spelling}`)).status).toBe(400);
+    }
+  });
+
+  it.each([
+    ['guard', (app, note) => app.useGlobalGuards({ canActivate: () => note() })],
+    [
+      'interceptor',
+      (app, note) => app.useGlobalInterceptors({ intercept: (_, next) => note() && next.handle() }),
+    ],
+  ])("is off under a host's global %s", async (_, install) => {
+    const { id } = await createProduct(a.api);
+    const note = jest.fn(() => true);
+    const { app, api } = await serve((host) => install(host, note));
+    await until(async () => {
+      await app.get(ProductsService).find(id);
+      return app.get(Caches).peek(productCache, id);
+    });
+    expect((await api.get(`/v1/products/${id}`)).status).toBe(200);
+    expect(note).toHaveBeenCalledTimes(1);
+  });
+});
+
+describe('start-up', () => {
+  const guard = UseGuards({ canActivate: () => true });
+  const interceptor = UseInterceptors({ intercept: (_, next) => next.handle() });
+  const readyMadeGet = [Get(':id'), ReadyMade(productCache)];
+  class Eager {
+    tryAnswer = () => true;
+  }
+
+  it.each([
+    ['@ReadyMade', 'has a guard', [...readyMadeGet, Public(), guard], []],
+    ['@ReadyMade', 'has a guard', [...readyMadeGet, Public()], [guard]],
+    ['@ReadyMade', 'has an interceptor', [interceptor, ...readyMadeGet], [Public()]],
+    ['@ReadyMade', 'has a @Header()', [...readyMadeGet, Public(), Header('a', 'b')], []],
+    ['@ReadyMade', 'is not @Public()', readyMadeGet, []],
+    ['@ReadyMade', 'is not @Public()', [...readyMadeGet, ForUsers()], [Public()]],
+    ['@ReadyMade', 'is not a GET', [Post(':id'), ReadyMade(productCache), Public()], []],
+    ['@WithShortcut', 'has a guard', [Post(), WithShortcut(Eager), Public(), guard], []],
+  ])('refuses %s on a route that %s', async (decorator, fault, onRoute, onController) => {
+    @Controller('things')
+    @applyDecorators(...onController)
+    class Things {
+      @applyDecorators(...onRoute)
+      find() {}
+    }
+    @Module({
+      imports: [DiscoveryModule],
+      controllers: [Things],
+      providers: [Shortcuts, DecoratedMethods, Eager],
+    })
+    class Host {}
+
+    const starting = NestFactory.createApplicationContext(Host, { logger: false });
+    await expect(starting).rejects.toThrow(
+      `Remove ${decorator} from Things.find: it ${fault}, which would be ignored.`,
+    );
+  });
+});
