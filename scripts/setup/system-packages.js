@@ -52,6 +52,8 @@ export const PROMTOOL = {
   brew: ['prometheus'],
   service: 'prometheus',
 };
+/** @type {Tool} */
+export const WRK = { name: 'wrk', programs: ['wrk'], apt: ['wrk'], brew: ['wrk'] };
 
 /**
  * Installs those of the tools that are missing, asking first unless root or in CI.

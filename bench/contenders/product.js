@@ -1,0 +1,18 @@
+/** A row of `products` in the shape that Breakwater answers with, so that the bodies match. */
+export function toProduct(row) {
+  const window = (opensAt, closesAt) => opensAt && { opensAt, closesAt };
+  return {
+    id: row.id,
+    name: row.name,
+    description: row.description,
+    priceCents: row.price_cents,
+    status: row.status,
+    perUserLimit: row.per_user_limit,
+    holdSeconds: row.hold_seconds,
+    reservationWindow: window(row.reservation_opens_at, row.reservation_closes_at),
+    saleWindow: window(row.sale_opens_at, row.sale_closes_at),
+    requiresReservation: Boolean(row.requires_reservation),
+    version: row.version,
+    createdAt: row.created_at,
+  };
+}

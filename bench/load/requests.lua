@@ -1,0 +1,59 @@
+-- For wrk, on one thread. Sends numbered requests for a time, then waits for every answer, so that
+-- what was accepted can be compared with what was stored. Its one argument is a file of settings.
+local ffi = require('ffi')
+ffi.cdef([[
+  struct moment { long seconds; int microseconds; };
+  int gettimeofday(struct moment *, void *);
+]])
+
+local moment = ffi.new('struct moment')
+local function now()
+  ffi.C.gettimeofday(moment, nil)
+  return tonumber(moment.seconds) + moment.microseconds / 1e6
+end
+
+local plan, startedAt, worker
+local idle, fields = 0, {}
+
+function setup(thread)
+  worker = thread
+end
+
+function init(args)
+  plan = dofile(args[1])
+  number, matched = plan.firstNumber, 0
+  -- wrk tells only success from failure unless it hands each answer over, which costs it more.
+  if plan.refusal then
+    response = function(_, _, body)
+      if body:find(plan.refusal, 1, true) then matched = matched + 1 end
+    end
+  end
+end
+
+function request()
+  startedAt = startedAt or now()
+  elapsed = now() - startedAt
+  if elapsed >= plan.seconds then
+    -- A connection asks for its next request once its last is answered.
+    idle = idle + 1
+    if idle == plan.connections then
+      print('answered')
+      io.stdout:flush()
+    end
+    return ''
+  end
+  fields.number = number
+  fields.token = plan.tokens[number % #plan.tokens + 1]
+  fields.id = plan.firstId + math.floor(number / plan.requestsPerId) * plan.idStep % plan.ids
+  number = number + 1
+  return (plan.template:gsub('<(%a+)>', fields))
+end
+
+function done(summary, latency)
+  local errors = summary.errors
+  print(string.format(
+    '{"answered":%d,"refused":%d,"matched":%d,"broken":%d,"nextNumber":%d,"seconds":%f,"p50":%f,"p99":%f}',
+    summary.requests, errors.status, worker:get('matched'), errors.connect + errors.read + errors.write,
+    worker:get('number'), worker:get('elapsed'), latency:percentile(50) / 1000, latency:percentile(99) / 1000
+  ))
+end

@@ -1,0 +1,76 @@
+// `npm run bench`: measures Breakwater beside its peers. docs/performance.md has the method.
+import { runCommand } from '../scripts/sale/command.js';
+import { styled, table } from '../scripts/sale/format.js';
+import { SetupError } from '../scripts/setup/command.js';
+import { ensureTools, WRK } from '../scripts/setup/system-packages.js';
+import { describeMachine, saveResult } from './report/files.js';
+import { Rig } from './rig.js';
+import { fresh } from './scenarios/fresh.js';
+import { headline, HEADLINE_PARTS } from './scenarios/headline.js';
+import { hitRatios } from './scenarios/hit-ratio.js';
+import { memory } from './scenarios/memory.js';
+import { mixed } from './scenarios/mixed.js';
+import { overload } from './scenarios/overload.js';
+import { scale } from './scenarios/scale.js';
+
+const SCENARIOS = {
+  headline: { run: headline, help: 'Each workload beside its peers; the default' },
+  mixed: { run: mixed, help: 'Reads while orders are running' },
+  fresh: { run: fresh, help: 'What a write pays for Fresh, with one and four instances' },
+  'hit-ratio': { run: hitRatios, help: "L1's hit ratio beside a plain LRU" },
+  overload: { run: overload, help: 'Five times the orders that can be committed' },
+  scale: { run: scale, help: 'Throughput, memory and start-up as the tables grow' },
+  memory: { run: memory, help: 'Memory under each workload in rotation' },
+};
+
+const COMMAND = {
+  name: 'bench',
+  about: 'Measures Breakwater on throw-away servers. Name the scenarios that you want.',
+  options: {
+    ...SCENARIOS,
+    ...Object.fromEntries(HEADLINE_PARTS.map((name) => [name, { help: 'Part of the headline' }])),
+    all: { help: 'Every scenario' },
+    write: { help: 'Put the results into docs/performance.md and its chart' },
+    rounds: { help: 'Runs to take the median of', range: [1, 25], fallback: 3 },
+    seconds: { help: 'Length of a run', range: [1, 60], fallback: 4 },
+    'warm-up': { help: 'Seconds of load before a run', range: [0, 60], fallback: 2 },
+    surge: { help: 'Seconds of overload', range: [5, 120], fallback: 30 },
+    soak: { help: 'Seconds of the memory scenario', range: [30, 1_200], fallback: 300 },
+    rows: { help: 'The larger size of scale', range: [10_000, 10_000_000], fallback: 1_000_000 },
+  },
+};
+
+function choose(options) {
+  const named = HEADLINE_PARTS.filter((name) => options[name]);
+  const parts = named.length === 0 || options.all || options.headline ? HEADLINE_PARTS : named;
+  if (options.write && parts.length < HEADLINE_PARTS.length) {
+    throw new SetupError('--write needs the whole headline, or its other figures would be lost.');
+  }
+  const names = Object.keys(SCENARIOS).filter(
+    (name) => options.all || options[name] || (name === 'headline' && named.length > 0),
+  );
+  return { parts, names: names.length > 0 ? names : ['headline'] };
+}
+
+await runCommand(COMMAND, async (options, own) => {
+  const { names, parts } = choose(options);
+  await ensureTools([WRK]);
+  const progress = (line) => {
+    const clock = new Date(performance.now()).toISOString().slice(14, 19);
+    console.log(`${styled('dim', clock)} ${line}`);
+  };
+
+  for (const name of names) {
+    progress(styled('bold', SCENARIOS[name].help));
+    // New servers each time, so that a scenario's figures do not depend on which ran before it.
+    const rig = await own(new Rig()).open();
+    const settings = { ...options, warmUp: options['warm-up'], parts, progress };
+    const result = await SCENARIOS[name].run(rig, settings);
+    result.caption += ` On ${await describeMachine(rig)}.`;
+    await rig.stop();
+
+    const files = await saveResult(name, result, { intoDocs: options.write });
+    const written = `Wrote ${files.join(' and ')}.`;
+    console.log(['', ...result.tables.map(table), result.caption, written, ''].join('\n\n'));
+  }
+});

@@ -1,0 +1,138 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  createShoppers,
+  startAll,
+  startInstance,
+  startMysql,
+  startRedis,
+  stopAll,
+  until,
+} from '../scripts/harness/index.js';
+import { runWrk } from './load/wrk.js';
+import { CATALOGUE, seed } from './seed.js';
+import { PROBE, usageOf } from './usage.js';
+
+export const BREAKWATER = 'Breakwater';
+export const BASELINE = 'Baseline';
+export const FASTIFY = 'Fastify alone';
+
+const ENTRIES = {
+  [BREAKWATER]: 'dist/main.js',
+  [BASELINE]: 'bench/contenders/baseline.js',
+  [FASTIFY]: 'bench/contenders/fastify.js',
+};
+const MYSQL_SIZES = [
+  '--innodb-buffer-pool-size=1G',
+  // MariaDB knows only the first, and on MySQL the second wins.
+  '--loose-innodb-log-file-size=256M',
+  '--loose-innodb-redo-log-capacity=256M',
+];
+const SHOPPERS = 5_000;
+const SAMPLE_MS = 500;
+
+/** Durable servers with a catalogue and signed-in shoppers, for any contender to run on. */
+export class Rig {
+  /** @type {string[]} */
+  tokens = [];
+  #started = [];
+  #nextNumbers = new Map();
+
+  async open({ shoppers = SHOPPERS } = {}) {
+    const starting = [startMysql({ args: MYSQL_SIZES }), startRedis()];
+    [this.mysql, this.redis] = (await startAll(starting)).map((server) => this.own(server));
+    const users = await this.with(BREAKWATER, ({ api }) => createShoppers(api, shoppers));
+    this.tokens = users.map(({ token }) => token);
+    const sessions = users.flatMap(({ id, token }) => [`baseline:session:${token}`, id]);
+    await this.redis.call('MSET', sessions);
+    await seed(this.mysql, ['products', 'stock'], { upTo: CATALOGUE });
+    return this;
+  }
+
+  /** Has something stopped with the rig. */
+  own(started) {
+    this.#started.push(started);
+    return started;
+  }
+
+  stop() {
+    return stopAll(this.#started);
+  }
+
+  /** Runs `work` on a new process of the contender. None is left to take CPU from the next. */
+  async with(contender, work, { mysql = this.mysql, nodeArgs = [] } = {}) {
+    const start = performance.now();
+    const instance = await startInstance({
+      mysql,
+      redis: this.redis,
+      entry: ENTRIES[contender],
+      nodeArgs: ['--import', PROBE, ...nodeArgs],
+    });
+    Object.assign(this.own(instance), { contender, startUpMs: performance.now() - start });
+    try {
+      const result = await work(instance);
+      await instance.terminate();
+      return result;
+    } finally {
+      await instance.stop();
+    }
+  }
+
+  /** Samples an instance's resident megabytes until `work` ends. */
+  async watchMemory(instance, work) {
+    const samples = [];
+    const ended = Promise.allSettled([work]);
+    do samples.push((await usageOf(instance)).megabytes);
+    while (!(await Promise.race([ended, sleep(SAMPLE_MS)])));
+    return { result: await work, samples };
+  }
+
+  /**
+   * One run, which fails unless exactly what was accepted has been stored.
+   * @param {import('./workloads.js').Workload} workload
+   */
+  async run(instance, workload, { seconds, warmUp = 0 }) {
+    if (warmUp > 0) await this.run(instance, workload, { seconds: warmUp });
+    const stored = () => workload.stored?.(this, instance);
+    const storedBefore = await stored();
+    const requests = workload.requests(this);
+    const release = await workload.hold?.(this);
+    const before = await this.#spent(instance);
+    // The numbers go on from run to run, so that no write is ever a repeat.
+    const firstNumber = this.#nextNumbers.get(workload) ?? 0;
+    const sending = runWrk(instance.url, requests, { seconds, firstNumber });
+    const { nextNumber, ...run } = await sending.finally(release);
+    const after = await this.#spent(instance);
+    this.#nextNumbers.set(workload, nextNumber);
+
+    if (run.succeeded === 0) throw instance.failure(`had no success in "${workload.title}"`);
+    if (workload.stored) {
+      const accepted = requests.refusal ? 0 : run.succeeded;
+      await assertStored(accepted, async () => (await stored()) - storedBefore);
+    }
+    const each = (name) => (after[name] - before[name]) / run.succeeded;
+    return {
+      ...run,
+      megabytes: after.megabytes,
+      cpuMicroseconds: each('cpuMicroseconds'),
+      statements: each('statements'),
+      commands: each('commands'),
+    };
+  }
+
+  async #spent(instance) {
+    const stats = await this.redis.call('INFO', 'stats');
+    return {
+      ...(await usageOf(instance)),
+      statements: await this.mysql.status('Questions'),
+      commands: Number(/total_commands_processed:(\d+)/.exec(stats)[1]),
+    };
+  }
+}
+
+/** Gives buffered writes time to arrive. */
+export async function assertStored(accepted, countStored, { timeout = 30_000 } = {}) {
+  let stored;
+  const hasArrived = async () => (stored = await countStored()) >= accepted;
+  await until(hasArrived, { timeout, interval: 100 }).catch(() => {});
+  if (stored !== accepted) throw new Error(`${accepted} were accepted, but ${stored} are stored.`);
+}

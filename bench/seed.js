@@ -1,0 +1,46 @@
+export const CATALOGUE = 1_000;
+/** Has more stock than any run can sell. */
+export const ON_SALE = 1;
+export const SOLD_OUT = 2;
+
+const BLOCK = 1_000;
+const BLOCKS_PER_STATEMENT = 50;
+
+/** Each makes one row for each number `n`. */
+const INSERTS = {
+  users: `INSERT INTO users (email, nickname)
+    SELECT CONCAT(n, '@example.com'), CONCAT('Shopper ', n)`,
+  products: `INSERT INTO products (id, name, description, price_cents, hold_seconds,
+      reservation_opens_at, reservation_closes_at)
+    SELECT n, CONCAT('Storm lantern ', n), 'Brass, with a wick that lasts the night.', 4900, 86400,
+      UTC_DATE() - INTERVAL 1 DAY, UTC_DATE() + INTERVAL 7 DAY`,
+  stock: `INSERT INTO stock (product_id, total, available)
+    SELECT n, IF(n = ${SOLD_OUT}, 0, 1e9), IF(n = ${SOLD_OUT}, 0, 1e9)`,
+  orders: `INSERT INTO orders (request_key, user_id, product_id, quantity, unit_price_cents,
+      total_cents, status, created_at, expires_at)
+    SELECT CONCAT(n, ':seeded'), n, n, 1, 4900, 4900, 'expired', NOW(), NOW()`,
+};
+
+/**
+ * Adds rows `after + 1` to `upTo`, in whole thousands, to each table. They stay out of the binlog,
+ * like those of a restored backup, so no instance may be running.
+ * @param {(keyof typeof INSERTS)[]} tables
+ */
+export async function seed(mysql, tables, { after = 0, upTo }) {
+  const list = (length, first) =>
+    Array.from({ length }, (_, index) => `SELECT ${first + index} AS n`).join(' UNION ALL ');
+  const connection = await mysql.connect();
+  try {
+    await connection.query('SET sql_log_bin = 0');
+    for (let block = after / BLOCK; block < upTo / BLOCK; block += BLOCKS_PER_STATEMENT) {
+      const blocks = Math.min(BLOCKS_PER_STATEMENT, upTo / BLOCK - block);
+      const numbers = `SELECT blocks.n * ${BLOCK} + units.n AS n
+        FROM (${list(blocks, block)}) AS blocks, (${list(BLOCK, 1)}) AS units`;
+      for (const table of tables) {
+        await connection.query(`${INSERTS[table]} FROM (${numbers}) AS numbers ORDER BY n`);
+      }
+    }
+  } finally {
+    await connection.end();
+  }
+}

@@ -1,0 +1,20 @@
+import { readFile } from 'node:fs/promises';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { ROOT, until } from '../scripts/harness/index.js';
+
+export const PROBE = pathToFileURL(path.join(ROOT, 'bench/contenders/probe.js')).href;
+
+/**
+ * Asks a process that was started with `--import` of {@link PROBE}.
+ * @returns {Promise<{ cpuMicroseconds: number, megabytes: number }>}
+ */
+export function usageOf({ dir, pid }) {
+  const askedAt = Date.now();
+  process.kill(pid, 'SIGUSR2');
+  const read = async () => {
+    const usage = JSON.parse(await readFile(path.join(dir, 'usage.json'), 'utf8'));
+    return usage.at >= askedAt && usage;
+  };
+  return until(read, { interval: 10 });
+}
