@@ -25,9 +25,10 @@ const swc = (parser) => [
   },
 ];
 
-/** @type {import('jest').Config} */
-export default {
-  testMatch: ['<rootDir>/src/**/*.spec.ts', '<rootDir>/test/**/*.spec.ts'],
+const project = (displayName, redisTopology, testMatch) => ({
+  displayName,
+  testMatch,
+  globals: { redisTopology },
   modulePathIgnorePatterns: ['<rootDir>/.breakwater/'],
   transform: {
     '\\.ts$': swc({ syntax: 'typescript', decorators: true }),
@@ -35,6 +36,17 @@ export default {
   },
   transformIgnorePatterns: [`/node_modules/(?!.*node_modules/|(${esmPackages.join('|')})/)`],
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
+});
+
+const END_TO_END = ['<rootDir>/test/e2e/*.spec.ts'];
+
+/** @type {import('jest').Config} */
+export default {
+  projects: [
+    project('main', 'single', ['<rootDir>/src/**/*.spec.ts', '<rootDir>/test/**/*.spec.ts']),
+    project('sentinel', 'sentinel', END_TO_END),
+    project('cluster', 'cluster', END_TO_END),
+  ],
   maxWorkers: 2,
   testTimeout: 60_000,
 };

@@ -100,12 +100,11 @@ export async function startRedisCluster() {
   };
 }
 
-/** The Redis that `TEST_REDIS` names: `sentinel`, `cluster`, or by default one server. */
-export function startRedisTopology(name = process.env.TEST_REDIS || 'single') {
+export function startRedisTopology(name) {
   if (name === 'single') return startRedis();
   if (name === 'sentinel') return startRedisSentinel();
   if (name === 'cluster') return startRedisCluster();
-  throw new Error(`TEST_REDIS must be single, sentinel or cluster, not "${name}".`);
+  throw new Error(`A Redis topology is single, sentinel or cluster, not "${name}".`);
 }
 
 async function formCluster(nodes, buses) {

@@ -15,7 +15,7 @@ export type Instance = Awaited<ReturnType<typeof startInstance>>;
 
 interface Servers {
   mysql: Mysql;
-  /** Under `TEST_REDIS=sentinel` or `cluster`, only `url` and `call` are there. */
+  /** On Sentinel or Cluster, only `url` and `call` are there. */
   redis: Redis;
 }
 
@@ -36,10 +36,13 @@ interface FleetOptions {
   links?: boolean;
 }
 
+/** Set by the Jest project, so that the end-to-end files run on each. */
+declare const redisTopology: string;
+
 const START_TIMEOUT_MS = 180_000;
 
 /** MySQL and Redis for the tests of this file or `describe`. Read its fields inside tests and hooks. */
-export function useServers({ topology }: { topology?: string } = {}): Servers {
+export function useServers({ topology = redisTopology } = {}): Servers {
   const servers = {} as Servers;
   beforeAll(async () => {
     const [mysql, redis] = await startAll([startMysql(), startRedisTopology(topology)]);
