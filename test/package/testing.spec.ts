@@ -106,7 +106,7 @@ describe('with no servers', () => {
     const bodies = [(await api.get('/')).body, (await api.get('/')).body];
     api.close();
     await app.close();
-    await release();
+    release();
     expect(bodies).toEqual(Array(2).fill({ latest: 'Old', degraded: [] }));
   });
 });

@@ -1,0 +1,193 @@
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { isReady } from '../../scripts/harness/api.js';
+import { Daemon } from '../../scripts/servers/daemon.js';
+import {
+  ADMIN_TOKEN,
+  createApi,
+  createProduct,
+  reservePort,
+  ROOT,
+  startAll,
+  startInstance,
+  stopAll,
+  temporaryFolder,
+  useServers,
+} from '../support/index.js';
+import { attempt, manifest, run, TSC } from './projects.js';
+
+const servers = useServers();
+let host;
+
+beforeAll(async () => {
+  host = await temporaryFolder('host');
+  // The tests are running on this build, so it must not be made again.
+  const pack = ['npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', host.dir];
+  const tarball = (await run(pack, ROOT)).trim();
+  const own = ['@nestjs/platform-express', '@nestjs/config', '@types/node'].map(
+    (name) => `${name}@${manifest.devDependencies[name]}`,
+  );
+  writeFileSync(`${host.dir}/package.json`, '{ "type": "module" }');
+  const quietly = ['--prefer-offline', '--ignore-scripts', '--no-audit', '--no-fund'];
+  await run(['npm', 'install', ...quietly, `./${tarball}`, ...own], host.dir);
+}, 300_000);
+afterAll(() => host.remove());
+
+const tablesAt = async (url) => {
+  const rows = await servers.mysql.query('SHOW TABLES FROM ??', [new URL(url).pathname.slice(1)]);
+  return rows.flatMap(Object.values);
+};
+
+it('ships the build and the manual, and no tests or sources', () => {
+  const files = readdirSync(`${host.dir}/node_modules/breakwater`, { recursive: true });
+  expect(files).toEqual(expect.arrayContaining(['dist/index.d.ts', 'docs/decorators.md']));
+  expect(files.filter((file) => /\.spec\.|^(src|test|scripts)\//.test(String(file)))).toEqual([]);
+});
+
+it('leaves the app with one copy of Nest, TypeORM and what their types rest on', () => {
+  const { packages } = JSON.parse(readFileSync(`${host.dir}/package-lock.json`, 'utf8'));
+  const names = [...Object.keys(manifest.peerDependencies), 'mysql2', 'zod'];
+  const copies = Object.keys(packages).filter((folder) =>
+    names.includes(folder.split('node_modules/').at(-1)!),
+  );
+  expect(copies.sort()).toEqual(names.map((name) => `node_modules/${name}`).sort());
+});
+
+it('can be required from CommonJS, and loads Fastify only with the shop', async () => {
+  const script = `
+    const hasFastify = () => require.resolve('fastify') in require.cache;
+    require('breakwater'), require('breakwater/testing');
+    const before = hasFastify();
+    require('breakwater/modules');
+    console.log(before, hasFastify());`;
+  expect(await run(['node', '-e', script], host.dir, { PATH: process.env.PATH })).toBe(
+    'false true\n',
+  );
+});
+
+describe('an app with the decorators, on Express and on Fastify', () => {
+  let compilerOutput;
+  let instances: any[] = [];
+
+  beforeAll(async () => {
+    cpSync(`${__dirname}/fixtures/articles`, host.dir, { recursive: true });
+    compilerOutput = (await attempt([TSC], host.dir)).output;
+    await servers.mysql.query(
+      'CREATE TABLE articles (id INT AUTO_INCREMENT PRIMARY KEY, title TEXT)',
+    );
+    const entry = `${host.dir}/dist/main.js`;
+    instances = await startAll(
+      ['express', 'fastify'].map((ADAPTER) =>
+        startInstance({ ...servers, entry, env: { ADAPTER } }),
+      ),
+    );
+  }, 300_000);
+  afterAll(() => stopAll(instances));
+
+  const readOnBoth = async (id) =>
+    (await Promise.all(instances.map(({ api }) => api.get(`/articles/${id}`)))).flatMap(
+      ({ body }) => body,
+    );
+
+  it('compiles under strict, with the declarations checked too', () => {
+    const isOthers = (line) => /^node_modules\/(?!breakwater\/)/.test(line);
+    const errors = compilerOutput.split('\n').filter((line) => /^\S/.test(line) && !isOthers(line));
+    expect(errors).toEqual([]);
+  });
+
+  it('never reads an old value on either process once a write has returned', async () => {
+    const [express, fastify] = instances;
+    expect((await express.api.get('/articles/1')).headers['x-powered-by']).toBe('Express');
+    expect(await readOnBoth(1)).toEqual(Array(4).fill(null));
+    await fastify.api.post('/articles', { body: { title: 'First' } });
+    expect(await readOnBoth(1)).toEqual(Array(4).fill('First'));
+
+    for (let round = 0; round < 100; round++) {
+      const title = `Title ${round}`;
+      const write = instances[round % 2].api.put('/articles/1', { body: { title } });
+      await Promise.all([write, readOnBoth(1)]);
+      expect(await readOnBoth(1)).toEqual(Array(4).fill(title));
+    }
+  });
+
+  it('answers from the cache, and not from MySQL', async () => {
+    await servers.mysql.query(`INSERT INTO articles VALUES (50, 'Cached')`);
+    await readOnBoth(50);
+    await servers.mysql.query('DELETE FROM articles WHERE id = 50');
+    expect(await readOnBoth(50)).toEqual(Array(4).fill('Cached'));
+  });
+
+  it('gets no routes and no shop tables', async () => {
+    for (const path of ['/v1/products', '/health/live', '/metrics', '/docs']) {
+      for (const { api } of instances) expect((await api.get(path)).status).toBe(404);
+    }
+    const tables = await tablesAt(servers.mysql.url);
+    expect(tables.filter((name) => !name.startsWith('breakwater_'))).toEqual(['articles']);
+  });
+});
+
+describe('npx breakwater', () => {
+  const npx = (argument, env = {}) =>
+    attempt(['npx', '--offline', '--no', '--', 'breakwater', argument], host.dir, {
+      PATH: process.env.PATH,
+      ...env,
+    });
+
+  it('gives its help and its version, and refuses an unknown command', async () => {
+    expect(await npx('--help')).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('migrate'),
+    });
+    expect(await npx('--version')).toMatchObject({ code: 0, stdout: `${manifest.version}\n` });
+    expect(await npx('serve')).toMatchObject({
+      code: 2,
+      output: expect.stringContaining('no command "serve"'),
+    });
+  });
+
+  it('names the one setting that migrate lacks', async () => {
+    expect(await npx('migrate')).toMatchObject({
+      code: 1,
+      output: expect.stringMatching(/:\n {2}DATABASE_URL: Required\n$/),
+    });
+  });
+
+  it('migrates with DATABASE_URL alone, and then serves the whole API on those tables', async () => {
+    const DATABASE_URL = await servers.mysql.createDatabase();
+    expect(await npx('migrate', { DATABASE_URL })).toMatchObject({ code: 0 });
+    const migrated = await tablesAt(DATABASE_URL);
+
+    const { port, release } = await reservePort();
+    const api = createApi(`http://127.0.0.1:${port}`);
+    const settings = { DATABASE_URL, REDIS_URL: servers.redis.url, ADMIN_TOKEN, PORT: port };
+    writeFileSync(
+      `${host.dir}/.env`,
+      Object.entries(settings)
+        .map((pair) => pair.join('='))
+        .join('\n'),
+    );
+    // What npx runs. With npx in between, a kill would leave the server behind.
+    const command = `${host.dir}/node_modules/.bin/breakwater`;
+    const env = { PATH: process.env.PATH };
+    const server = new Daemon({
+      name: 'breakwater start',
+      command,
+      args: ['start'],
+      cwd: host.dir,
+      env,
+      isReady: () => isReady(api),
+    });
+    try {
+      await server.start();
+      const { id } = await createProduct(api);
+      for (const path of [`/v1/products/${id}`, '/openapi.json', '/docs', '/console']) {
+        expect([path, (await api.get(path)).status]).toEqual([path, 200]);
+      }
+      expect(await tablesAt(DATABASE_URL)).toEqual(migrated);
+      expect(await server.terminate()).toBe(0);
+    } finally {
+      api.close();
+      await server.kill();
+      release();
+    }
+  });
+});
