@@ -1,6 +1,7 @@
 import { type DynamicModule, Module, type ModuleMetadata } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { BreakwaterModule } from './breakwater.module.js';
+import { isUnreachable } from './common/database/index.js';
 import { HttpModule } from './common/http/index.js';
 import { CONFIG, type Config } from './config.js';
 import { AuthModule } from './modules/auth/index.js';
@@ -42,7 +43,9 @@ export class AppModule {
         TypeOrmModule.forRoot({
           ...mysqlOptions(config.DATABASE_URL),
           autoLoadEntities: true,
-          retryAttempts: 1,
+          toRetry: isUnreachable,
+          retryAttempts: Infinity,
+          retryDelay: 1_000,
           // TypeORM's own pool only says hello: queries run on the guarded one.
           poolSize: 1,
         }),

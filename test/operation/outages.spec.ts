@@ -127,3 +127,11 @@ it('logs the start and the end of an outage, not each request', async () => {
   for (const secret of [token, new URL(fleet.mysql.url).password])
     expect(fleet.a.logs).not.toContain(secret);
 });
+
+it('starts although it loses MySQL while connecting, while migrating and while checking', async () => {
+  await fleet.a.kill();
+  const steps = ['SELECT version()', 'GET_LOCK', 'column_key AS indexed'];
+  const losses = steps.map((statement) => fleet.a.mysqlLink.dropReplyTo(statement));
+  await Promise.all([fleet.a.start(), ...losses]);
+  expect((await order()).status).toBe(201);
+});

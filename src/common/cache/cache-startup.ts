@@ -1,6 +1,6 @@
 import { Injectable, Logger, type OnApplicationBootstrap, type OnModuleInit } from '@nestjs/common';
 import { DataSource } from 'typeorm';
-import { Database } from '../database/index.js';
+import { Database, onceReachable } from '../database/index.js';
 import { DecoratedMethods, type Invoke } from '../decorating/index.js';
 import { PeriodicTasks, Shutdown, UnsettledWork, withTimeout } from '../lifecycle/index.js';
 import { describeError, Health } from '../observability/index.js';
@@ -57,7 +57,9 @@ export class CacheStartup implements OnModuleInit, OnApplicationBootstrap {
     if (this.uses.length > 0) assertReadsPrimary(this.dataSource);
     this.findWarmers();
     this.caches.seal();
-    for (const followed of this.caches.followed) await checkTable(this.database, followed);
+    for (const followed of this.caches.followed) {
+      await onceReachable("Checking a cache's table", () => checkTable(this.database, followed));
+    }
 
     this.scheduleTasks();
     const starting = Promise.all([this.reader.start(), this.follower.start()]);

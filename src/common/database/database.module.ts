@@ -5,6 +5,7 @@ import { Database } from './database.js';
 import { Lanes } from './lanes.js';
 import { migrate, Migrations, migrationsOf } from './migrations.js';
 import { CreateReplicaBeat1798675200000 } from './migrations/create-replica-beat.js';
+import { onceReachable } from './once-reachable.js';
 import { Replicas } from './replicas.js';
 import { Transactions } from './transactions.js';
 
@@ -23,7 +24,7 @@ import { Transactions } from './transactions.js';
         ...parts: ConstructorParameters<typeof Database>
       ) {
         const types = [...modules.values()].map(({ metatype }) => metatype);
-        await migrate(parts[0].options, migrationsOf(types));
+        await onceReachable('Migrating', () => migrate(parts[0].options, migrationsOf(types)));
         return new Database(...parts);
       },
     },

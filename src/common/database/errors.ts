@@ -25,6 +25,7 @@ interface DriverError {
   errno?: number;
   fatal?: boolean;
   sqlMessage?: string;
+  sqlState?: string;
 }
 
 function driverErrorOf(error: unknown): DriverError {
@@ -41,6 +42,12 @@ export function isDuplicateKey(error: unknown, index?: string): boolean {
 
 export function isDeadlock(error: unknown): boolean {
   return driverErrorOf(error).errno === DEADLOCK;
+}
+
+/** Whether the connection was refused or lost. A refused sign-in is fatal too, but has a state. */
+export function isUnreachable(error: unknown): boolean {
+  const { fatal = false, sqlState } = driverErrorOf(error);
+  return error instanceof UnavailableError || (fatal && sqlState === undefined);
 }
 
 /** Whether a server was away, busy or too slow, as opposed to refusing the statement. */
