@@ -51,6 +51,25 @@ it('spreads over every master of a Cluster, and drains them all in one INSERT', 
   expect(app.batches.map((batch) => batch.length)).toEqual([1_000]);
 });
 
+it('accepts nothing into a live master once one of its two replicas has been promoted', async () => {
+  const redis = await starting.Sentinel;
+  const app = await startOn(redis);
+  expect(await app.append(note(1))).toBe('pending');
+
+  // The first step of SENTINEL FAILOVER. The other replica goes on acknowledging the old master.
+  const master = await redis.master();
+  const promoted = redis.nodes.find((node) => node !== master);
+  await promoted.call('REPLICAOF', 'NO', 'ONE');
+  try {
+    expect(await app.append(note(2))).toBe('stored');
+    await until(() => app.health().detail?.includes('left'));
+    expect(await app.append(note(3))).toBe('stored');
+  } finally {
+    await promoted.call('REPLICAOF', '127.0.0.1', master.port);
+  }
+  await app.untilHealth('up');
+});
+
 describe.each(['Sentinel', 'Cluster'])('on %s', (topology) => {
   it('accepts nothing into Redis that no replica has, not even a repeat', async () => {
     const redis = await starting[topology];

@@ -9,7 +9,7 @@ import {
   type ScriptArgument,
 } from '../redis/index.js';
 import { UnavailableError } from '../resilience/index.js';
-import { whyUnfit } from './fitness.js';
+import { type Followers, followersOf, whyUnfit } from './fitness.js';
 
 const PROBE_INTERVAL = '1s';
 const REPLICA_WAIT_MS = 500;
@@ -18,6 +18,7 @@ const LAG_PAUSE_MS = 2_000;
 
 interface Verdict {
   fault: string | undefined;
+  followers?: Followers;
   laggingUntil: number;
 }
 
@@ -71,17 +72,18 @@ export class DurableRedis {
     // WAIT vouches only for what its own socket sent before it. So both leave together, and the
     // script goes in full: by hash it could be refused, and sent again after the WAIT.
     const verdict = this.verdicts.get(master.stream)!;
+    const { expected } = verdict.followers!;
     const [reply, replicas] = await this.connection.run(
       () =>
         Promise.all([
           master.call('eval', [script.source, keys.length, ...keys, ...args]),
-          master.wait(1, REPLICA_WAIT_MS),
+          master.wait(expected, REPLICA_WAIT_MS),
         ]),
       { timeoutMs: REPLICA_WAIT_MS + 1_000 },
     );
-    if (replicas > 0) return reply as Reply;
+    if (replicas >= expected) return reply as Reply;
     verdict.laggingUntil = performance.now() + LAG_PAUSE_MS;
-    throw new UnavailableError('unavailable', 'No replica acknowledged the write.');
+    throw new UnavailableError('unavailable', 'A replica did not acknowledge the write.');
   }
 
   private faultOf(master: Redis): string | undefined {
@@ -108,10 +110,13 @@ export class DurableRedis {
       ]),
     );
     const verdict = this.verdicts.get(stream) ?? { fault: undefined, laggingUntil: 0 };
+    if (this.needsReplica) {
+      verdict.followers = followersOf(info ?? '', verdict.followers, performance.now());
+    }
     verdict.fault =
       info === undefined
         ? 'Redis needs to allow INFO'
-        : whyUnfit({ info, appendfsync: setting?.[1], needsReplica: this.needsReplica });
+        : whyUnfit({ info, appendfsync: setting?.[1], followers: verdict.followers });
     this.verdicts.set(stream, verdict);
   }
 }

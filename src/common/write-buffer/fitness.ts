@@ -1,13 +1,34 @@
+/** Longer than Sentinel takes from promoting a replica to telling its clients. */
+const MISSED_FOR_MS = 10_000;
+
+/**
+ * A master's replicas. Any of them may be promoted while the master lives and the others still
+ * follow it, so all must acknowledge a write, and one that leaves is missed for a while.
+ */
+export interface Followers {
+  readonly online: number;
+  readonly expected: number;
+  /** When as many as expected were last online. */
+  readonly completeAt: number;
+}
+
+export function followersOf(info: string, before: Followers | undefined, now: number): Followers {
+  const online = info.match(/state=online/g)?.length ?? 0;
+  const isOneMissed = before && online < before.expected && now - before.completeAt < MISSED_FOR_MS;
+  return isOneMissed ? { ...before, online } : { online, expected: online, completeAt: now };
+}
+
 export interface RedisFacts {
   /** The reply to INFO. */
   readonly info: string;
   /** `undefined` where CONFIG is forbidden, as it is on most hosted services. */
   readonly appendfsync: string | undefined;
-  readonly needsReplica: boolean;
+  /** `undefined` for a single server, which needs none. */
+  readonly followers: Followers | undefined;
 }
 
 /** Why a server must not hold the only copy of an accepted write, or `undefined` if it may. */
-export function whyUnfit({ info, appendfsync, needsReplica }: RedisFacts): string | undefined {
+export function whyUnfit({ info, appendfsync, followers }: RedisFacts): string | undefined {
   const field = (name: string) => new RegExp(`^${name}:(\\S*)`, 'm').exec(info)?.[1] ?? '';
   if (field('aof_enabled') !== '1') return 'Redis needs appendonly yes';
   // With everysec, Redis also puts off the write itself while a sync is slow: kill -9 loses it.
@@ -18,6 +39,7 @@ export function whyUnfit({ info, appendfsync, needsReplica }: RedisFacts): strin
   if (!/^(noeviction|volatile-)/.test(field('maxmemory_policy'))) {
     return 'Redis needs maxmemory-policy noeviction';
   }
-  if (needsReplica && !info.includes('state=online')) return 'Redis needs a replica of each master';
+  if (followers?.online === 0) return 'Redis needs a replica of each master';
+  if (followers && followers.online < followers.expected) return 'A replica of Redis has just left';
   return undefined;
 }
