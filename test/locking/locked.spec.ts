@@ -111,3 +111,9 @@ it('refuses an even number of masters, whose vote could tie', () => {
     'odd number',
   );
 });
+
+it('refuses a master that is listed twice, under which no lock could be had', () => {
+  const { url } = servers.redis;
+  const options = { redisUrl: url, lockRedisUrls: [url, url, url] };
+  expect(() => new Settings(options, 'shop')).toThrow('listed twice');
+});

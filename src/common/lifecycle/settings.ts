@@ -51,6 +51,10 @@ export class Settings {
     if (masters > 0 && masters % 2 === 0) {
       throw new RangeError(`Locks need an odd number of Redis masters, not ${masters}.`);
     }
+    // One master would vote against itself, so every lock would seem to be held, a drain's too.
+    if (new Set(this.lockRedisUrls).size < masters) {
+      throw new RangeError('Locks need different Redis masters, and one is listed twice.');
+    }
     // Escaped, since a brace would become the hash tag of every key.
     this.keyPrefix = encodeURIComponent(options.keyPrefix ?? databaseName);
     this.dataDir = resolve(options.dataDir ?? '.breakwater/data');
