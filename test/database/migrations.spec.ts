@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
 import { Migrations } from '../../src/index.js';
 import { startApp } from '../support/app.js';
-import { useServers } from '../support/index.js';
+import { until, useServers } from '../support/index.js';
 
 const servers = useServers();
 
@@ -25,4 +25,19 @@ it("runs a module's migration once when apps start together, apart from the host
     `SELECT name FROM breakwater_migrations WHERE name LIKE '%Articles%'`,
   );
   expect(runs).toHaveLength(1);
+});
+
+it('leaves no connection open when a migration fails', async () => {
+  class Fail1900000000001 {
+    up = (runner) => runner.query('SELECT nonsense');
+  }
+  @Migrations(Fail1900000000001 as any)
+  @Module({})
+  class FailingModule {}
+
+  const clients = async () =>
+    (await servers.redis.call('CLIENT', 'LIST')).trim().split('\n').length;
+  const before = await clients();
+  await expect(startApp({ ...servers, imports: [FailingModule] })).rejects.toThrow('nonsense');
+  await until(async () => (await clients()) <= before);
 });

@@ -14,6 +14,8 @@ export interface ConnectionPoolOptions {
   readonly size: number;
   /** Enforced by the server, on a statement and on a wait for a lock. */
   readonly statementLimitSeconds: number;
+  /** Whether sessions run in UTC, and not in the server's time zone. */
+  readonly utc?: boolean;
 }
 
 /** A mysql2 pool whose sessions have time limits, and whose connections can be cut. */
@@ -80,12 +82,12 @@ function socketOf(connection: PoolConnection): Socket {
   return (connection as unknown as { stream: Socket }).stream;
 }
 
-function sessionSetup({ connection, statementLimitSeconds: limit }: ConnectionPoolOptions): string {
+function sessionSetup({ utc, statementLimitSeconds: limit }: ConnectionPoolOptions): string {
   // MariaDB skips comments versioned 50700 and up, and only MariaDB reads /*M! … */.
   return `SET SESSION
     autocommit = 1,
     sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES'),
-    ${connection.timezone === 'Z' ? `time_zone = '+00:00',` : ''}
+    ${utc ? `time_zone = '+00:00',` : ''}
     /*!50720 transaction_isolation = 'READ-COMMITTED', max_execution_time = ${limit * 1000}, */
     /*M! tx_isolation = 'READ-COMMITTED', max_statement_time = ${limit}, idle_transaction_timeout = 5, */
     innodb_lock_wait_timeout = ${limit},

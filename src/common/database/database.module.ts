@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
 import { DataSource } from 'typeorm';
+import { Shutdown } from '../lifecycle/index.js';
 import { Database } from './database.js';
 import { Lanes } from './lanes.js';
 import { migrate, Migrations, migrationsOf } from './migrations.js';
@@ -18,13 +19,23 @@ import { Transactions } from './transactions.js';
     {
       // A factory, so that the tables exist before any lifecycle hook runs.
       provide: Database,
-      inject: [ModulesContainer, DataSource, Transactions, Lanes, Replicas],
+      inject: [ModulesContainer, Shutdown, DataSource, Transactions, Lanes, Replicas],
       async useFactory(
         modules: ModulesContainer,
+        shutdown: Shutdown,
         ...parts: ConstructorParameters<typeof Database>
       ) {
         const types = [...modules.values()].map(({ metatype }) => metatype);
-        await onceReachable('Migrating', () => migrate(parts[0].options, migrationsOf(types)));
+        const [dataSource] = parts;
+        closeLast(dataSource, shutdown);
+        try {
+          await onceReachable('Migrating', () => migrate(dataSource.options, migrationsOf(types)));
+        } catch (error) {
+          // Nest closes nothing of an app that it could not construct, and gives no app to close.
+          shutdown.begin();
+          await Promise.allSettled([dataSource.destroy()]);
+          throw error;
+        }
         return new Database(...parts);
       },
     },
@@ -32,3 +43,12 @@ import { Transactions } from './transactions.js';
   exports: [Database],
 })
 export class DatabaseModule {}
+
+/** The order of the host's imports decides whether Nest shuts TypeORM down first, or us. */
+function closeLast(dataSource: DataSource, shutdown: Shutdown): void {
+  const destroy = dataSource.destroy.bind(dataSource);
+  dataSource.destroy = async () => {
+    if (shutdown.signal.aborted) await shutdown.onApplicationShutdown();
+    await destroy();
+  };
+}

@@ -42,7 +42,9 @@ export class LaneQueryRunner extends MysqlQueryRunner {
 
   override startTransaction(isolation?: IsolationLevel): Promise<void> {
     // A lane's sessions are READ COMMITTED already, which saves a round trip.
-    return super.startTransaction(isolation === 'READ COMMITTED' ? undefined : isolation);
+    // Given no level, TypeORM would set the data source's own, if that has one.
+    const isSet = isolation === 'READ COMMITTED' && !this.dataSource.options.isolationLevel;
+    return super.startTransaction(isSet ? undefined : isolation);
   }
 
   override async query(

@@ -26,7 +26,7 @@ export class Lanes {
 
   constructor(
     dataSource: DataSource,
-    settings: Settings,
+    private readonly settings: Settings,
     callers: Callers,
     private readonly tasks: PeriodicTasks,
     private readonly shutdown: Shutdown,
@@ -61,8 +61,11 @@ export class Lanes {
       { name: 'breaker_open', help: '1 while calls to it fail at once.', labels: { target: name } },
       () => Number(breaker.isOpen),
     );
+    // Beside the host's own pool, a lane in another zone would shift each TIMESTAMP that it writes.
+    const utc = connection.timezone === 'Z' && Boolean(this.settings.guardedPoolSize);
     const lane = (laneName: string, limits: typeof BACKGROUND) => {
-      const created = new Lane({ ...limits, name: laneName, connection }, breaker, this.metrics);
+      const options = { ...limits, name: laneName, connection, utc };
+      const created = new Lane(options, breaker, this.metrics);
       this.shutdown.on('close', () => created.close());
       return created;
     };

@@ -35,7 +35,10 @@ export function migrationsOf(modules: readonly Type[]): Type<MigrationInterface>
   return [...new Set(declared)];
 }
 
-/** Gives the names of those that it ran. Safe when several instances start together: one migrates while the others wait. */
+/**
+ * Gives the names of those that it ran. Safe when several instances start together: one migrates
+ * while the others wait.
+ */
 export async function migrate(
   options: DataSourceOptions,
   migrations: Type<MigrationInterface>[],
@@ -65,6 +68,8 @@ export async function migrate(
 }
 
 async function lock(runner: QueryRunner): Promise<void> {
+  // By default, a holder whose machine vanished would keep every other start waiting for 8 hours.
+  await runner.query('SET SESSION wait_timeout = 60');
   for (;;) {
     const [row] = (await runner.query(`SELECT GET_LOCK(${LOCK}, 10) AS got`)) as { got: unknown }[];
     if (Number(row?.got) === 1) return;
