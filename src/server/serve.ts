@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type INestApplication, Logger } from '@nestjs/common';
+import { Logger } from '@nestjs/common';
+import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { Shutdown } from '../common/lifecycle/index.js';
 import { type Config, readConfig } from '../config.js';
 import { awaitMysql } from './await-mysql.js';
@@ -9,6 +10,8 @@ import { inWaitingRoom } from './waiting-room.js';
 
 /** A wave opens many connections at once. The kernel caps this at net.core.somaxconn. */
 const LISTEN_BACKLOG = 8_192;
+/** A request's deadline, and a second for its answer to leave. */
+const LAST_REQUEST_MS = 6_000;
 
 const logger = new Logger('Breakwater');
 
@@ -21,24 +24,29 @@ const logger = new Logger('Breakwater');
  */
 export function serve(extensions?: Extensions): Promise<void> {
   return runProcess('start', readConfig, async (config) => {
+    // Until it listens, nothing has been accepted, and a migration can run again. A handler is
+    // needed all the same: a container's first process ignores a signal that has none.
+    let onSignal: () => unknown = () => process.exit(0);
+    for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => void onSignal());
+
     const app = await inWaitingRoom(config, async () => {
       await awaitMysql(config.DATABASE_URL);
       return (await createApp(config, extensions)).init();
     });
     await app.listen({ host: config.HOST, port: config.PORT, backlog: LISTEN_BACKLOG });
     let stopping: Promise<void> | undefined;
-    for (const signal of ['SIGTERM', 'SIGINT']) {
-      process.on(signal, () => void (stopping ??= stop(app, config)));
-    }
+    onSignal = () => (stopping ??= stop(app, config));
     logger.log(`Listening on ${await app.getUrl()}`);
   });
 }
 
-async function stop(app: INestApplication, config: Config): Promise<void> {
+async function stop(app: NestFastifyApplication, config: Config): Promise<void> {
   logger.log('Shutting down');
   app.get(Shutdown).begin();
   // Time for a load balancer to see readiness fail.
   await sleep(config.SHUTDOWN_DELAY_SECONDS * 1000);
+  // A client that stops sending, or stops reading a download, would hold up the flush for ever.
+  setTimeout(() => app.getHttpServer().closeAllConnections(), LAST_REQUEST_MS);
   await app.close();
   process.exit(0);
 }

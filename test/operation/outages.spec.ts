@@ -1,7 +1,10 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createProduct, createShoppers, until, useFleet } from '../support/index.js';
 
-const fleet = useFleet({ instances: 1, links: true, env: { RATE_LIMIT: 'on' } });
+const env = { RATE_LIMIT: 'on', SHUTDOWN_DELAY_SECONDS: '1' };
+const fleet = useFleet({ instances: 1, links: true, env });
 /** A request's deadline, and a little for the answer to arrive. */
 const PROMPT_MS = 6_000;
 let token,
@@ -134,4 +137,35 @@ it('starts although it loses MySQL while connecting, while migrating and while c
   const losses = steps.map((statement) => fleet.a.mysqlLink.dropReplyTo(statement));
   await Promise.all([fleet.a.start(), ...losses]);
   expect((await order()).status).toBe(201);
+});
+
+describe('at SIGTERM', () => {
+  afterEach(() => (fleet.a.mysqlLink.heal(), fleet.a.kill().then(() => fleet.a.start())));
+
+  it('fails readiness, serves on, waits only so long for a stalled client, and stores its counts', async () => {
+    const stalled = connect(fleet.a.port, '127.0.0.1').on('error', () => {});
+    await once(stalled, 'connect');
+    stalled.write('GET /health/live HTTP/1.1\r\n');
+    const view = () => send('post', `/v1/products/${cached.id}/views`);
+    expect((await view()).status).toBe(204);
+
+    const exited = fleet.a.terminate();
+    await until(async () => (await health()).code === 'shutting_down');
+    expect((await view()).status).toBe(204);
+    expect(await Promise.race([exited, sleep(15_000, 'still running', { ref: false })])).toBe(0);
+    const [{ total }] = await fleet.mysql.query(
+      `SELECT total FROM breakwater_counter_totals WHERE name LIKE 'all:%' AND item = ?`,
+      [String(cached.id)],
+    );
+    expect(Number(total)).toBe(2);
+  });
+
+  it('exits with 0 while it is still waiting for MySQL', async () => {
+    await fleet.a.kill();
+    fleet.a.mysqlLink.cut();
+    const starting = fleet.a.start().catch(() => {});
+    await until(async () => (await send('get', '/health/live')).status === 200);
+    expect(await fleet.a.terminate()).toBe(0);
+    await starting;
+  });
 });
