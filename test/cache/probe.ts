@@ -25,12 +25,12 @@ function probeOf(cache) {
 
     @CachedRead(cache)
     async title(id): Promise<any> {
-      return (await this.select([String(id)])).get(String(id)) ?? null;
+      return (await this.select([id])).get(id) ?? null;
     }
 
     @CachedRead(cache, { many: true })
     titles(ids): Promise<any> {
-      return this.select(ids.map(String));
+      return this.select(ids);
     }
 
     @DelayedEvict(cache)
@@ -54,7 +54,14 @@ function probeOf(cache) {
       await this.database.execute('REPLACE INTO articles (id, title) VALUES (?, ?)', [id, title]);
     }
 
-    /** Keyed by text, as a driver may give a BIGINT. */
+    /** Each item is a function, which the batch calls. */
+    @Batched()
+    async inBatch(works: any[]): Promise<Map<any, any>> {
+      const results = await Promise.all(works.map((work) => work()));
+      return new Map(works.map((work, index) => [work, results[index]]));
+    }
+
+    /** Keyed by text whatever it is asked with, as a driver may give a BIGINT. */
     @Batched({ maxSize: 1_000 })
     async select(ids): Promise<Map<string, string>> {
       this.queries.push(ids.map(Number));

@@ -1,6 +1,8 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import { defineCache, Fallbacks } from '../../src/index.js';
-import { stopAll, until, useServers } from '../support/index.js';
+import { Injectable } from '@nestjs/common';
+import { DisplayCache } from '../../src/common/display-cache/display-cache.js';
+import { Batched, CachedRead, Database, defineCache, Fallbacks } from '../../src/index.js';
+import { latch, stopAll, until, useServers } from '../support/index.js';
 import { ARTICLES_TABLE, giving, newId, range, stalled, startLinkedNode } from './probe.js';
 
 @Entity()
@@ -21,13 +23,33 @@ const caches = {
   brief: defineCache({ name: 'brief', ttl: '600ms' }),
   refreshing: defineCache({ name: 'refreshing', refreshAfter: '300ms' }),
 };
+const ancestry = defineCache<number, number[]>({ name: 'ancestry' });
+
+@Injectable()
+class Tree {
+  /** The parent of each number is the one below it. */
+  @CachedRead(ancestry, { many: true })
+  @Batched()
+  async paths(ids: number[]): Promise<Map<number, number[]>> {
+    const above = await this.paths(ids.filter((id) => id > 1).map((id) => id - 1));
+    return new Map(ids.map((id) => [id, [...(above.get(id - 1) ?? []), id]]));
+  }
+}
+
 const servers = useServers({ topology: 'single' });
 const entryKey = (cache, id) => `breakwater:cache:{${cache}:0}:${id}`;
 let a, b;
 
 beforeAll(async () => {
   await servers.mysql.query(ARTICLES_TABLE);
-  const options = { ...servers, entities: [Member], breakwater: { guardedPoolSize: 5 } };
+  // The stand-in for a replica is the same server, told apart by its account.
+  const replica = new URL(servers.mysql.url);
+  [replica.username, replica.password] = ['replica', 'replica'];
+  await servers.mysql.query(
+    `CREATE USER replica@'127.0.0.1' IDENTIFIED BY 'replica'; GRANT SELECT ON *.* TO replica@'127.0.0.1'`,
+  );
+  const breakwater = { guardedPoolSize: 5, replicaUrls: [replica.href] };
+  const options = { ...servers, entities: [Member], providers: [Tree], breakwater };
   [a, b] = await Promise.all([startLinkedNode(options, caches), startLinkedNode(options, caches)]);
 });
 afterAll(() => stopAll(a, b));
@@ -45,9 +67,12 @@ async function fromEachTier(value, key: unknown = newId()) {
 }
 
 describe('values', () => {
-  it.each([0, false, '', [], null].map((value) => [value]))('loads %p once', async (value) => {
-    expect(await fromEachTier(value)).toEqual([value, value, value]);
-  });
+  it.each([0, false, '', [], null, undefined].map((value) => [value]))(
+    'loads %p once',
+    async (value) => {
+      expect(await fromEachTier(value)).toEqual([value, value, value]);
+    },
+  );
 
   it('gives the same types on a miss, from L1 and from L2', async () => {
     const value = {
@@ -160,16 +185,59 @@ describe('one load', () => {
     expect(await a.plain.read(id, giving('real'))).toBe('real');
   });
 
-  it('fails a loader that reads its own key, however indirectly', async () => {
-    const id = newId();
-    const load = () => a.outer.read(id, () => a.plain.read(id, load));
-    await expect(a.plain.read(id, load)).rejects.toThrow('reads the key that it is loading');
+  it('lets a loader of many read some of its own keys, to any depth', async () => {
+    const paths = await a.app.get(Tree).paths([8, 7]);
+    expect([...paths.values()]).toEqual([range(1, 8), range(1, 7)]);
   });
+});
 
-  it("never builds one cache's entry from another's", async () => {
+/** Runs `work` in a batch that another caller, who is loading nothing, has started. */
+async function inAnothersBatch(load: (join: (work) => Promise<any>) => Promise<any>) {
+  const [isLoading, hasStarted] = [latch(), latch()];
+  const loading = load(async (work) => {
+    isLoading.open();
+    await hasStarted.opened;
+    return (await a.plain.inBatch([work])).get(work);
+  });
+  await isLoading.opened;
+  const other = a.plain.inBatch([giving('other')]);
+  hasStarted.open();
+  return (await Promise.all([loading, other]))[0];
+}
+
+describe.each([
+  ['by itself', (load) => load((work) => work())],
+  ['in a batch that it joined', inAnothersBatch],
+])('a loader, %s,', (_, run) => {
+  const loadWith = (work) => run((call) => a.outer.read(newId(), () => call(work)));
+
+  it("never builds its entry from another cache's", async () => {
     const id = newId();
     await a.plain.read(id, giving('about to be evicted'));
-    expect(await a.outer.read(id, () => a.plain.read(id, giving('current')))).toBe('current');
+    expect(await loadWith(() => a.plain.read(id, giving('current')))).toBe('current');
+  });
+
+  it('never builds it from a figure for display', async () => {
+    const [id, display] = [newId(), a.app.get(DisplayCache)];
+    await display.read('figure', [id], 60_000, giving('old'));
+    expect(await loadWith(() => display.read('figure', [id], 60_000, giving('new')))).toBe('new');
+  });
+
+  it('never reads a replica', async () => {
+    const database = a.app.get(Database);
+    const account = async () =>
+      (await database.mayLag(() => database.query('SELECT CURRENT_USER() AS name')))[0].name;
+    await until(async () => (await account()).startsWith('replica@'));
+    expect(await loadWith(account)).toMatch(/^breakwater@/);
+  });
+
+  it('fails if it reads its own key, however indirectly', async () => {
+    const id = newId();
+    const reading = run((call) => {
+      const load = () => call(() => a.outer.read(id, () => a.plain.read(id, load)));
+      return a.plain.read(id, load);
+    });
+    await expect(reading).rejects.toThrow('reads the key that it is loading');
   });
 });
 

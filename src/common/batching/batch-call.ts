@@ -1,4 +1,4 @@
-import type { Caller } from '../resilience/index.js';
+import type { Caller, Load } from '../resilience/index.js';
 
 /** One caller's items, which may be spread over several batches. */
 export class BatchCall<Item, Value> {
@@ -16,6 +16,7 @@ export class BatchCall<Item, Value> {
   constructor(
     items: readonly Item[],
     readonly caller: Caller | undefined,
+    readonly load?: Load,
   ) {
     // Filled in place, so that the result keeps the caller's order.
     for (const item of items) this.values.set(item, undefined);

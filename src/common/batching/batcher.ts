@@ -1,9 +1,16 @@
 import { ExponentialBackoff, handleAll, retry } from 'cockatiel';
 import type { Database } from '../database/index.js';
 import type { Distribution, Metrics, Tally } from '../observability/index.js';
-import { type Callers, type Fallbacks, overloaded, refusalAfterWait } from '../resilience/index.js';
+import {
+  type Callers,
+  type Fallbacks,
+  type Loads,
+  overloaded,
+  refusalAfterWait,
+} from '../resilience/index.js';
 import { BatchCall } from './batch-call.js';
 import { type BatchLimits, batchLimits, type BatchOptions } from './batch-options.js';
+import { lookUpIn } from './look-up.js';
 
 export type BatchHandler<Item, Value> = (items: Item[]) => Promise<ReadonlyMap<Item, Value>>;
 
@@ -11,6 +18,7 @@ export interface BatcherServices {
   readonly database: Pick<Database, 'inTransaction' | 'detached'>;
   readonly callers: Callers;
   readonly fallbacks: Fallbacks;
+  readonly loads: Loads;
   readonly metrics: Metrics;
 }
 
@@ -57,14 +65,15 @@ export class Batcher<Item, Value> {
   }
 
   async submit(items: readonly Item[]): Promise<Map<Item, Value>> {
-    const { database, callers, fallbacks } = this.services;
+    const { database, callers, fallbacks, loads } = this.services;
     if (items.length === 0) return new Map();
-    if (database.inTransaction) return this.runAlone(items);
+    // A batch that queued behind itself could wait for ever.
+    if (database.inTransaction || loads.current?.batchers.has(this)) return this.runAlone(items);
     if (this.waiting >= this.limits.maxWaiting) {
       this.shed.add();
       throw overloaded(this.name);
     }
-    const call = new BatchCall<Item, Value>(items, callers.current);
+    const call = new BatchCall<Item, Value>(items, callers.current, loads.current);
     for (const item of call.items) this.enqueue(item, call);
     const values = await call.result;
     if (call.fellBack) fallbacks.note();
@@ -82,8 +91,8 @@ export class Batcher<Item, Value> {
     for (const group of groups.values()) {
       while (group.length > 0) {
         const part = group.splice(0, this.limits.maxSize);
-        const values = await this.handle(part);
-        for (const item of part) call.deliver(item, values.get(item));
+        const valueOf = lookUpIn(await this.handle(part));
+        for (const item of part) call.deliver(item, valueOf(item));
       }
     }
     return call.result;
@@ -151,11 +160,15 @@ export class Batcher<Item, Value> {
   private async send(batch: Batch<Item, Value>): Promise<void> {
     this.sizes.observe(batch.size);
     try {
-      const { values, fellBack } = await this.valuesOf([...batch.keys()]);
+      const loads = [...batch.values()].flat().flatMap(({ load }) => load ?? []);
+      const { values, fellBack } = await this.services.loads.ofBatch(this, loads, () =>
+        this.valuesOf([...batch.keys()]),
+      );
+      const valueOf = lookUpIn(values);
       for (const [item, calls] of batch) {
         for (const call of calls) {
           call.fellBack ||= fellBack;
-          call.deliver(item, values.get(item));
+          call.deliver(item, valueOf(item));
         }
       }
     } catch (error) {

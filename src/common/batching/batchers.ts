@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/index.js';
 import { Metrics } from '../observability/index.js';
-import { Callers, Fallbacks } from '../resilience/index.js';
+import { Callers, Fallbacks, Loads } from '../resilience/index.js';
 import type { BatchOptions } from './batch-options.js';
 import { Batcher, type BatcherServices, type BatchHandler } from './batcher.js';
 
@@ -10,8 +10,14 @@ import { Batcher, type BatcherServices, type BatchHandler } from './batcher.js';
 export class Batchers {
   private readonly services: BatcherServices;
 
-  constructor(database: Database, callers: Callers, fallbacks: Fallbacks, metrics: Metrics) {
-    this.services = { database, callers, fallbacks, metrics };
+  constructor(
+    database: Database,
+    callers: Callers,
+    fallbacks: Fallbacks,
+    loads: Loads,
+    metrics: Metrics,
+  ) {
+    this.services = { database, callers, fallbacks, loads, metrics };
   }
 
   create<Item, Value>(

@@ -3,14 +3,13 @@ import { Injectable } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import { Database } from '../database/index.js';
 import { Metrics } from '../observability/index.js';
-import { Fallbacks } from '../resilience/index.js';
+import { Fallbacks, Loads } from '../resilience/index.js';
 import { KnownIds } from './bloom/known-ids.js';
 import { cacheMetrics } from './cache-metrics.js';
 import type { CacheDefinition, CacheTable } from './define-cache.js';
 import { LocalLease } from './invalidation/local-lease.js';
 import { Outbox } from './invalidation/outbox.js';
 import { Cache, type CacheServices } from './reading/cache.js';
-import { LoadScope } from './reading/load-scope.js';
 import { SharedStore } from './shared/shared-store.js';
 import { chunks } from './support/lists.js';
 
@@ -41,7 +40,7 @@ export class CacheRegistry {
     database: Database,
     fallbacks: Fallbacks,
     lease: LocalLease,
-    loads: LoadScope,
+    loads: Loads,
     store: SharedStore,
     private readonly outbox: Outbox,
     private readonly metrics: Metrics,

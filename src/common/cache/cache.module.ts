@@ -13,7 +13,6 @@ import { LocalLease } from './invalidation/local-lease.js';
 import { LogReader } from './invalidation/log-reader.js';
 import { Outbox } from './invalidation/outbox.js';
 import { Sweeper } from './invalidation/sweeper.js';
-import { LoadScope } from './reading/load-scope.js';
 import { SharedStore } from './shared/shared-store.js';
 
 @Migrations(CreateCacheTables1798675200020)
@@ -27,7 +26,6 @@ import { SharedStore } from './shared/shared-store.js';
     Checkpoints,
     Evictor,
     InvalidationLog,
-    LoadScope,
     LocalLease,
     LogReader,
     Outbox,

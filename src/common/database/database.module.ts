@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
 import { DataSource } from 'typeorm';
 import { Shutdown } from '../lifecycle/index.js';
+import { Loads } from '../resilience/index.js';
 import { Database } from './database.js';
 import { Lanes } from './lanes.js';
 import { migrate, Migrations, migrationsOf } from './migrations.js';
@@ -19,7 +20,7 @@ import { Transactions } from './transactions.js';
     {
       // A factory, so that the tables exist before any lifecycle hook runs.
       provide: Database,
-      inject: [ModulesContainer, Shutdown, DataSource, Transactions, Lanes, Replicas],
+      inject: [ModulesContainer, Shutdown, DataSource, Transactions, Lanes, Replicas, Loads],
       async useFactory(
         modules: ModulesContainer,
         shutdown: Shutdown,

@@ -1,5 +1,6 @@
 import type { ConnectionOptions, ResultSetHeader } from 'mysql2';
 import type { DataSource } from 'typeorm';
+import type { Loads } from '../resilience/index.js';
 import { connectionOptionsOf } from './connection-options.js';
 import { isOutage } from './errors.js';
 import type { Lanes } from './lanes.js';
@@ -13,6 +14,7 @@ export class Database {
     private readonly transactions: Transactions,
     private readonly lanes: Lanes,
     private readonly replicas: Replicas,
+    private readonly loads: Loads,
   ) {}
 
   /** False while the primary's breaker is open. */
@@ -22,6 +24,14 @@ export class Database {
 
   get inTransaction(): boolean {
     return this.transactions.current !== undefined;
+  }
+
+  /**
+   * Whether reads must pass over replicas and caches. A transaction must see its own writes, and an
+   * old value that went into a cache's load would outlive the eviction that was meant for it.
+   */
+  get needsPrimary(): boolean {
+    return this.inTransaction || this.loads.current !== undefined;
   }
 
   /** For a client that needs a connection to the primary all to itself. */
@@ -70,7 +80,7 @@ export class Database {
 
   /** Runs reads on a replica that is at most 2 s behind, or failing that on the primary. */
   async mayLag<T>(work: () => Promise<T>): Promise<T> {
-    const replica = this.inTransaction ? undefined : this.replicas.pick();
+    const replica = this.needsPrimary ? undefined : this.replicas.pick();
     if (!replica) return work();
     try {
       return await this.lanes.chosen.run(replica, work);

@@ -25,7 +25,8 @@ export function Transactional(options?: TransactionOptions): AsyncMethodDecorato
 
 /**
  * Lets the method's reads go to a replica that is at most 2 s behind. It runs again on the primary
- * if the replica fails. Never use it for what a caller may just have written.
+ * if the replica fails. Never use it for what a caller may just have written. Inside a transaction
+ * or a cache's loader it does nothing.
  *
  * @example
  * @MayLag()

@@ -18,7 +18,7 @@ export class DisplayCache {
     ttlMs: number,
     load: () => Promise<unknown>,
   ): Promise<unknown> {
-    if (this.database.inTransaction) return load();
+    if (this.database.needsPrimary) return load();
     const key = `${name}:${hash('sha1', JSON.stringify(args), 'base64url')}`;
     // Kept as text, so that a hit and a miss give the same types, and each caller its own copy.
     const loadJson = async () => JSON.stringify([await load()]);

@@ -1,4 +1,5 @@
 export * from './bulkhead.js';
 export * from './callers.js';
 export * from './fallbacks.js';
+export * from './loads.js';
 export * from './unavailable.error.js';

@@ -49,7 +49,7 @@ export function CachedRead(
   const wrap = wrapMethod({
     decorator: 'CachedRead',
     runtime: CacheRegistry,
-    // A replica's old row would stay in the cache.
+    // Beneath this, it would do nothing.
     mustBeBelow: ['MayLag'],
     bind: (registry, method) =>
       many ? readMany(registry.of(cache), method) : readOne(registry.of(cache), method, key),

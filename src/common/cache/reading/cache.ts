@@ -1,6 +1,6 @@
 import { performance } from 'node:perf_hooks';
 import { type Database, isOutage } from '../../database/index.js';
-import type { Fallbacks } from '../../resilience/index.js';
+import type { Fallbacks, Loads } from '../../resilience/index.js';
 import type { KnownIds } from '../bloom/known-ids.js';
 import type { CacheMetrics } from '../cache-metrics.js';
 import type { CacheDefinition } from '../define-cache.js';
@@ -12,7 +12,6 @@ import { FILL_LEASE_MS } from '../shared/entry-scripts.js';
 import type { SharedStore } from '../shared/shared-store.js';
 import { DirectLoads } from './direct-loads.js';
 import { Flight, type Outcome, type Source } from './flight.js';
-import type { LoadScope } from './load-scope.js';
 import { Loader } from './loader.js';
 import { SharedLoads } from './shared-loads.js';
 
@@ -23,7 +22,7 @@ export interface CacheServices {
   readonly database: Database;
   readonly fallbacks: Fallbacks;
   readonly lease: LocalLease;
-  readonly loads: LoadScope;
+  readonly loads: Loads;
   readonly store: SharedStore;
   readonly entities: readonly Class[];
 }
@@ -67,19 +66,17 @@ export class Cache {
 
   /** The hot path: no allocation, and nothing to wait for. */
   peek(id: string): CachedValue | undefined {
-    const { lease, database, loads } = this.services;
+    const { lease, database } = this.services;
     const now = performance.now();
-    if (!lease.covers(now) || database.inTransaction || loads.current) return undefined;
+    if (!lease.covers(now) || database.needsPrimary) return undefined;
     return this.fromMemory(id, now);
   }
 
   /** A value for each of `wanted`, in order. */
   async read(wanted: Wanted, source: Source): Promise<readonly unknown[]> {
     const { lease, database, loads, fallbacks } = this.services;
-    // A transaction must see its own writes. A loader's result is shared with the whole fleet, so
-    // it must not rest on an entry here whose eviction is still on its way.
-    if (database.inTransaction || loads.current) {
-      return loads.load(this.definition.name, [...wanted.keys()], () =>
+    if (database.needsPrimary) {
+      return loads.ofEntries(this.definition.name, [...wanted.keys()], () =>
         source([...wanted.values()]),
       );
     }

@@ -1,8 +1,7 @@
-import type { Fallbacks } from '../../resilience/index.js';
+import type { Fallbacks, Loads } from '../../resilience/index.js';
 import type { CacheMetrics } from '../cache-metrics.js';
 import type { ValueCodec } from '../encoding/value-codec.js';
 import type { Flight, Outcome, Source } from './flight.js';
-import type { LoadScope } from './load-scope.js';
 
 export interface Loaded extends Outcome {
   readonly bytes: Buffer;
@@ -14,7 +13,7 @@ export class Loader {
     private readonly cache: string,
     private readonly codec: ValueCodec,
     private readonly metrics: CacheMetrics,
-    private readonly services: { readonly loads: LoadScope; readonly fallbacks: Fallbacks },
+    private readonly services: { readonly loads: Loads; readonly fallbacks: Fallbacks },
   ) {}
 
   async load(flights: readonly Flight[], source: Source): Promise<Map<Flight, Loaded>> {
@@ -22,7 +21,7 @@ export class Loader {
     this.metrics.loads.add(flights.length);
     const ids = flights.map(({ id }) => id);
     const { value: values, fellBack } = await fallbacks.watch(() =>
-      loads.load(this.cache, ids, () => source(flights.map(({ input }) => input))),
+      loads.ofEntries(this.cache, ids, () => source(flights.map(({ input }) => input))),
     );
     return new Map(
       flights.map((flight, index) => {
