@@ -83,21 +83,24 @@ describe('follows', () => {
     await expectFollowers(star, 1);
   });
 
-  it('marks follows as mutual when both users follow at once, until one stops', async () => {
-    const [ada, ...others] = await createShoppers(fleet.a.api, 21);
-    const both = others.flatMap((other) => [
-      send('put', ada, other, 0),
-      send('put', other, ada, 1),
-    ]);
-    expect(await statusesOf(both)).toEqual(new Set([204]));
-    expect(new Set(await idsOn('/v1/me/mutuals', ada))).toEqual(
-      new Set(others.map(({ id }) => id)),
-    );
-    expect(await idsOn('/v1/me/mutuals', others[0])).toEqual([ada.id]);
+  it('marks follows as mutual when the second arrives before the first commits, until one stops', async () => {
+    const [ada, bob] = await createShoppers(fleet.a.api, 2);
+    const mutuals = () => Promise.all([ada, bob].map((user) => idsOn('/v1/me/mutuals', user)));
 
-    await send('delete', others[0], ada);
-    expect(await idsOn('/v1/me/mutuals', ada)).not.toContain(others[0].id);
-    expect(await idsOn('/v1/me/mutuals', others[0])).toEqual([]);
+    const rowIsWritten = fleet.a.mysqlLink.holdReplyTo('INSERT INTO follows');
+    const first = send('put', ada, bob, 0);
+    const letGo = await rowIsWritten;
+    let isAnswered = false;
+    const second = send('put', bob, ada, 1).finally(() => (isAnswered = true));
+    await until(
+      async () => isAnswered || (await fleet.mysql.status('Innodb_row_lock_current_waits')),
+    );
+    letGo();
+    expect(await statusesOf([first, second])).toEqual(new Set([204]));
+    expect(await mutuals()).toEqual([[bob.id], [ada.id]]);
+
+    await send('delete', bob, ada);
+    expect(await mutuals()).toEqual([[], []]);
   });
 
   it('pages followers and following, newest first', async () => {
