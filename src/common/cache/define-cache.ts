@@ -14,6 +14,8 @@ export interface CacheTable<Key> {
     | ((row: TableRow) => Exclude<Key, readonly unknown[]> | readonly Key[] | null | undefined);
   /** Answers "not found" from memory for ids that no row has. `key` must name an integer column. */
   readonly bloom?: boolean;
+  /** Drops the whole cache when a row is deleted, for entries that the row cannot name. */
+  readonly dropOnDelete?: boolean;
 }
 
 export interface CacheOptions<Key> {

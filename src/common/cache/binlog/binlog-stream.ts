@@ -62,7 +62,8 @@ export class BinlogStream {
         event.getTypeName() === 'UpdateRows'
           ? (event as UpdateRowsEvent).rows.flatMap(({ before, after }) => [before, after])
           : (event.rows as TableRow[]);
-      this.changes.addRows(event.tableMap[event.tableId]?.tableName ?? '', rows);
+      const deleted = event.getTypeName() === 'DeleteRows';
+      this.changes.addRows(event.tableMap[event.tableId]?.tableName ?? '', rows, { deleted });
     }
   }
 }

@@ -24,6 +24,15 @@ it('drops a cache whose keys cannot be worked out', () => {
   expect(changes.take()).toEqual(everything);
 });
 
+it('drops a cache with dropOnDelete for a deleted row, and for no other change', () => {
+  const table = { name: 'users', key: () => null, dropOnDelete: true };
+  const ofUsers = new Changes('shop', [{ cache: 'session', table }]);
+  ofUsers.addRows('users', [{ id: 1 }]);
+  expect(ofUsers.take()).toEqual([]);
+  ofUsers.addRows('users', [{ id: 1 }], { deleted: true });
+  expect(ofUsers.take()).toEqual([{ cache: 'session' }]);
+});
+
 it.each([
   ['shop', 'TRUNCATE posts', everything],
   ['shop', 'alter table `POSTS` add x int', everything],

@@ -16,10 +16,14 @@ export class Changes {
     private readonly followed: readonly FollowedCache[],
   ) {}
 
-  addRows(tableName: string, rows: readonly TableRow[]): void {
+  addRows(tableName: string, rows: readonly TableRow[], { deleted = false } = {}): void {
     for (const { cache, table } of this.followed) {
       const ids = this.pending.get(cache) ?? new Set();
       if (ids === 'all' || table.name.toLowerCase() !== tableName.toLowerCase()) continue;
+      if (deleted && table.dropOnDelete) {
+        this.pending.set(cache, 'all');
+        continue;
+      }
       try {
         for (const row of rows) for (const key of keysOf(table, row)) ids.add(entryId(key));
         if (ids.size > 0) this.pending.set(cache, ids.size > MOST_IDS ? 'all' : ids);
