@@ -14,8 +14,13 @@ export interface KnownSession {
   readonly expiresAt: number;
 }
 
-// Every signed-in request needs one, and an entry is small.
-const sessions = defineCache<string, KnownSession>({ name: 'session', localSize: 100_000 });
+const sessions = defineCache<string, KnownSession>({
+  name: 'session',
+  // Every signed-in request needs one, and an entry is small.
+  localSize: 100_000,
+  // Only other programs delete users, and a user's row does not say which tokens were theirs.
+  table: { name: 'users', key: () => null, dropOnDelete: true },
+});
 
 const LIFETIME_MS = toMilliseconds('30d', 'A session');
 
