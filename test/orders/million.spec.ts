@@ -11,7 +11,7 @@ import {
   startRedis,
   stopAll,
 } from '../support/index.js';
-import { hold, numbers, pagesOf, seedOrders, type Shopper } from './support.js';
+import { hold, numbers, pagesOf, rowsReadBy, seedOrders, type Shopper } from './support.js';
 
 const ORDERS = 1_000_000;
 /** The file is about as large as this, so an export that kept its rows would crash the instance. */
@@ -49,20 +49,16 @@ it('exports 1,000,000 orders from an instance with a small heap', async () => {
 
 it('reads only a few rows to place an order or to list a page, however deep', async () => {
   const [buyer] = await createShoppers(shop.api, 1);
-  const rowsRead = async () => {
-    const counters = await mysql.query("SHOW GLOBAL STATUS LIKE 'Handler_read%'");
-    return counters.reduce((sum, { Value }) => sum + Number(Value), 0);
-  };
-  const before = await rowsRead();
-
-  await hold(shop.api, buyer, product);
-  const filters = ['', `productId=${product.id}`, `userId=${shopper.id}`, `userId=${buyer.id}`];
-  for (const filter of filters) {
-    for (const rest of ['', '&cursor=1000', '&status=confirmed&cursor=1000', '&status=expired']) {
-      expect((await shop.api.admin.get(`/v1/admin/orders?${filter}${rest}`)).status).toBe(200);
+  const rowsRead = await rowsReadBy(mysql, async () => {
+    await hold(shop.api, buyer, product);
+    const filters = ['', `productId=${product.id}`, `userId=${shopper.id}`, `userId=${buyer.id}`];
+    for (const filter of filters) {
+      for (const rest of ['', '&cursor=1000', '&status=confirmed&cursor=1000', '&status=expired']) {
+        expect((await shop.api.admin.get(`/v1/admin/orders?${filter}${rest}`)).status).toBe(200);
+      }
     }
-  }
-  expect((await rowsRead()) - before).toBeLessThan(ORDERS / 50);
+  });
+  expect(rowsRead).toBeLessThan(ORDERS / 50);
 });
 
 it('audits in pages that say whether there is more, and leave no product out', async () => {

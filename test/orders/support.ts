@@ -132,6 +132,19 @@ export async function recordStatements<T>(
   return work(soFar).finally(() => mysql.query('SET GLOBAL general_log = 0'));
 }
 
+/** The rows that MySQL reads while `work` runs, for every instance. */
+export async function rowsReadBy(mysql: Mysql, work: () => Promise<void>) {
+  const soFar = async () => {
+    const counters = await mysql.query(
+      "SHOW GLOBAL STATUS WHERE Variable_name REGEXP '^Handler_(read|icp_attempts)'",
+    );
+    return counters.reduce((sum, { Value }) => sum + Number(Value), 0);
+  };
+  const before = await soFar();
+  await work();
+  return (await soFar()) - before;
+}
+
 /** A table of the numbers `n` from 1 to `count`, up to 1,000,000, to make rows from. */
 export function numbers(count: number) {
   const thousand = `(SELECT n FROM JSON_TABLE('[${Array(1000).fill(0).join()}]', '$[*]' COLUMNS (n FOR ORDINALITY)) AS t)`;

@@ -1,4 +1,4 @@
-import { type FindOperator, LessThan } from 'typeorm';
+import { And, type FindOperator, LessThan, LessThanOrEqual, MoreThanOrEqual } from 'typeorm';
 import { z } from 'zod';
 import { numeral } from './fields.js';
 
@@ -13,26 +13,47 @@ export interface Page<Item> {
 export const pageQuery = z.strictObject({
   limit: numeral
     .refine((limit) => limit <= MAX_PAGE_SIZE, `Must be at most ${MAX_PAGE_SIZE}`)
-    .prefault('20'),
-  cursor: numeral.optional(),
+    .prefault('20')
+    .describe(`From 1 to ${MAX_PAGE_SIZE}`),
+  cursor: numeral.optional().describe('The nextCursor of the page before'),
 });
 
 export type PageQuery = z.output<typeof pageQuery>;
+
+/** `?period=` and `?limit=`, for a ranking. */
+export const leaderboardQuery = pageQuery
+  .pick({ limit: true })
+  .extend({ period: z.enum(['day', 'all']).default('all') });
+
+export type LeaderboardQuery = z.output<typeof leaderboardQuery>;
 
 export function pageOf<Item extends z.ZodType>(item: Item) {
   return z.object({ items: z.array(item), nextCursor: z.string().nullable() });
 }
 
 /**
- * TypeORM's find options for a page, newest first. They fetch one row more, for `toPage`.
+ * TypeORM's find options for a page, newest first. They fetch one row more, for `toPage`. The
+ * table needs an index on the columns of `where`, in the order given, followed by `id`.
  *
  * @example
  * const rows = await this.articles.find(newestFirst(query, { authorId }));
  * return toPage(rows, query, toView);
  */
 export function newestFirst<Where extends object>({ limit, cursor }: PageQuery, where?: Where) {
-  const id: { id?: FindOperator<number> } = cursor ? { id: LessThan(cursor) } : {};
-  return { where: { ...(where as Where), ...id }, order: { id: 'DESC' as const }, take: limit + 1 };
+  const bounds: Record<string, FindOperator<unknown>> = cursor ? { id: LessThan(cursor) } : {};
+  const order: Record<string, 'DESC'> = {};
+  for (const [column, value] of Object.entries(where ?? {})) {
+    if (typeof value !== 'number' && typeof value !== 'boolean') continue;
+    // Given `column = ?`, MySQL may walk the primary key, and MariaDB every row that is newer than
+    // the cursor. TypeORM cannot force an index, but a range of one value, sorted on, suits no other.
+    bounds[column] = And(MoreThanOrEqual(value), LessThanOrEqual(value));
+    order[column] = 'DESC';
+  }
+  return {
+    where: { ...where, ...bounds } as Where,
+    order: { ...order, id: 'DESC' as const },
+    take: limit + 1,
+  };
 }
 
 /** From rows fetched with `limit + 1`: the extra one only shows that there is a next page. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { fields, pageQuery } from '../../common/http/index.js';
+import { fields } from '../../common/http/index.js';
 
 export const viewSchema = z
   .strictObject({
@@ -15,16 +15,10 @@ export const statsSchema = z.object({
   uniqueVisitors: z.int().describe('An estimate, with a standard error of 0.81%.'),
 });
 
-export const leaderboardQuery = z.strictObject({
-  period: z.enum(['day', 'all']).default('all'),
-  limit: pageQuery.shape.limit,
-});
-
 const leaderSchema = z.object({ productId: z.int(), name: z.string(), views: z.int() });
 
 export const leaderboardSchema = z.object({ items: z.array(leaderSchema) });
 
 export type View = z.output<typeof viewSchema>;
 export type Stats = z.output<typeof statsSchema>;
-export type LeaderboardQuery = z.output<typeof leaderboardQuery>;
 export type Leader = z.output<typeof leaderSchema>;

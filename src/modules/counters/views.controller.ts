@@ -1,10 +1,16 @@
 import { Body, Controller, Get, Post, Query } from '@nestjs/common';
-import { HotPath, IdParam, Public, Returns, WithShortcut } from '../../common/http/index.js';
+import {
+  HotPath,
+  IdParam,
+  type LeaderboardQuery,
+  leaderboardQuery,
+  Public,
+  Returns,
+  WithShortcut,
+} from '../../common/http/index.js';
 import { ViewShortcut } from './view-shortcut.js';
 import {
   type Leader,
-  type LeaderboardQuery,
-  leaderboardQuery,
   leaderboardSchema,
   type Stats,
   statsSchema,

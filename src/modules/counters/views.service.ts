@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { Counters, defineCounter } from '../../common/counting/index.js';
 import { CachedForDisplay } from '../../common/display-cache/index.js';
+import type { LeaderboardQuery } from '../../common/http/index.js';
 import { type Product, ProductsService } from '../products/index.js';
-import type { Leader, LeaderboardQuery, Stats } from './view.schemas.js';
+import type { Leader, Stats } from './view.schemas.js';
 
 const views = defineCounter({ name: 'views', ranked: true });
 

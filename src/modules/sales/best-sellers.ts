@@ -2,9 +2,10 @@ import { Injectable } from '@nestjs/common';
 import { Calendar } from '../../common/counting/index.js';
 import { Database } from '../../common/database/index.js';
 import { CachedForDisplay } from '../../common/display-cache/index.js';
+import type { LeaderboardQuery } from '../../common/http/index.js';
 import { OnOrderChanges, type OrderChange } from '../orders/index.js';
 import { ProductsService } from '../products/index.js';
-import type { BestSellerList, BestSellersQuery } from './sales.schemas.js';
+import type { BestSellerList } from './sales.schemas.js';
 
 const ALL_TIME = 'all';
 /** Well past the longest page, since drafts and deleted products are left out afterwards. */
@@ -35,7 +36,7 @@ export class BestSellers {
     );
   }
 
-  async top({ period, limit }: BestSellersQuery): Promise<BestSellerList> {
+  async top({ period, limit }: LeaderboardQuery): Promise<BestSellerList> {
     const sold = new Map(await this.ranking(period === 'day' ? this.calendar.today() : ALL_TIME));
     const products = (await this.products.findVisible([...sold.keys()])).slice(0, limit);
     return {

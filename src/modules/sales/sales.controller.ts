@@ -1,12 +1,12 @@
 import { Controller, Get, Query } from '@nestjs/common';
-import { Public, Returns } from '../../common/http/index.js';
-import { BestSellers } from './best-sellers.js';
 import {
-  type BestSellerList,
-  type BestSellersQuery,
-  bestSellersQuery,
-  bestSellersSchema,
-} from './sales.schemas.js';
+  type LeaderboardQuery,
+  leaderboardQuery,
+  Public,
+  Returns,
+} from '../../common/http/index.js';
+import { BestSellers } from './best-sellers.js';
+import { type BestSellerList, bestSellersSchema } from './sales.schemas.js';
 
 @Controller('v1/leaderboards/sales')
 @Public()
@@ -15,7 +15,7 @@ export class SalesController {
 
   @Get()
   @Returns(200, bestSellersSchema)
-  top(@Query({ schema: bestSellersQuery }) query: BestSellersQuery): Promise<BestSellerList> {
+  top(@Query({ schema: leaderboardQuery }) query: LeaderboardQuery): Promise<BestSellerList> {
     return this.bestSellers.top(query);
   }
 }
