@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EXTENDED_APP, inOrderAtLockOf, outcome } from '../auth/accounts.js';
+import { numbers, rowsReadBy } from '../orders/support.js';
 import { createShoppers, until, useFleet } from '../support/index.js';
 
 const fleet = useFleet({ entry: EXTENDED_APP });
@@ -69,6 +70,23 @@ describe('points', () => {
     expect((await fleet.b.api.get('/v1/me/points', { token: other.token })).body.balance).toBe(7);
   });
 
+  it('are listed from a deep cursor without reading the newer entries', async () => {
+    const { insertId } = await fleet.mysql.query(
+      `INSERT INTO point_entries (user_id, delta, reason, created_at)
+       SELECT IF(n <= 12000, ?, 0), n, '', NOW() FROM ${numbers(30_000)} AS numbers ORDER BY n`,
+      [user.id],
+    );
+    await fleet.mysql.query('ANALYZE TABLE point_entries');
+    const rowsRead = await rowsReadBy(fleet.mysql, async () => {
+      for (const depth of [3_000, 6_000, 30_000]) {
+        const { items } = await own(`points?limit=2&cursor=${Number(insertId) + depth}`);
+        const newest = Math.min(depth, 12_000);
+        expect(items.map(({ delta }) => delta)).toEqual([newest, newest - 1]);
+      }
+    });
+    expect(rowsRead).toBeLessThan(3_000);
+  });
+
   it('cannot be spent twice', async () => {
     await addPoints(30);
     const answers = await times(10, (via) => addPoints(-10, { via }));
@@ -118,6 +136,13 @@ describe('a coupon', () => {
     await sleep(310);
     expect((await home()).coupons).toEqual([]);
     expect(outcome(await post(`coupons/${id}/redeem`))).toBe('409 coupon_expired');
+  });
+
+  it('takes a null reference as none, and is then not redeemed again', async () => {
+    const { id } = await grant();
+    const redeem = () => post(`coupons/${id}/redeem`, { reference: null });
+    expect(outcome(await redeem())).toBe('200');
+    expect(outcome(await redeem())).toBe('409 coupon_redeemed');
   });
 
   it('cannot be redeemed for another user', async () => {

@@ -53,11 +53,20 @@ export function text(maxLength: number, { minLength = 1 } = {}) {
     .meta({ maxLength });
 }
 
+/** As `strftime`, SQL clients and Ruby write one: a space for the T, or an offset such as +0100. */
+const LOOSE_TIME = /^(\d{4}-\d\d-\d\d)[T ]([\d:.]+) ?(?:Z|([+-]\d\d):?(\d\d)?)$/;
+
+function toRfc3339(given: string): string {
+  const [, date, clock, hours = '+00', minutes = '00'] = LOOSE_TIME.exec(given) ?? [];
+  return date ? `${date}T${clock}${hours}:${minutes}` : given;
+}
+
 /** An ISO 8601 time with any offset, within what a DATETIME can hold. */
 export const instant = z
   .string()
   .trim()
   .toUpperCase()
+  .overwrite(toRfc3339)
   .meta({ format: 'date-time' })
   .pipe(
     z.union(

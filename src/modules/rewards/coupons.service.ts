@@ -48,12 +48,12 @@ export class CouponsService {
 
   /** Succeeds once. Only a retry that gives the same `reference` succeeds again. */
   @DelayedEvict(unredeemed)
-  async redeem(userId: number, id: number, reference?: string): Promise<CouponView> {
+  async redeem(userId: number, id: number, reference?: string | null): Promise<CouponView> {
     const lock = { mode: 'pessimistic_write' } as const;
     const row = await this.coupons.findOne({ where: { id, userId }, lock });
     const coupon = toView(found(row, 'coupon'));
     if (coupon.status === 'redeemed') {
-      if (coupon.reference === reference) return coupon;
+      if (reference && coupon.reference === reference) return coupon;
       throw new Problem(409, 'coupon_redeemed', 'This coupon has been redeemed already.');
     }
     if (coupon.status === 'expired') {

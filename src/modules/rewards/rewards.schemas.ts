@@ -38,7 +38,7 @@ export const grantCouponBody = z.strictObject({
 });
 export type GrantCoupon = z.output<typeof grantCouponBody>;
 
-export const redeemBody = z.strictObject({ reference: fields.text(255).optional() });
+export const redeemBody = z.strictObject({ reference: fields.text(255).nullish() });
 export type Redeem = z.output<typeof redeemBody>;
 
 export const usableCouponSchema = z.object({

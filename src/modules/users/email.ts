@@ -2,6 +2,9 @@ import { z } from 'zod';
 import { fields, Problem } from '../../common/http/index.js';
 
 const ADDRESS = /^[^\s@\p{C}]+@[^\s@.\p{C}]+(\.[^\s@.\p{C}]+)+$/u;
+/** What stands around an address that is pasted from a list, a link or a mail header. */
+const WRAPPING = /[<>()[\]",;:\\]/;
+const EXAMPLE = 'Must be an email address such as ada@example.com';
 const MAX_LENGTH = 254;
 
 /**
@@ -21,7 +24,11 @@ export const email = z
   .trim()
   .max(MAX_LENGTH, { abort: true, error: `Must be at most ${MAX_LENGTH} characters` })
   .overwrite(foldEmail)
-  .pipe(fields.text(MAX_LENGTH).regex(ADDRESS, 'Must be an email address such as ada@example.com'));
+  .pipe(
+    fields
+      .text(MAX_LENGTH)
+      .refine((given) => ADDRESS.test(given) && !WRAPPING.test(given), EXAMPLE),
+  );
 
 /** `field` says where in the request the email stands. */
 export function emailTaken(field: string): Problem {
