@@ -71,6 +71,7 @@ export { type StockLevels, StockModule, StockService } from './stock/index.js';
 export {
   type Account,
   homePage,
+  OnUserErased,
   type Profile,
   profileSchema,
   UsersModule,

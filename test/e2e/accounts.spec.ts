@@ -11,7 +11,8 @@ import {
   signUp,
   tokenFor,
 } from '../auth/accounts.js';
-import { createShoppers, until, useFleet } from '../support/index.js';
+import { amend, hold } from '../orders/support.js';
+import { createProduct, createShoppers, until, useFleet } from '../support/index.js';
 
 const fleet = useFleet({ entry: EXTENDED_APP });
 
@@ -55,6 +56,13 @@ describe('signing up and in', () => {
     for (const attempt of [email, imported, newEmail()]) {
       expect(outcome(await signIn(api, attempt, 'a guess'))).toBe('401 invalid_credentials');
     }
+  });
+
+  it('refuses an email that was pasted with what stood around it', async () => {
+    const pasted = ['mailto:a@b.io', '<a@b.io>', '"a@b.io"', '(a@b.io)', 'a@b.io,', 'a@b.io;'];
+    const { body } = await importUsers(fleet.a.api, ...pasted.map((email) => ({ email })));
+    expect(body.errors.map(({ field }) => field)).toEqual(pasted.map((_, n) => `users.${n}.email`));
+    expect(outcome(await importUsers(fleet.a.api, { email: "o'neil+x@b.io" }))).toBe('201');
   });
 
   it('shows a new nickname at once on the other instance, and never the email', async () => {
@@ -107,7 +115,7 @@ describe('users written with plain SQL', () => {
     expect(isStable).toBe(1);
   });
 
-  it('are found, renamed and removed on every instance', async () => {
+  it('are found, renamed, and removed with their cached sessions, on every instance', async () => {
     const shown = (nickname) =>
       until(async () => {
         const answers = await Promise.all(
@@ -121,9 +129,12 @@ describe('users written with plain SQL', () => {
     await fleet.mysql.query(`UPDATE users SET nickname = 'Renamed' WHERE id = 5000`);
     await shown('Renamed');
     const token = await tokenFor(fleet.a.api, 5000);
+    const bystander = await member();
+    expect(await statusesOf(token)).toEqual([200, 200]);
     await fleet.mysql.query('DELETE FROM users WHERE id = 5000');
+    await until(async () => (await statusesOf(token)).join() === '401,401', { timeout: 2000 });
     await shown(undefined);
-    expect(await statusesOf(token)).toEqual([401, 401]);
+    expect(await statusesOf(bystander.token)).toEqual([200, 200]);
   });
 });
 
@@ -267,6 +278,18 @@ describe('ending sessions', () => {
     expect(outcome(await shutOut.erasing({ id }))).toBe('200');
     expect(outcome(await admin().post(`/v1/admin/users/${id}/enable`))).toBe('409 account_erased');
     expect((await importUsers(fleet.a.api, person)).body.items[0].id).toBeGreaterThan(id);
+  });
+
+  it("erases the metadata of the user's orders, and of nobody else's", async () => {
+    const { api } = fleet.a;
+    const [buyers, product] = [await createShoppers(api, 2), await createProduct(api)];
+    const payment = { paymentRef: 'auth_1', metadata: { address: '1 Quay Street' } };
+    const orders = await Promise.all(buyers.map((buyer) => hold(api, buyer, product)));
+    for (const order of orders) await amend(api, order, 'confirm', payment);
+
+    await shutOut.erasing(buyers[0]);
+    const after = await Promise.all(orders.map(({ id }) => admin().get(`/v1/admin/orders/${id}`)));
+    expect(after.map(({ body }) => body)).toMatchObject([{ ...payment, metadata: null }, payment]);
   });
 
   it('keeps the newest 100 sessions of a user who signs in', async () => {

@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { Migrations } from '../../common/database/index.js';
 import { AdminUsersController } from './admin-users.controller.js';
+import { ErasureHooks } from './erasure-hooks.js';
 import { CreateUsers1798675200100 } from './migrations/create-users.js';
 import { UserImportService } from './user-import.service.js';
 import { User } from './user.entity.js';
@@ -12,7 +13,7 @@ import { UsersService } from './users.service.js';
 @Module({
   imports: [TypeOrmModule.forFeature([User])],
   controllers: [UsersController, AdminUsersController],
-  providers: [UsersService, UserImportService],
+  providers: [ErasureHooks, UsersService, UserImportService],
   exports: [UsersService],
 })
 export class UsersModule {}

@@ -7,6 +7,7 @@ import { CachedRead, DelayedEvict } from '../../common/cache/index.js';
 import { isDuplicateKey } from '../../common/database/index.js';
 import { found, newestFirst, type Page, toPage } from '../../common/http/index.js';
 import { emailTaken } from './email.js';
+import { ErasureHooks } from './erasure-hooks.js';
 import { homePage } from './home-page.js';
 import { profiles } from './profiles.cache.js';
 import { User } from './user.entity.js';
@@ -25,7 +26,10 @@ const CREDENTIALS = { id: true, passwordHash: true, status: true };
 
 @Injectable()
 export class UsersService {
-  constructor(@InjectRepository(User) private readonly users: Repository<User>) {}
+  constructor(
+    @InjectRepository(User) private readonly users: Repository<User>,
+    private readonly erasureHooks: ErasureHooks,
+  ) {}
 
   @PagePart(homePage, 'profile')
   @CachedRead(profiles)
@@ -109,6 +113,7 @@ export class UsersService {
       passwordHash: null,
       status: 'erased',
     });
+    await this.erasureHooks.run(id);
   }
 
   @Batched()
