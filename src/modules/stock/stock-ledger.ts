@@ -8,10 +8,15 @@ import type { Adjustment, NewAdjustment, StockLevels } from './stock.schemas.js'
 
 export const NO_STOCK: StockLevels = Object.freeze({ total: 0, available: 0, held: 0, sold: 0 });
 
+const PLACES = ['available', 'held', 'sold'] as const;
+
+type Place = (typeof PLACES)[number];
+
 /** Units that go from one state to another. The total stays as it is. */
 export interface Movement {
-  readonly from: 'available' | 'held' | 'sold';
-  readonly to: 'available' | 'held' | 'sold';
+  readonly productId: number;
+  readonly from: Place;
+  readonly to: Place;
   readonly units: number;
 }
 
@@ -53,17 +58,33 @@ export class StockLedger {
     return this.lock(productId);
   }
 
-  /** Needs the row's lock. */
-  async move(productId: number, movements: readonly Movement[]): Promise<void> {
+  /** Locks those of the rows that nobody else has locked, without waiting, and says which. */
+  async lockIdle(productIds: readonly number[]): Promise<Set<number>> {
+    const rows = await this.database.query<{ product_id: string }>(
+      'SELECT product_id FROM stock WHERE product_id IN (?) FOR UPDATE SKIP LOCKED',
+      [productIds],
+    );
+    return new Set(rows.map((row) => Number(row.product_id)));
+  }
+
+  /** One statement for any number of products. Needs their rows' locks. */
+  async move(movements: readonly Movement[]): Promise<void> {
     if (movements.length === 0) return;
-    const net = { available: 0, held: 0, sold: 0 };
-    for (const { from, to, units } of movements) {
+    const nets = new Map<number, Record<Place, number>>();
+    for (const { productId, from, to, units } of movements) {
+      const net = nets.get(productId) ?? { available: 0, held: 0, sold: 0 };
       net[from] -= units;
       net[to] += units;
+      nets.set(productId, net);
     }
+    const change = `CASE product_id${' WHEN ? THEN ?'.repeat(nets.size)} END`;
     await this.database.execute(
-      'UPDATE stock SET available = available + ?, held = held + ?, sold = sold + ? WHERE product_id = ?',
-      [net.available, net.held, net.sold, productId],
+      `UPDATE stock SET ${PLACES.map((place) => `${place} = ${place} + ${change}`).join(', ')}
+       WHERE product_id IN (?)`,
+      [
+        ...PLACES.flatMap((place) => [...nets].flatMap(([id, net]) => [id, net[place]])),
+        [...nets.keys()],
+      ],
     );
   }
 

@@ -3,6 +3,8 @@ import { Batched } from '../../../common/batching/index.js';
 import { Database, Transactional } from '../../../common/database/index.js';
 import { found } from '../../../common/http/index.js';
 import { type LedgerEntry, type Movement, StockLedger } from '../../stock/index.js';
+import { OnUserErased } from '../../users/index.js';
+import { byProduct } from '../by-product.js';
 import type { OrderChange } from '../changes/order-change.js';
 import { OrderChanges } from '../changes/order-changes.js';
 import { AMENDABLE_COLUMNS, type OrderPatch, type OrderRow, toOrder } from '../order-row.js';
@@ -53,6 +55,27 @@ export class Amendments {
   @Transactional()
   async applyAll(productId: number, amendments: Amendment[]): Promise<Map<Amendment, Outcome>> {
     await this.stock.lock(productId);
+    return this.applyUnderLock(amendments);
+  }
+
+  /** For many products' orders in one commit. Leaves out the products whose stock is locked. */
+  @Transactional()
+  async applyToIdle(amendments: Amendment[]): Promise<Map<Amendment, Outcome>> {
+    const idle = await this.stock.lockIdle(amendments.map(({ productId }) => productId));
+    if (idle.size === 0) return new Map();
+    return this.applyUnderLock(amendments.filter(({ productId }) => idle.has(productId)));
+  }
+
+  /** Metadata is where a shop puts an address. It moves no stock, so this needs no lock. */
+  @OnUserErased()
+  async clearMetadata(userId: number): Promise<void> {
+    await this.database.execute(
+      'UPDATE orders SET metadata = NULL WHERE user_id = ? AND metadata IS NOT NULL',
+      [userId],
+    );
+  }
+
+  private async applyUnderLock(amendments: Amendment[]): Promise<Map<Amendment, Outcome>> {
     const rows = await this.database.query<OrderRow & { now: Date }>(
       'SELECT *, UTC_TIMESTAMP(3) AS now FROM orders WHERE id IN (?)',
       [amendments.map(({ orderId }) => Number(orderId))],
@@ -79,9 +102,14 @@ export class Amendments {
     if (changes.length === 0) return outcomes;
 
     await this.save(patches);
-    await this.stock.move(productId, movements);
-    const writeOffs = changes.flatMap(writeOffOf);
-    if (writeOffs.length > 0) await this.stock.adjust(productId, writeOffs);
+    await this.stock.move(movements);
+    // Units that are not restocked pass through `available` and leave the total, in one commit.
+    const writtenOff = changes
+      .map(({ order }) => order)
+      .filter(({ restocked }) => restocked === false);
+    for (const [productId, gone] of byProduct(writtenOff, (order) => order.productId)) {
+      await this.stock.adjust(productId, gone.map(toWriteOff));
+    }
     await this.changes.publish(changes);
     return outcomes;
   }
@@ -112,12 +140,15 @@ export class Amendments {
   }
 }
 
-function movementBetween(before: Order, { status, quantity }: Order): Movement {
-  return { from: PLACE_IN_STOCK[before.status], to: PLACE_IN_STOCK[status], units: quantity };
+function movementBetween(before: Order, { productId, status, quantity }: Order): Movement {
+  return {
+    productId,
+    from: PLACE_IN_STOCK[before.status],
+    to: PLACE_IN_STOCK[status],
+    units: quantity,
+  };
 }
 
-/** Units that are not restocked pass through `available` and leave the total, in one commit. */
-function writeOffOf({ order }: OrderChange): LedgerEntry[] {
-  if (order.restocked !== false) return [];
-  return [{ delta: -order.quantity, reason: order.cancelReason!, orderId: order.id }];
+function toWriteOff({ id, quantity, cancelReason }: Order): LedgerEntry {
+  return { delta: -quantity, reason: cancelReason!, orderId: id };
 }

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Database, InBackground } from '../../../common/database/index.js';
 import { Periodic, Shutdown } from '../../../common/lifecycle/index.js';
+import { byProduct } from '../by-product.js';
 import { type Amendment, Amendments } from './amendments.js';
 
 /** Small enough that a sale waits only milliseconds for its turn at the stock lock. */
@@ -21,10 +22,13 @@ export class HoldExpiry {
     // Products that another instance is working through, or that fail, wait for the next sweep.
     const passedOver: number[] = [];
     const failures: unknown[] = [];
-    let due: Map<number, Amendment[]>;
-    do {
-      due = await this.nextDue(passedOver);
-      for (const [productId, amendments] of due) {
+    while (passedOver.length < BATCH_SIZE) {
+      const due = await this.nextDue(passedOver);
+      if (due.length === 0 || this.shutdown.signal.aborted) break;
+      // If that fails, the products' own turns show which of them is at fault.
+      const together = await this.amendments.applyToIdle(due).catch(() => undefined);
+      const left = due.filter((amendment) => !together?.has(amendment));
+      for (const [productId, amendments] of byProduct(left, (each) => each.productId)) {
         if (this.shutdown.signal.aborted) return;
         const expired = await this.expire(productId, amendments).catch((error: unknown) => {
           failures.push(error);
@@ -32,7 +36,7 @@ export class HoldExpiry {
         });
         if (expired === 0) passedOver.push(productId);
       }
-    } while (due.size > 0 && passedOver.length < BATCH_SIZE);
+    }
     if (failures.length > 0) throw failures[0];
   }
 
@@ -41,7 +45,7 @@ export class HoldExpiry {
     return [...outcomes.values()].filter(({ change }) => change).length;
   }
 
-  private async nextDue(passedOver: number[]): Promise<Map<number, Amendment[]>> {
+  private async nextDue(passedOver: number[]): Promise<Amendment[]> {
     const rows = await this.database.query<{ id: string; product_id: string }>(
       `SELECT id, product_id FROM orders FORCE INDEX (orders_due)
        WHERE status = 'held' AND expires_at <= UTC_TIMESTAMP(3) AND product_id NOT IN (?)
@@ -49,12 +53,10 @@ export class HoldExpiry {
       // The 0 keeps the list from being empty, which SQL does not allow.
       [[0, ...passedOver], BATCH_SIZE],
     );
-    const byProduct = new Map<number, Amendment[]>();
-    for (const row of rows) {
-      const productId = Number(row.product_id);
-      const amendment: Amendment = { orderId: row.id, productId, action: { kind: 'expire' } };
-      if (!byProduct.get(productId)?.push(amendment)) byProduct.set(productId, [amendment]);
-    }
-    return byProduct;
+    return rows.map(({ id, product_id }) => ({
+      orderId: id,
+      productId: Number(product_id),
+      action: { kind: 'expire' },
+    }));
   }
 }

@@ -1,5 +1,6 @@
 import { Injectable, type OnModuleInit, SetMetadata } from '@nestjs/common';
 import { DecoratedMethods, type MethodDecoratorFor } from '../../../common/decorating/index.js';
+import { byProduct } from '../by-product.js';
 import type { OrderChange } from './order-change.js';
 import { OrderFeed } from './order-feed.js';
 
@@ -43,6 +44,8 @@ export class OrderChanges implements OnModuleInit {
 
   async publish(changes: readonly OrderChange[]): Promise<void> {
     await this.feed.append(changes);
-    for (const hook of this.hooks) await hook(changes);
+    for (const batch of byProduct(changes, ({ order }) => order.productId).values()) {
+      for (const hook of this.hooks) await hook(batch);
+    }
   }
 }

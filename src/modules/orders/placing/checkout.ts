@@ -117,7 +117,7 @@ export class Checkout {
     if (!product || winners.length === 0) return toOutcomes(verdicts, survey.earlier);
 
     const placed = await this.queries.insert(winners, product, survey);
-    await this.stock.move(productId, [{ from: 'available', to: 'held', units }]);
+    await this.stock.move([{ productId, from: 'available', to: 'held', units }]);
     await this.changes.publish(
       [...placed.values()].map((order) => ({ type: 'placed', at: survey.now, order })),
     );
