@@ -27,9 +27,11 @@ export async function runCommand(command, main) {
   await reportingErrors(async () => {
     const options = readOptions(command, process.argv.slice(2));
     if (options.help) return console.log(usage(command));
-    await Promise.race([main(options, own), interrupted()]).finally(() => stopAll(...owned));
+    const code = await Promise.race([main(options, own), interrupted()]).finally(() =>
+      stopAll(...owned),
+    );
+    process.exit(code ?? process.exitCode);
   });
-  process.exit();
 }
 
 /** The listeners stay, since Ctrl-C arrives twice: from the terminal, and passed on by npm. */
@@ -38,7 +40,9 @@ function interrupted() {
     for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, resolve);
   }).then((signal) => {
     console.log('\nStopping.');
-    process.exitCode ??= 128 + constants.signals[signal];
+    // The sale runs on while its servers go, and has nothing true left to say.
+    process.stdout.cork();
+    return process.exitCode ?? 128 + constants.signals[signal];
   });
 }
 
@@ -57,7 +61,7 @@ function readOptions({ name, options }, args) {
   }
   for (const [key, { range, fallback }] of Object.entries(options)) {
     if (!range) continue;
-    const text = values[key];
+    const text = values[key]?.toString();
     values[key] = text === undefined ? fallback : Number(text);
     if (text === undefined) continue;
     if (!/^\d+$/.test(text) || values[key] < range[0] || values[key] > range[1]) {
