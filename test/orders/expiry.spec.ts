@@ -49,7 +49,9 @@ it('expires the holds of 3,000 products in a few commits, and then one that was 
   );
 
   const stillHeld = 'SELECT 1 FROM stock WHERE product_id > 1000 AND held > 0 LIMIT 1';
-  await until(async () => (await mysql.query(stillHeld)).length === 0).finally(lock.release);
+  await until(async () => (await mysql.query(stillHeld)).length === 0).finally(() =>
+    lock.release(),
+  );
   await until(async () => (await stockOf(a.api, busy)).held === 0);
 
   const batches = await mysql.query('SELECT size FROM order_change_batches WHERE id > ?', [start]);
