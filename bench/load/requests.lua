@@ -4,6 +4,7 @@ local ffi = require('ffi')
 ffi.cdef([[
   struct moment { long seconds; int microseconds; };
   int gettimeofday(struct moment *, void *);
+  int usleep(unsigned int);
 ]])
 
 local moment = ffi.new('struct moment')
@@ -13,7 +14,7 @@ local function now()
 end
 
 local plan, startedAt, worker
-local idle, fields = 0, {}
+local calls, idle, fields = 0, 0, {}
 
 function setup(thread)
   worker = thread
@@ -31,7 +32,13 @@ function init(args)
 end
 
 function request()
-  startedAt = startedAt or now()
+  calls = calls + 1
+  if calls <= 2 then
+    -- The first call is wrk's check of this script. By the second it has opened its connections,
+    -- and Node, which accepts one in each turn of its event loop, needs a quiet moment for them.
+    if calls == 2 then ffi.C.usleep(plan.connections * 800) end
+    startedAt = now()
+  end
   elapsed = now() - startedAt
   if elapsed >= plan.seconds then
     -- A connection asks for its next request once its last is answered.

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import { findProgram, ROOT, temporaryFolder } from '../../scripts/harness/index.js';
 import { afterThisProcess } from '../../scripts/servers/watchdog.js';
+import { toHttp } from './to-http.js';
 
 const SCRIPT = path.join(ROOT, 'bench/load/requests.lua');
 const LAST_ANSWER_SECONDS = 30;
@@ -28,9 +29,9 @@ const LAST_ANSWER_SECONDS = 30;
  * @param {Requests} requests
  * @param {{ seconds: number, firstNumber: number }} run
  */
-export async function runWrk(url, { line, headers = [], body, ...requests }, run) {
+export async function runWrk(url, { line, headers, body, ...requests }, run) {
   const defaults = { tokens: [''], firstId: 1, ids: 1, idStep: 1, requestsPerId: 1 };
-  const plan = { ...defaults, ...requests, ...run, template: toHttp(url, line, headers, body) };
+  const plan = { ...defaults, ...requests, ...run, template: toHttp(url, { line, headers, body }) };
   const { dir, remove } = await temporaryFolder('wrk');
   try {
     const planFile = path.join(dir, 'plan.lua');
@@ -60,13 +61,6 @@ async function untilAnswered(args) {
   const { stdout } = await running.finally(callOff);
   if (!/^answered$/m.test(stdout)) throw new Error(`Some requests were never answered.\n${stdout}`);
   return stdout;
-}
-
-function toHttp(url, line, headers, body) {
-  const json = body ? JSON.stringify(body) : '';
-  const content = body ? ['Content-Type: application/json', `Content-Length: ${json.length}`] : [];
-  const head = [`${line} HTTP/1.1`, `Host: ${new URL(url).host}`, ...headers, ...content];
-  return [...head, '', json].join('\r\n');
 }
 
 function toLua(value) {

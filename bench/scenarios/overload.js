@@ -29,7 +29,7 @@ export async function overload(rig, { surge, seconds, rounds, warmUp, progress }
     progress(`It commits ${whole(peak)} a second. Offering ${whole(load.rate)} for ${surge} s…`);
 
     const storedBefore = await orders.stored(rig);
-    const offering = offer(`${instance.url}/v1/orders`, (number) => order(rig, number), load);
+    const offering = offer(instance.url, (number) => order(rig, number), load);
     const { result: answers, samples } = await rig.watchMemory(instance, offering);
     link.delayMs = 0;
     assertAccounted(answers, (await orders.stored(rig)) - storedBefore);
@@ -39,9 +39,10 @@ export async function overload(rig, { surge, seconds, rounds, warmUp, progress }
 }
 
 function order({ tokens }, number) {
-  const authorization = `Bearer ${tokens[number % tokens.length]}`;
+  const token = tokens[number % tokens.length];
   return {
-    headers: { authorization, 'idempotency-key': `surge-${number}` },
+    line: 'POST /v1/orders',
+    headers: [`Authorization: Bearer ${token}`, `Idempotency-Key: surge-${number}`],
     body: { productId: ON_SALE, quantity: 1 },
   };
 }
