@@ -13,7 +13,10 @@ export interface BatchOptions<Item, Value> {
   readonly fallback?: (item: Item, error: unknown) => Value | undefined;
   /** Once this many items wait, further calls are refused. Default: 20,000. */
   readonly maxWaiting?: number;
-  /** A call none of whose items has been sent by then is refused. Default: 3 s. */
+  /**
+   * A call none of whose items has been sent by then is refused: at once, if the queue's pace
+   * shows that they would not be. Default: 3 s.
+   */
   readonly maxWait?: Duration;
 }
 

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { latch } from '../../../test/support/index.js';
+import { latch, until } from '../../../test/support/index.js';
 import { Metrics } from '../observability/index.js';
 import { Callers, Fallbacks, Loads } from '../resilience/index.js';
 import { Batcher } from './batcher.js';
@@ -112,4 +112,32 @@ it('refuses at once when too many items wait, and takes calls again afterwards',
 it('says what to change when the method returns no Map', async () => {
   const { batcher } = setUp({}, async (ids) => ids as any);
   await expect(batcher.submit([1])).rejects.toThrow('must return a Map');
+});
+
+it('refuses at once behind a queue that would outlast maxWait, but not after one slow batch', async () => {
+  let now = 0;
+  const clock = jest.spyOn(performance, 'now').mockImplementation(() => now);
+  const gates = Array.from({ length: 8 }, latch);
+  const { batcher, batches } = setUp({ maxSize: 1, concurrency: 1, maxWait: '3s' }, (ids) =>
+    gates[ids[0]].opened.then(() => double(ids)),
+  );
+  const finishInOneSecond = async (id) => {
+    await until(() => batches.length === id);
+    now += 1_000;
+    gates[id].open();
+    await until(() => batches.length === id + 1);
+  };
+  try {
+    const first = batcher.submit([1, 2, 3, 4, 5, 6]);
+    await finishInOneSecond(1);
+    const second = batcher.submit([7]);
+    await finishInOneSecond(2);
+    await expect(batcher.submit([0])).rejects.toMatchObject({ code: 'overloaded' });
+
+    for (const gate of gates) gate.open();
+    await first;
+    expect(await second).toEqual(double([7]));
+  } finally {
+    clock.mockRestore();
+  }
 });

@@ -30,6 +30,8 @@ interface Partition<Item, Value> {
   readonly waiting: Batch<Item, Value>;
   inFlight: number;
   scheduled: boolean;
+  /** How long its last two batches took, since one slow batch says little about the next. */
+  recentMs: [number, number];
 }
 
 const SIZE_BUCKETS = [1, 2, 5, 10, 25, 50, 100, 200, 500, 1000];
@@ -69,7 +71,7 @@ export class Batcher<Item, Value> {
     if (items.length === 0) return new Map();
     // A batch that queued behind itself could wait for ever.
     if (database.inTransaction || loads.current?.batchers.has(this)) return this.runAlone(items);
-    if (this.waiting >= this.limits.maxWaiting) {
+    if (this.waiting >= this.limits.maxWaiting || this.wouldWaitInVain(items[0]!)) {
       this.shed.add();
       throw overloaded(this.name);
     }
@@ -78,6 +80,15 @@ export class Batcher<Item, Value> {
     const values = await call.result;
     if (call.fellBack) fallbacks.note();
     return values;
+  }
+
+  /** At its present pace, the queue ahead would outlast `maxWait`: better to say so at once. */
+  private wouldWaitInVain(item: Item): boolean {
+    const partition = this.partitions.get(this.options.partition?.(item));
+    if (!partition) return false;
+    const { maxSize, concurrency, maxWaitMs } = this.limits;
+    const roundsAhead = Math.floor(partition.waiting.size / (maxSize * concurrency));
+    return roundsAhead * Math.min(...partition.recentMs) > maxWaitMs;
   }
 
   /** With no retry and no fallback: an error may have ended the caller's transaction. */
@@ -102,7 +113,7 @@ export class Batcher<Item, Value> {
     const key = this.options.partition?.(item);
     let partition = this.partitions.get(key);
     if (!partition) {
-      partition = { key, waiting: new Map(), inFlight: 0, scheduled: false };
+      partition = { key, waiting: new Map(), inFlight: 0, scheduled: false, recentMs: [0, 0] };
       this.partitions.set(key, partition);
     }
     if (!partition.waiting.get(item)?.push(call)) {
@@ -125,7 +136,9 @@ export class Batcher<Item, Value> {
       const batch = this.take(partition.waiting);
       if (batch.size === 0) continue;
       partition.inFlight++;
+      const sentAt = performance.now();
       void this.send(batch).then(() => {
+        partition.recentMs = [partition.recentMs[1], performance.now() - sentAt];
         partition.inFlight--;
         this.schedule(partition);
       });
