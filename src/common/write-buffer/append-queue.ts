@@ -1,6 +1,8 @@
 import type { Entry } from './entry.js';
 
 const MAX_BATCH = 500;
+/** Not worth a second round trip. */
+const SMALL_BATCH = 32;
 /** Keeps a batch of large items well inside a command's time limit. */
 const MAX_BATCH_BYTES = 1024 * 1024;
 
@@ -33,20 +35,31 @@ export class AppendQueue<Outcome> {
 
   /** At the end of this turn of the event loop, so that requests read in it share a batch. */
   private schedule(): void {
-    if (this.isBusy || this.waiting.length === 0) return;
+    if (this.isBusy) return;
     this.isBusy = true;
     setImmediate(() => void this.flush());
   }
 
+  /**
+   * A crowd goes in two halves, and each batch leaves before the last one's callers go on. So Redis
+   * works on one half while this process answers the other, and neither waits for its turn.
+   */
   private async flush(): Promise<void> {
+    let calls = this.take(Math.max(SMALL_BATCH, this.waiting.length / 2));
+    while (calls.length > 0) {
+      const outcomes = await this.send(calls.map(({ entry }) => entry));
+      calls.forEach(({ resolve }, index) => resolve(outcomes[index]!));
+      calls = this.take(MAX_BATCH);
+    }
+    this.isBusy = false;
+  }
+
+  private take(wanted: number): Call<Outcome>[] {
+    const most = Math.min(wanted, MAX_BATCH);
     let bytes = 0;
     const end = this.waiting.findIndex(
-      ({ entry }, index) => index === MAX_BATCH || (bytes += entry.body.length) > MAX_BATCH_BYTES,
+      ({ entry }, index) => index >= most || (bytes += entry.body.length) > MAX_BATCH_BYTES,
     );
-    const calls = this.waiting.splice(0, end < 0 ? MAX_BATCH : end);
-    const outcomes = await this.send(calls.map(({ entry }) => entry));
-    calls.forEach(({ resolve }, index) => resolve(outcomes[index]!));
-    this.isBusy = false;
-    this.schedule();
+    return this.waiting.splice(0, end < 0 ? this.waiting.length : end);
   }
 }
