@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import { Logger } from '@nestjs/common';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { Shutdown } from '../common/lifecycle/index.js';
@@ -12,6 +13,8 @@ import { inWaitingRoom } from './waiting-room.js';
 const LISTEN_BACKLOG = 8_192;
 /** A request's deadline, and a second for its answer to leave. */
 const LAST_REQUEST_MS = 6_000;
+/** On a large machine, V8 would let garbage reach three times the live heap before collecting it. */
+const HEAP_GROWTH = '--heap-growing-percent=50';
 
 const logger = new Logger('Breakwater');
 
@@ -23,6 +26,7 @@ const logger = new Logger('Breakwater');
  * await serve({ imports: [FollowsModule] });
  */
 export function serve(extensions?: Extensions): Promise<void> {
+  setFlagsFromString(HEAP_GROWTH);
   return runProcess('start', readConfig, async (config) => {
     // Until it listens, nothing has been accepted, and a migration can run again. A handler is
     // needed all the same: a container's first process ignores a signal that has none.
