@@ -151,7 +151,7 @@ describe.each([
 
   it('lets work that outlives its commit run on its own', async () => {
     const committed = latch();
-    let late;
+    let late: Promise<unknown> | undefined;
     await service.run(async () => void (late = committed.opened.then(() => add(1))));
     committed.open();
     await late;

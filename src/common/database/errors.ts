@@ -29,7 +29,8 @@ interface DriverError {
 }
 
 function driverErrorOf(error: unknown): DriverError {
-  return (error instanceof QueryFailedError ? error.driverError : error) ?? {};
+  const cause: unknown = error instanceof QueryFailedError ? error.driverError : error;
+  return cause ?? {};
 }
 
 /** Whether a unique key refused the row; with `index`, whether that one did. */

@@ -1,4 +1,4 @@
-import type { EntityManager, QueryRunner } from 'typeorm';
+import type { QueryRunner } from 'typeorm';
 import { isDeadlock } from './errors.js';
 
 export type Isolation = Parameters<QueryRunner['startTransaction']>[0];
@@ -27,7 +27,7 @@ export class Transaction {
 
     // TypeORM nests a transaction as a savepoint, which undoes whatever failed inside it.
     const inSavepoint = runner.manager.transaction.bind(runner.manager) as Call;
-    runner.manager.transaction = (async (...args: unknown[]) => {
+    runner.manager.transaction = async (...args: unknown[]) => {
       const before = this.halfDone;
       try {
         return await inSavepoint(...args);
@@ -35,7 +35,7 @@ export class Transaction {
         this.halfDone = before;
         throw error;
       }
-    }) as EntityManager['transaction'];
+    };
   }
 
   async join<T>(work: () => Promise<T>): Promise<T> {
