@@ -11,6 +11,10 @@ const SECRET_FIELDS = ['password', 'token', 'authorization'].flatMap((name) => [
 const SECRET_IN_TEXT = /(?<=\bBearer )[^\s"\\]{16,}|(?<=:\/\/[^\s"\\:/@]*:)[^\s"\\]+(?=@)/gi;
 const HIDDEN = '[hidden]';
 
+const STACK = /\n\s+at /;
+
+type Fields = { message?: unknown } & Record<string, unknown>;
+
 /** Nest's logger on pino: a line of JSON each, or readable text on a terminal. */
 export class JsonLogger implements LoggerService {
   private readonly pino: Logger;
@@ -48,17 +52,31 @@ export class JsonLogger implements LoggerService {
     this.write('debug', message, rest);
   }
 
-  /** Nest passes the context last, and for an error the stack before it. */
+  verbose(message: unknown, ...rest: unknown[]): void {
+    this.write('debug', message, rest);
+  }
+
+  /** Nest passes the context last, if there is one. Before it comes whatever the caller gave. */
   private write(level: Level, entry: unknown, rest: unknown[]): void {
     if (!this.pino.isLevelEnabled(level)) return;
-    const { message, ...fields } = fieldsOf(entry);
-    const stack = rest.length > 1 && typeof rest[0] === 'string' ? rest[0] : undefined;
-    this.pino[level]({ context: rest.at(-1), stack, ...fields }, '%s', String(message));
+    const last = rest.at(-1);
+    const context = typeof last === 'string' && !STACK.test(last) ? rest.pop() : undefined;
+    const parts = [fieldsOf(entry), ...rest.map(detailOf)];
+    const text = parts
+      .flatMap(({ message }) => message ?? [])
+      .map(String)
+      .join(': ');
+    const { message, ...fields } = Object.assign({ context }, ...parts) as Fields;
+    this.pino[level](fields, '%s', text);
   }
 }
 
+function detailOf(detail: unknown): Fields {
+  return typeof detail === 'string' && STACK.test(detail) ? { stack: detail } : fieldsOf(detail);
+}
+
 /** Of an error, only these two: drivers attach statements and their parameters. */
-function fieldsOf(entry: unknown): { message?: unknown } & Record<string, unknown> {
+function fieldsOf(entry: unknown): Fields {
   if (entry instanceof Error) return { message: entry.message, stack: entry.stack };
   return typeof entry === 'object' && entry !== null ? { ...entry } : { message: entry };
 }

@@ -27,6 +27,30 @@ it("hides the secrets in a module's own lines, which stay JSON", () => {
   ]);
 });
 
+it("keeps all that a module passes to Nest's logger, but for a driver's parameters", () => {
+  const output = outputOf(`
+    const error = Object.assign(new Error('Deadlock'), { parameters: ['hush'] });
+    logger.error('Charge failed', error, 'Shop');
+    logger.error('Charge failed', error);
+    logger.error('Charge failed', error.stack, 'Shop');
+    logger.error('Charge failed', error.stack);
+    logger.log('Paid', { orderId: 7, token: 'hush' }, 'Shop');
+    logger.warn('Retrying', 3, 'Shop');
+    logger.log({ orderId: 7 }, 'Shop');`);
+  expect(output).not.toContain('hush');
+  const stack = expect.stringContaining('Error: Deadlock\n');
+  const lines = output.trim().split('\n');
+  expect(lines.map((line) => JSON.parse(line))).toMatchObject([
+    { msg: 'Charge failed: Deadlock', stack, context: 'Shop' },
+    { msg: 'Charge failed: Deadlock', stack },
+    { msg: 'Charge failed', stack, context: 'Shop' },
+    { msg: 'Charge failed', stack },
+    { msg: 'Paid', orderId: 7, context: 'Shop' },
+    { msg: 'Retrying: 3' },
+    { msg: '', orderId: 7 },
+  ]);
+});
+
 it('writes plain text on a terminal, and hides secrets there too', () => {
   const output = outputOf(`logger.warn('redis://:hush@cache is away', 'Shop')`, { isTTY: true });
   expect(stripVTControlCharacters(output)).toMatch(
