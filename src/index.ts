@@ -61,6 +61,8 @@ export {
   type Duration,
   Periodic,
   Settings,
+  Shutdown,
+  type ShutdownPhase,
 } from './common/lifecycle/index.js';
 export { Locked, type LockedOptions, type LockOptions, Locks } from './common/locking/index.js';
 export { Health, type HealthState, Metrics } from './common/observability/index.js';
