@@ -17,6 +17,7 @@ services:
       REDIS_URL: redis://:${REDIS_PASSWORD:?see .env.example}@redis:6379
       ADMIN_TOKEN: ${ADMIN_TOKEN:?see .env.example}
       # Passed on only where they are set.
+      BINLOG:
       CENTS_PER_POINT:
       CORS_ORIGINS:
       DATABASE_POOL_SIZE:
