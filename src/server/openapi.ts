@@ -1,5 +1,5 @@
 import type { INestApplication } from '@nestjs/common';
-import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
+import { DocumentBuilder, type OpenAPIObject, SwaggerModule } from '@nestjs/swagger';
 import { z } from 'zod';
 import { problemSchema } from '../common/http/index.js';
 import { version } from './version.js';
@@ -26,19 +26,40 @@ export function serveOpenApi(app: INestApplication): void {
   outline.components = { ...outline.components, schemas: { Problem } };
 
   const build = () =>
-    SwaggerModule.createDocument(app, outline, {
-      standardSchemaConverter: (schema, { schemaType }) => ({
-        schema: z.toJSONSchema(schema as z.ZodType, {
-          target: 'openapi-3.0',
-          io: schemaType,
-          unrepresentable: 'any',
+    markOptionalBodies(
+      SwaggerModule.createDocument(app, outline, {
+        standardSchemaConverter: (schema, { schemaType }) => ({
+          schema: z.toJSONSchema(schema as z.ZodType, {
+            target: 'openapi-3.0',
+            io: schemaType,
+            unrepresentable: 'any',
+          }),
         }),
       }),
-    });
+    );
   SwaggerModule.setup('docs', app, build, {
     jsonDocumentUrl: 'openapi.json',
     raw: ['json'],
     customSiteTitle: 'Breakwater API',
     swaggerOptions: { validatorUrl: null },
   });
+}
+
+interface Operation {
+  requestBody?: {
+    required: boolean;
+    content: Record<string, { schema?: { required?: string[] } }>;
+  };
+}
+
+/** Nest calls every body required. Here one may be left out if none of its fields is required. */
+function markOptionalBodies(document: OpenAPIObject): OpenAPIObject {
+  const paths = Object.values(document.paths) as Record<string, Operation>[];
+  for (const { requestBody } of paths.flatMap((path) => Object.values(path))) {
+    if (!requestBody) continue;
+    requestBody.required = Boolean(
+      requestBody.content['application/json']?.schema?.required?.length,
+    );
+  }
+  return document;
 }

@@ -109,3 +109,27 @@ it('takes the Bearer scheme in any case, and no other', async () => {
 it('closes public sign-up with SIGNUP=off', async () => {
   expect(outcome(await signUp(fleet.a.api))).toBe('403 signup_closed');
 });
+
+describe('the OpenAPI document', () => {
+  let paths;
+  beforeAll(async () => ({ paths } = (await fleet.a.api.get('/openapi.json')).body));
+
+  it("names the token that each of the shop's closed routes takes", () => {
+    const schemesOf = (routes: string[]) =>
+      routes
+        .filter((route) => /^(?!HEAD)\w+ \/v1\/(?!.*added)/.test(route))
+        .map((route) => route.replace(/:(\w+)/g, '{$1}').split(' '))
+        .map(([method, path]) => JSON.stringify(paths[path]?.[method.toLowerCase()]?.security));
+    expect(new Set(schemesOf(userRoutes))).toEqual(new Set(['[{"session":[]}]']));
+    expect(new Set(schemesOf(adminRoutes))).toEqual(new Set(['[{"admin":[]}]']));
+  });
+
+  it('describes bodies by the schemas that validate them', () => {
+    expect(paths['/v1/orders'].post.requestBody).toMatchObject({
+      required: true,
+      content: { 'application/json': { schema: { required: ['productId', 'quantity'] } } },
+    });
+    expect(paths['/v1/products/{id}/views'].post.requestBody.required).toBe(false);
+    expect(paths['/v1/admin/orders/{id}/confirm'].post.requestBody.required).toBe(false);
+  });
+});

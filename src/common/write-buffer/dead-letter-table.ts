@@ -88,8 +88,14 @@ export class DeadLetterTable {
     return (await this.select('discarded = FALSE AND id = ?', [id]))[0];
   }
 
-  listOpen(limit: number, before = Number.MAX_SAFE_INTEGER): Promise<DeadLetterRecord[]> {
-    return this.select('discarded = FALSE AND id < ? ORDER BY id DESC LIMIT ?', [before, limit]);
+  async listOpen(limit: number, before = Number.MAX_SAFE_INTEGER): Promise<DeadLetterRecord[]> {
+    // Left to choose, MariaDB reads every row that is newer than the cursor.
+    const rows = await this.database.query<Row>(
+      `SELECT * FROM ${TABLE} FORCE INDEX (dead_letters_open)
+       WHERE discarded = FALSE AND id < ? ORDER BY id DESC LIMIT ?`,
+      [before, limit],
+    );
+    return rows.map(toRecord);
   }
 
   async countOpen(buffer: string): Promise<number> {
