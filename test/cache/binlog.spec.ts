@@ -127,6 +127,64 @@ describe('the follower', () => {
     await holdsEverywhere(id, 'newer');
   });
 
+  it.each([
+    'binlog_row_image = MINIMAL',
+    'binlog_format = STATEMENT',
+    'binlog_transaction_compression = ON',
+  ])('follows a session that sets %s', async (setting) => {
+    // MariaDB compresses each event instead, and only for the whole server.
+    const compresses = servers.mysql.isMariadb && setting.includes('compression');
+    const id = await cachedArticle();
+    const read = (value) => nodes[0].byTitle.read('old', giving(value));
+    expect(await read('before')).toBe('before');
+    const session = await servers.mysql.connect();
+    await session.query(
+      compresses
+        ? 'SET GLOBAL log_bin_compress = ON, GLOBAL log_bin_compress_min_len = 10'
+        : `SET SESSION ${setting}`,
+    );
+    await session.query(`UPDATE articles SET title = 'new' WHERE id = ?`, [id]);
+    await session.end();
+    await until(async () => (await read('after')) === 'after', { timeout: 2_000 });
+  });
+
+  it('follows an XA transaction that commits long after it was logged', async () => {
+    const [id, session] = [await cachedArticle(), await servers.mysql.connect()];
+    await session.query(
+      `XA START 'x'; UPDATE articles SET title = 'new' WHERE id = ?; XA END 'x'; XA PREPARE 'x'`,
+      [id],
+    );
+    await nodes[0].settle();
+    await holdsEverywhere(id, 'old');
+    await session.query(`XA COMMIT 'x'`);
+    await session.end();
+    await holdsEverywhere(id, 'new');
+  });
+
+  it('follows what foreign keys cascade, and drops nothing for other changes of a parent', async () => {
+    const cascading = (column, parent) =>
+      `FOREIGN KEY (${column}) REFERENCES ${parent} (id) ON DELETE CASCADE ON UPDATE CASCADE`;
+    const id = newId();
+    await sql(`
+      CREATE TABLE sites (id INT PRIMARY KEY, visits INT);
+      CREATE TABLE authors (id INT PRIMARY KEY, site INT, ${cascading('site', 'sites')});
+      ALTER TABLE articles ADD author INT, ADD ${cascading('author', 'authors')};
+      INSERT INTO sites VALUES (1, 0);
+      INSERT INTO authors VALUES (1, 1);
+      INSERT INTO articles (id, title, author) VALUES (${id}, 'old', 1)`);
+    const isEvictedBy = async (statement) => {
+      expect(await nodes[0].articles.title(id)).toBe('old');
+      await sql(statement);
+      await nodes[0].settle();
+      return !nodes[0].inside(articles).local.get(String(id));
+    };
+    await nodes[0].settle();
+    expect(await isEvictedBy('UPDATE sites SET visits = 1')).toBe(false);
+    expect(await isEvictedBy('UPDATE authors SET id = 2')).toBe(true);
+    expect(await isEvictedBy('DELETE FROM sites')).toBe(true);
+    await holdsEverywhere(id, null);
+  });
+
   it('drops the caches of a truncated table', async () => {
     const id = await cachedArticle();
     await sql('TRUNCATE articles');

@@ -6,6 +6,7 @@ import { InvalidationLog } from '../invalidation/invalidation-log.js';
 import { Sweeper } from '../invalidation/sweeper.js';
 import type { BinlogSession } from './binlog-session.js';
 import { BinlogGap, BinlogStream } from './binlog-stream.js';
+import { findCascades } from './cascades.js';
 import { Checkpoints } from './checkpoints.js';
 import { type BinlogPosition, isBefore } from './position.js';
 
@@ -44,7 +45,9 @@ export class BinlogLeader {
     const saved = await this.checkpoints.load(term.serverId);
     const isInLog = saved && !isBefore(await term.session.endOfLog(), saved);
     const from = isInLog ? saved : await this.startOver(term);
-    const stream = new BinlogStream(this.database.connectionOptions, this.caches.followed, from);
+    const { followed } = this.caches;
+    const cascades = await findCascades(this.database, followed);
+    const stream = new BinlogStream(this.database.connectionOptions, followed, cascades, from);
     try {
       await this.follow(stream, from, term);
     } catch (error) {

@@ -4,32 +4,48 @@ import type { ConnectionOptions } from 'mysql2';
 import type { FollowedCache } from '../cache-registry.js';
 import type { TableRow } from '../define-cache.js';
 import type { Eviction } from '../invalidation/eviction.js';
+import type { Cascade } from './cascades.js';
 import { Changes } from './changes.js';
 import type { BinlogPosition } from './position.js';
 
 const POSITION_GONE = 1236;
 const EVENTS = ['tablemap', 'writerows', 'updaterows', 'deleterows', 'query'];
+const NEW_CASCADE = /\bon\s+(delete|update)\s+(cascade|set\s+null)\b/i;
+
+/** What zongji's typings leave out of a row event. An UPDATE has two images. */
+interface RowImages {
+  readonly numberOfColumns: number;
+  readonly columns_present_bitmap: Buffer;
+  readonly columns_present_bitmap2?: Buffer;
+}
 
 type StreamError = Error & { errno?: number; fatal?: boolean; context?: StreamError };
 
 /** The binlog cannot be read from where the follower stands, however often it tries. */
 export class BinlogGap extends Error {}
 
-/** Reads the binlog from a position. Rows of tables that no cache names are not decoded. */
+/** Reads the binlog from a position. Rows of tables that no cache depends on are not decoded. */
 export class BinlogStream {
   private readonly client: ZongJi;
+  private readonly database: string;
   private readonly changes: Changes;
   private failure: Error | undefined;
 
   constructor(
     connection: ConnectionOptions,
     followed: readonly FollowedCache[],
+    cascades: readonly Cascade[],
     private readonly from: BinlogPosition,
   ) {
     const { database = '' } = connection;
+    const names = [
+      ...followed.map(({ table }) => table.name),
+      ...cascades.map(({ table }) => table),
+    ];
     // A server that ignores the case of names logs them in lower case.
-    const tables = followed.flatMap(({ table: { name } }) => [name, name.toLowerCase()]);
-    this.changes = new Changes(database, followed);
+    const tables = names.flatMap((name) => [name, name.toLowerCase()]);
+    this.database = database;
+    this.changes = new Changes(database, followed, cascades);
     this.client = new ZongJi(connection);
     this.client.on('error', (error) => (this.failure ??= classify(error)));
     this.client.on('binlog', (event) => this.handle(event));
@@ -57,15 +73,28 @@ export class BinlogStream {
   private handle(event: AnyBinlogEvent): void {
     if ('query' in event) {
       if (event.query !== 'BEGIN') this.changes.addStatement(event.schema, event.query);
+      if (event.schema === this.database && NEW_CASCADE.test(event.query)) {
+        this.failure ??= new BinlogGap('A foreign key has been added');
+      }
     } else if ('rows' in event) {
-      const rows =
-        event.getTypeName() === 'UpdateRows'
-          ? (event as UpdateRowsEvent).rows.flatMap(({ before, after }) => [before, after])
-          : (event.rows as TableRow[]);
-      const deleted = event.getTypeName() === 'DeleteRows';
-      this.changes.addRows(event.tableMap[event.tableId]?.tableName ?? '', rows, { deleted });
+      const table = event.tableMap[event.tableId]?.tableName ?? '';
+      const type = event.getTypeName();
+      if (lacksColumns(event as unknown as RowImages)) this.changes.addUnknownRows(table);
+      if (type === 'UpdateRows') this.changes.addUpdated(table, (event as UpdateRowsEvent).rows);
+      else if (type === 'DeleteRows') this.changes.addDeleted(table, event.rows as TableRow[]);
+      else this.changes.addRows(table, event.rows as TableRow[]);
     }
   }
+}
+
+/** A session may set `binlog_row_image` for itself, and a column left out then reads as NULL. */
+function lacksColumns(event: RowImages): boolean {
+  const { numberOfColumns, columns_present_bitmap: first, columns_present_bitmap2: second } = event;
+  for (let column = 0; column < numberOfColumns; column++) {
+    const isIn = (bitmap: Buffer) => (bitmap.readUInt8(column >> 3) >> (column & 7)) & 1;
+    if (!isIn(first) || (second && !isIn(second))) return true;
+  }
+  return false;
 }
 
 /** A server's error has a number, and a lost connection is fatal. The rest are undecodable events. */

@@ -29,7 +29,7 @@ it('drops a cache with dropOnDelete for a deleted row, and for no other change',
   const ofUsers = new Changes('shop', [{ cache: 'session', table }]);
   ofUsers.addRows('users', [{ id: 1 }]);
   expect(ofUsers.take()).toEqual([]);
-  ofUsers.addRows('users', [{ id: 1 }], { deleted: true });
+  ofUsers.addDeleted('users', [{ id: 1 }]);
   expect(ofUsers.take()).toEqual([{ cache: 'session' }]);
 });
 

@@ -1,11 +1,22 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { FollowedCache } from '../cache-registry.js';
 import type { CacheTable, TableRow } from '../define-cache.js';
 import { entryId } from '../encoding/entry-id.js';
 import type { Eviction } from '../invalidation/eviction.js';
+import type { Cascade } from './cascades.js';
 
 /** Past this, dropping the cache is cheaper than naming its keys. */
 const MOST_IDS = 50_000;
 const WORDS = /[\p{L}\p{N}_$-]+/gu;
+/** Its rows were logged when it was prepared, and may have been cached again since. */
+const XA_COMMIT = /^xa commit\b/;
+
+export interface RowUpdate {
+  readonly before: TableRow;
+  readonly after: TableRow;
+}
+
+const isSameTable = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
 
 /** What the binlog has shown since it was last asked, as evictions. */
 export class Changes {
@@ -14,16 +25,13 @@ export class Changes {
   constructor(
     private readonly database: string,
     private readonly followed: readonly FollowedCache[],
+    private readonly cascades: readonly Cascade[] = [],
   ) {}
 
-  addRows(tableName: string, rows: readonly TableRow[], { deleted = false } = {}): void {
+  addRows(tableName: string, rows: readonly TableRow[]): void {
     for (const { cache, table } of this.followed) {
       const ids = this.pending.get(cache) ?? new Set();
-      if (ids === 'all' || table.name.toLowerCase() !== tableName.toLowerCase()) continue;
-      if (deleted && table.dropOnDelete) {
-        this.pending.set(cache, 'all');
-        continue;
-      }
+      if (ids === 'all' || !isSameTable(table.name, tableName)) continue;
       try {
         for (const row of rows) for (const key of keysOf(table, row)) ids.add(entryId(key));
         if (ids.size > 0) this.pending.set(cache, ids.size > MOST_IDS ? 'all' : ids);
@@ -33,16 +41,41 @@ export class Changes {
     }
   }
 
+  addDeleted(tableName: string, rows: readonly TableRow[]): void {
+    this.addRows(tableName, rows);
+    this.addCascades(tableName, ({ onDelete }) => onDelete);
+    for (const { cache, table } of this.followed) {
+      if (table.dropOnDelete && isSameTable(table.name, tableName)) this.pending.set(cache, 'all');
+    }
+  }
+
+  addUpdated(tableName: string, updates: readonly RowUpdate[]): void {
+    const rows = updates.flatMap(({ before, after }) => [before, after]);
+    const hasChanged = (column: string) =>
+      updates.some(({ before, after }) => !isDeepStrictEqual(before[column], after[column]));
+    this.addRows(tableName, rows);
+    this.addCascades(tableName, ({ onUpdate, column }) => onUpdate && hasChanged(column));
+  }
+
+  /** For rows that were logged without some of their columns, any of which may hold a key. */
+  addUnknownRows(tableName: string): void {
+    for (const { cache, table } of this.followed) {
+      if (isSameTable(table.name, tableName)) this.pending.set(cache, 'all');
+    }
+  }
+
   /** A statement gives no rows, so one that names a table (TRUNCATE, ALTER, RENAME) drops its caches. */
   addStatement(currentDatabase: string, statement: string): void {
     const text = statement.toLowerCase();
     const database = this.database.toLowerCase();
     if (currentDatabase.toLowerCase() !== database && !text.includes(database)) return;
     const words = new Set(text.match(WORDS));
+    const names = (table: string) =>
+      (table.toLowerCase().match(WORDS) ?? []).every((part) => words.has(part));
     for (const { cache, table } of this.followed) {
-      const parts = table.name.toLowerCase().match(WORDS) ?? [];
-      if (parts.every((part) => words.has(part))) this.pending.set(cache, 'all');
+      if (names(table.name) || XA_COMMIT.test(text)) this.pending.set(cache, 'all');
     }
+    for (const { cache, table } of this.cascades) if (names(table)) this.pending.set(cache, 'all');
   }
 
   take(): Eviction[] {
@@ -51,6 +84,14 @@ export class Changes {
     );
     this.pending.clear();
     return evictions;
+  }
+
+  private addCascades(tableName: string, isSetOff: (cascade: Cascade) => boolean): void {
+    for (const cascade of this.cascades) {
+      if (isSameTable(cascade.table, tableName) && isSetOff(cascade)) {
+        this.pending.set(cascade.cache, 'all');
+      }
+    }
   }
 }
 
