@@ -234,6 +234,14 @@ describe('when Redis fails', () => {
     expect(await b.articles.read(id, giving('nothing was kept'))).toBe('nothing was kept');
   });
 
+  it('evicts before a write returns, though the writer had just lost its connection', async () => {
+    const id = await cachedArticle();
+    a.redisLink.cut();
+    a.redisLink.heal();
+    await a.articles.save(id, 'new');
+    expect(await b.articles.title(id)).toBe('new');
+  });
+
   it('sweeps what was written meanwhile before it trusts L2 again', async () => {
     const id = await cachedArticle();
     for (const node of [a, b]) node.redisLink.cut();

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../../database/index.js';
 import { CacheRegistry } from '../cache-registry.js';
@@ -9,13 +10,15 @@ import { LocalLease } from './local-lease.js';
 import { Outbox } from './outbox.js';
 
 export const DEFAULT_DELAY_MS = 500;
+const RECONNECT_PATIENCE_MS = 1_000;
+const RETRY_MS = 50;
 
 /** Takes evictions from a transaction to every instance. */
 @Injectable()
 export class Evictor {
   private readonly pending = new WeakMap<object, Eviction[]>();
   private readonly publishAndWait = perTurn(async (evictions: Eviction[]) =>
-    this.log.acknowledged(await this.publish(evictions)),
+    this.log.acknowledged(await this.publishPatiently(evictions)),
   );
 
   constructor(
@@ -55,6 +58,23 @@ export class Evictor {
     await Promise.allSettled(
       evictions.flatMap(({ cache, reload }) => (reload ? this.caches.warm(cache, reload) : [])),
     );
+  }
+
+  /**
+   * A dropped connection is back in a moment, while the other instances go on answering from
+   * memory. So a write holds on through an outage's first second, and only then leaves it to a sweep.
+   */
+  private async publishPatiently(evictions: readonly Eviction[]): Promise<LogPosition> {
+    const startedAt = performance.now();
+    for (;;) {
+      try {
+        return await this.publish(evictions);
+      } catch (error) {
+        const since = Math.min(startedAt, this.lease.lostAt);
+        if (performance.now() - since > RECONNECT_PATIENCE_MS) throw error;
+        await sleep(RETRY_MS);
+      }
+    }
   }
 
   private pendingOfTransaction(): Eviction[] {

@@ -19,6 +19,8 @@ export class LocalLease {
   isConnected = false;
   /** Counts failures, so that a renewal can tell whether one came in between. */
   losses = 0;
+  /** When the instance last stopped being connected. */
+  lostAt = -Infinity;
   /** Whatever other programs wrote to MySQL before this moment has been evicted here. */
   binlogAppliedAt = -Infinity;
 
@@ -69,6 +71,7 @@ export class LocalLease {
   }
 
   lose(cause: unknown): void {
+    if (this.isConnected) this.lostAt = performance.now();
     this.outage.begin(cause);
     this.surrender();
   }
