@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   startAll,
   startInstance,
@@ -76,6 +77,32 @@ it('lets under 2% of 100,000 absent ids reach MySQL, and keeps the hot keys in L
   expect((await loads()) - before).toBeLessThan(2_000);
   await until(async () => (await call(a, 'inMemory', range(1_000, 100))) === 100);
 });
+
+it('gives no old value in 10,000 rounds of write on A and read on B, beside other readers', async () => {
+  const ids = range(0, 100).map(newId);
+  let isWriting = true;
+  const readers = [b, instances[2]].map(async (instance) => {
+    for (let turn = 0; isWriting; turn++) {
+      const from = (turn * 10) % ids.length;
+      await call(instance, 'titles', ids.slice(from, from + 10));
+      await sleep(20);
+    }
+  });
+  const wrong: unknown[] = [];
+  // Five rounds share each request, and each has a transaction of its own.
+  const writers = range(0, 20).map(async (lane) => {
+    const mine = ids.slice(lane * 5, lane * 5 + 5);
+    for (const title of range(0, 100).map(String)) {
+      const failure = await call(a, 'saveEach', mine, title);
+      const seen = await call(b, 'titles', mine);
+      if (failure || seen.join() !== mine.map(() => title).join())
+        wrong.push({ title, failure, seen });
+    }
+  });
+  await Promise.all(writers).finally(() => (isWriting = false));
+  await Promise.all(readers);
+  expect(wrong).toEqual([]);
+}, 180_000);
 
 it('returns from a write within 2 s while B is frozen, and B wakes to the new value', async () => {
   const id = await cachedArticle();

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { createProduct, mapConcurrent, until, useFleet } from '../support/index.js';
 import { range } from './probe.js';
 
@@ -68,29 +67,13 @@ it('answers 200, not 304, to the old ETag of a product changed by plain SQL', as
   });
 });
 
-it('gives no old value in 10,000 rounds of write on A and read on B, beside other readers', async () => {
-  const products = await mapConcurrent(range(0, 50), 10, () =>
-    createProduct(fleet.a.api, { priceCents: 1 }),
-  );
-  let isWriting = true;
-  const readers = fleet.instances.map(async ({ api }) => {
-    for (let turn = 0; isWriting; turn++) {
-      await api.get(`/v1/products/${products[turn % products.length].id}`);
-      await sleep(1);
-    }
-  });
-  const wrong: unknown[] = [];
+it('shows on B each price that A has just been given', async () => {
+  const products = await mapConcurrent(range(0, 20), 10, () => createProduct(fleet.a.api));
   const writers = products.map(async ({ id }) => {
-    for (const priceCents of range(2, 200)) {
-      const written = await fleet.a.api.admin.patch(`/v1/admin/products/${id}`, {
-        body: { priceCents },
-      });
-      const { body } = await fleet.b.api.get(`/v1/products/${id}`);
-      if (written.status !== 200 || body.priceCents !== priceCents)
-        wrong.push([priceCents, written.status, body]);
+    for (const priceCents of range(2, 10)) {
+      await fleet.a.api.admin.patch(`/v1/admin/products/${id}`, { body: { priceCents } });
+      expect((await fleet.b.api.get(`/v1/products/${id}`)).body).toMatchObject({ priceCents });
     }
   });
-  await Promise.all(writers).finally(() => (isWriting = false));
-  await Promise.all(readers);
-  expect(wrong).toEqual([]);
-}, 240_000);
+  await Promise.all(writers);
+});
