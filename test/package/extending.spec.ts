@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import {
   ADMIN_TOKEN,
   createProduct,
@@ -35,7 +35,11 @@ describe.each(['esm', 'cjs'])('docs/extending.md, in an app from nest new --type
     };
     const offline = '--skip-install --skip-git --skip-skills --skip-tests --no-observe';
     await shell(`nest new shop --type ${type} --package-manager npm ${offline}`, folder.dir);
-    for (const line of commands.filter((one) => one.startsWith('npx nest g'))) await shell(line);
+    // The page's files replace the generated ones, so once is enough to try these commands.
+    const generators = commands.filter((line) => type === 'esm' && line.startsWith('npx nest g'));
+    for (const line of generators) await shell(line);
+    mkdirSync(`${shop}/src/reviews`, { recursive: true });
+    await shell('rm src/app.*');
     for (const [, name, code] of files) writeFileSync(`${shop}/${name}`, code);
     await shell(command('npx nest build'));
   }, 300_000);
@@ -58,6 +62,8 @@ describe.each(['esm', 'cjs'])('docs/extending.md, in an app from nest new --type
       expect((await api.get(`${path}/rating`)).body).toEqual({ count: 1, average: 4 });
       expect((await api.get(`${path}/reviews`)).body).toEqual({ items: [body], nextCursor: null });
       expect((await api.get('/v1/me/home', ada)).body).toHaveProperty('latestReview');
+      await api.admin.post(`/v1/admin/users/${ada.id}/erase`);
+      expect((await api.get(`${path}/reviews`)).body.items).toEqual([{ ...body, text: '' }]);
       expect((await api.get('/openapi.json')).body.paths).toHaveProperty([
         '/v1/products/{id}/rating',
       ]);
