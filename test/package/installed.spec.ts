@@ -13,7 +13,7 @@ import {
   temporaryFolder,
   useServers,
 } from '../support/index.js';
-import { attempt, manifest, run, TSC } from './projects.js';
+import { attempt, manifest, run } from './projects.js';
 
 const servers = useServers();
 let host;
@@ -70,7 +70,7 @@ describe('an app with the decorators, on Express and on Fastify', () => {
 
   beforeAll(async () => {
     cpSync(`${__dirname}/fixtures/articles`, host.dir, { recursive: true });
-    compilerOutput = (await attempt([TSC], host.dir)).output;
+    compilerOutput = await run(['node', `${__dirname}/compile.js`], host.dir);
     await servers.mysql.query(
       'CREATE TABLE articles (id INT AUTO_INCREMENT PRIMARY KEY, title TEXT)',
     );
@@ -89,9 +89,7 @@ describe('an app with the decorators, on Express and on Fastify', () => {
     );
 
   it('compiles under strict, with the declarations checked too', () => {
-    const isOthers = (line) => /^node_modules\/(?!breakwater\/)/.test(line);
-    const errors = compilerOutput.split('\n').filter((line) => /^\S/.test(line) && !isOthers(line));
-    expect(errors).toEqual([]);
+    expect(compilerOutput).toBe('');
   });
 
   it('never reads an old value on either process once a write has returned', async () => {
@@ -126,26 +124,26 @@ describe('an app with the decorators, on Express and on Fastify', () => {
 });
 
 describe('npx breakwater', () => {
-  const npx = (argument, env = {}) =>
-    attempt(['npx', '--offline', '--no', '--', 'breakwater', argument], host.dir, {
-      PATH: process.env.PATH,
-      ...env,
-    });
+  const { PATH } = process.env;
+  // What npx runs. In between, it would add a second, and a kill would leave the server behind.
+  const command = 'node_modules/.bin/breakwater';
+  const cli = (argument, env = {}) => attempt([command, argument], host.dir, { PATH, ...env });
 
   it('gives its help and its version, and refuses an unknown command', async () => {
-    expect(await npx('--help')).toMatchObject({
+    const throughNpx = ['npx', '--offline', '--no', '--', 'breakwater', '--help'];
+    expect(await attempt(throughNpx, host.dir, { PATH })).toMatchObject({
       code: 0,
       stdout: expect.stringContaining('migrate'),
     });
-    expect(await npx('--version')).toMatchObject({ code: 0, stdout: `${manifest.version}\n` });
-    expect(await npx('serve')).toMatchObject({
+    expect(await cli('--version')).toMatchObject({ code: 0, stdout: `${manifest.version}\n` });
+    expect(await cli('serve')).toMatchObject({
       code: 2,
       output: expect.stringContaining('no command "serve"'),
     });
   });
 
   it('names the one setting that migrate lacks', async () => {
-    expect(await npx('migrate')).toMatchObject({
+    expect(await cli('migrate')).toMatchObject({
       code: 1,
       output: expect.stringMatching(/:\n {2}DATABASE_URL: Required\n$/),
     });
@@ -153,7 +151,7 @@ describe('npx breakwater', () => {
 
   it('migrates with DATABASE_URL alone, and then serves the whole API on those tables', async () => {
     const DATABASE_URL = await servers.mysql.createDatabase();
-    expect(await npx('migrate', { DATABASE_URL })).toMatchObject({ code: 0 });
+    expect(await cli('migrate', { DATABASE_URL })).toMatchObject({ code: 0 });
     const migrated = await tablesAt(DATABASE_URL);
 
     const { port, release } = await reservePort();
@@ -165,15 +163,12 @@ describe('npx breakwater', () => {
         .map((pair) => pair.join('='))
         .join('\n'),
     );
-    // What npx runs. With npx in between, a kill would leave the server behind.
-    const command = `${host.dir}/node_modules/.bin/breakwater`;
-    const env = { PATH: process.env.PATH };
     const server = new Daemon({
       name: 'breakwater start',
-      command,
+      command: `${host.dir}/${command}`,
       args: ['start'],
       cwd: host.dir,
-      env,
+      env: { PATH },
       isReady: () => isReady(api),
     });
     try {

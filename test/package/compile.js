@@ -1,0 +1,23 @@
+// `tsc` for the current folder, which prints the errors in its own files and in Breakwater's
+// declarations. `skipLibCheck` would pass over those too, and without it most of the time goes on
+// other packages' declarations.
+import ts from 'typescript';
+
+const { config } = ts.readConfigFile('tsconfig.json', ts.sys.readFile);
+const { fileNames, options } = ts.parseJsonConfigFileContent(config, ts.sys, process.cwd());
+const program = ts.createProgram(fileNames, options);
+
+const errors = program
+  .getSourceFiles()
+  .filter(({ fileName }) => !/\/node_modules\/(?!breakwater\/)/.test(fileName))
+  .flatMap((file) => [
+    ...program.getSyntacticDiagnostics(file),
+    ...program.getSemanticDiagnostics(file),
+    ...program.emit(file).diagnostics,
+  ]);
+process.stdout.write(
+  ts.formatDiagnostics(
+    [...program.getOptionsDiagnostics(), ...errors],
+    ts.createCompilerHost(options),
+  ),
+);
