@@ -101,6 +101,7 @@ export class Rig {
     const firstNumber = this.#nextNumbers.get(workload) ?? 0;
     const sending = runWrk(instance.url, requests, { seconds, firstNumber });
     const { nextNumber, ...run } = await sending.finally(release);
+    const answeredAt = performance.now();
     const after = await this.#spent(instance);
     this.#nextNumbers.set(workload, nextNumber);
 
@@ -112,6 +113,8 @@ export class Rig {
     const each = (name) => (after[name] - before[name]) / run.succeeded;
     return {
       ...run,
+      // A buffer that falls behind would otherwise pass for speed.
+      storedAfterMs: performance.now() - answeredAt,
       megabytes: after.megabytes,
       cpuMicroseconds: each('cpuMicroseconds'),
       statements: each('statements'),

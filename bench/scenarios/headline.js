@@ -57,7 +57,9 @@ export async function headline(rig, options) {
       ),
       ...(ECONOMIES.get(workload)?.(ours) ?? []),
     );
-    details.push(...Object.entries(results).map(([name, result]) => detail(title, name, result)));
+    details.push(
+      ...Object.entries(results).map(([name, result]) => detail(workload, name, result)),
+    );
     if (rivals.length > 0) chart.push({ title, rates: mapValues(results, ({ rate }) => rate) });
   }
   const tables = [targets, details];
@@ -68,7 +70,8 @@ export async function headline(rig, options) {
     tables.push([{ Work: `${L1_HITS} a second`, ...mapValues(rates, whole) }]);
   }
   const sizes = [...runs.values()].flatMap((all) => all[BREAKWATER].map((run) => run.megabytes));
-  if (sizes.length > 0) targets.push(underMemoryLimit('Memory, at most', Math.max(...sizes)));
+  if (sizes.length > 0)
+    targets.push(underMemoryLimit('Memory after a run, at most', Math.max(...sizes)));
   return {
     tables: tables.filter((rows) => rows.length > 0),
     chart,
@@ -95,11 +98,12 @@ async function takeTurns(rig, workloads, { rounds, seconds, warmUp, progress }) 
   return runs;
 }
 
-function detail(title, contender, result) {
+function detail({ title, stored }, contender, result) {
   return {
     Work: `${title}: ${contender}`,
     ...speedColumns(result),
     Range: `${whole(result.slowest)}–${whole(result.fastest)}`,
+    'All stored in (ms)': stored ? whole(result.storedAfterMs) : '',
     'CPU each (µs)': whole(result.cpuMicroseconds),
     'Memory (MB)': whole(result.megabytes),
   };

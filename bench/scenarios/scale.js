@@ -48,7 +48,7 @@ export async function scale(rig, { rows, rounds, seconds, warmUp, progress }) {
         note(`${workload.title} a second`, whole(summarise(runs).rate));
         sizes.push(...runs.map((run) => run.megabytes));
       }
-      note('Memory, at most', megabytes(Math.max(...sizes)));
+      note('Memory after a run, at most', megabytes(Math.max(...sizes)));
     });
   }
   return { tables: [Object.values(figures)], caption: `Median of ${rounds} runs of ${seconds} s.` };
