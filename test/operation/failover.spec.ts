@@ -43,7 +43,7 @@ describe.each(['sentinel', 'cluster'])('a sale on %s', (topology) => {
     const master = await servers.redis.master(registry);
     expect(await names()).toEqual(['Storm lantern', 'Storm lantern']);
 
-    let killed;
+    let killed!: Promise<any>;
     const answers = await mapConcurrent(shoppers, 50, async ({ token }, index) => {
       if (index === STOCK / 2) killed = master.kill().then(() => rename('During'));
       const api = index % 2 ? a : b;
@@ -68,7 +68,9 @@ describe.each(['sentinel', 'cluster'])('a sale on %s', (topology) => {
     const reservers = () =>
       servers.mysql.query('SELECT user_id AS id FROM reservations ORDER BY user_id');
     await until(async () => (await reservers()).length >= shoppers.length, { timeout: 20_000 });
-    expect(await reservers()).toEqual(shoppers.map(({ id }) => ({ id })).sort((x, y) => x.id - y.id));
+    expect(await reservers()).toEqual(
+      shoppers.map(({ id }) => ({ id })).sort((x, y) => x.id - y.id),
+    );
 
     const outcomes = answers.map(({ ordered }) => ordered.body.code ?? ordered.body.id);
     const stored = await servers.mysql.query('SELECT id FROM orders');

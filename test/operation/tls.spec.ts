@@ -36,7 +36,7 @@ beforeAll(async () => {
 });
 afterAll(() => stopAll(started));
 
-async function startTlsNode(start, { config = [] as string[], ...options } = {} as any) {
+async function startTlsNode(start, { config = [] as string[], ...options } = {}) {
   const { port } = await reservePort();
   const tls = [
     `tls-port ${port}`,
