@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { FastifyReply, FastifyRequest, onSendHookHandler } from 'fastify';
+import type { FastifyRequest, onSendHookHandler } from 'fastify';
 import { Problem } from './problem.js';
 import { AddRouteConfig } from './route-config.js';
 
@@ -26,24 +26,22 @@ export function WithEtag(): MethodDecorator {
 }
 
 export const addEtag: onSendHookHandler = (request, reply, payload, done) => {
-  if (typeof payload !== 'string' || reply.statusCode >= 300 || reply.hasHeader('etag')) {
-    return done(null, payload);
-  }
-  done(null, tagged(request, reply, payload, etagOf(payload)));
-};
-
-/** Sets the headers, and 304 if the client already has this body. Gives what is left to send. */
-export function tagged(
-  { method, headers }: FastifyRequest,
-  reply: FastifyReply,
-  json: string,
-  etag: string,
-): string | null {
-  // Without no-cache, a browser may reuse the answer without asking.
-  reply.header('etag', etag).header('cache-control', 'no-cache');
-  const seen = method === 'GET' || method === 'HEAD' ? headers['if-none-match'] : undefined;
-  if (seen === undefined || !namesEtag(seen, etag)) return json;
+  if (typeof payload !== 'string' || reply.statusCode >= 300) return done(null, payload);
+  const etag = etagOf(payload);
+  reply.headers(etagHeaders(etag));
+  if (!clientHas(request, etag)) return done(null, payload);
   reply.code(304);
   // Fastify measures the body of a HEAD before it drops it.
-  return method === 'HEAD' ? json : null;
+  done(null, request.method === 'HEAD' ? payload : null);
+};
+
+/** Without no-cache, a browser may reuse the answer without asking. */
+export function etagHeaders(etag: string): Record<string, string> {
+  return { etag, 'cache-control': 'no-cache' };
+}
+
+/** Whether a read's `If-None-Match` shows that the client already has this body. */
+export function clientHas({ method, headers }: FastifyRequest, etag: string): boolean {
+  const seen = headers['if-none-match'];
+  return seen !== undefined && (method === 'GET' || method === 'HEAD') && namesEtag(seen, etag);
 }

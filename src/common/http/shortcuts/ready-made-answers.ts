@@ -1,11 +1,15 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { CacheDefinition, Caches } from '../../cache/index.js';
-import { etagOf, tagged } from '../etag.js';
+import { clientHas, etagHeaders, etagOf } from '../etag.js';
 import type { Shortcut } from './shortcut.decorator.js';
+
+const JSON_TYPE = 'application/json; charset=utf-8';
 
 interface Answer {
   readonly json: string;
   readonly etag: string;
+  /** Names and values in turn, which Node writes fastest. */
+  readonly headers: string[];
 }
 
 /** The shortcut of one `@ReadyMade` route. */
@@ -28,8 +32,9 @@ export class ReadyMadeAnswers<Value extends object> implements Shortcut {
     const answer = value && this.answerFor(value);
     if (!answer) return false;
 
-    reply.header('content-type', 'application/json; charset=utf-8');
-    void reply.send(tagged(request, reply, answer.json, answer.etag) ?? undefined);
+    // The route's own hook makes the 304.
+    if (clientHas(request, answer.etag)) void reply.type(JSON_TYPE).send(answer.json);
+    else sendDirectly(reply, answer);
     return true;
   }
 
@@ -37,9 +42,26 @@ export class ReadyMadeAnswers<Value extends object> implements Shortcut {
     let answer = this.answers.get(value);
     if (answer === undefined) {
       const json = JSON.stringify(this.body(value)) as string | undefined;
-      answer = json === undefined ? null : { json, etag: etagOf(json) };
+      answer = json === undefined ? null : toAnswer(json);
       this.answers.set(value, answer);
     }
     return answer;
   }
+}
+
+function toAnswer(json: string): Answer {
+  const etag = etagOf(json);
+  const content = {
+    'content-type': JSON_TYPE,
+    'content-length': String(Buffer.byteLength(json)),
+  };
+  return { json, etag, headers: Object.entries({ ...content, ...etagHeaders(etag) }).flat() };
+}
+
+/** Past Fastify's serialising and `onSend` hooks, but with the headers that earlier hooks set. */
+function sendDirectly(reply: FastifyReply, { headers, json }: Answer): void {
+  const { raw } = reply.hijack();
+  const earlier = reply.getHeaders();
+  for (const name in earlier) raw.setHeader(name, earlier[name]!);
+  raw.writeHead(200, headers).end(json);
 }
