@@ -8,6 +8,7 @@ import {
   stopAll,
   until,
 } from '../scripts/harness/index.js';
+import { keepOnFirstCore } from './cores.js';
 import { runWrk } from './load/wrk.js';
 import { CATALOGUE, seed } from './seed.js';
 import { PROBE, usageOf } from './usage.js';
@@ -91,6 +92,7 @@ export class Rig {
    * @param {import('./workloads.js').Workload} workload
    */
   async run(instance, workload, { seconds, warmUp = 0 }) {
+    keepOnFirstCore(instance.pid);
     if (warmUp > 0) await this.run(instance, workload, { seconds: warmUp });
     const stored = () => workload.stored?.(this, instance);
     const storedBefore = await stored();

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import { findProgram, ROOT, temporaryFolder } from '../../scripts/harness/index.js';
 import { afterThisProcess } from '../../scripts/servers/watchdog.js';
+import { onLastCore } from '../cores.js';
 import { toHttp } from './to-http.js';
 
 const SCRIPT = path.join(ROOT, 'bench/load/requests.lua');
@@ -54,7 +55,7 @@ export function outcomeOf(report, { refusal }) {
 }
 
 async function untilAnswered(args) {
-  const running = promisify(execFile)(findProgram('wrk'), args);
+  const running = promisify(execFile)(...onLastCore(findProgram('wrk'), args));
   const { child } = running;
   const callOff = afterThisProcess('kill -9 "$1"', child.pid);
   child.stdout.on('data', (text) => /^answered$/m.test(text) && child.kill('SIGINT'));
