@@ -1,5 +1,5 @@
-import { HttpException } from '@nestjs/common';
 import { z } from 'zod';
+import { ExpectedException } from '../resilience/index.js';
 
 export interface FieldError {
   readonly field: string;
@@ -12,7 +12,7 @@ export interface FieldError {
  * @example
  * throw new Problem(409, 'sold_out', 'Fewer units are left than you asked for.', { available });
  */
-export class Problem extends HttpException {
+export class Problem extends ExpectedException {
   constructor(
     status: number,
     readonly code: string,
