@@ -1,3 +1,4 @@
+import { whileOnLastCore } from '../cores.js';
 import { offer } from '../load/open-loop.js';
 import { startSlowLink } from '../load/slow-link.js';
 import { atLeast, flat, percent, target, under, whole } from '../report/targets.js';
@@ -29,7 +30,9 @@ export async function overload(rig, { surge, seconds, rounds, warmUp, progress }
     progress(`It commits ${whole(peak)} a second. Offering ${whole(load.rate)} for ${surge} s…`);
 
     const storedBefore = await orders.stored(rig);
-    const offering = offer(instance.url, (number) => order(rig, number), load);
+    const offering = whileOnLastCore(() =>
+      offer(instance.url, (number) => order(rig, number), load),
+    );
     const { result: answers, samples } = await rig.watchMemory(instance, offering);
     link.delayMs = 0;
     assertAccounted(answers, (await orders.stored(rig)) - storedBefore);
