@@ -19,6 +19,7 @@ export {
   IdempotencyKey,
   type IdempotentCreation,
   IdParam,
+  LeanRoute,
   newestFirst,
   type Page,
   pageOf,

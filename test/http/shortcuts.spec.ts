@@ -8,11 +8,18 @@ import {
   Post,
   UseGuards,
   UseInterceptors,
+  UsePipes,
 } from '@nestjs/common';
 import { DiscoveryModule, NestFactory } from '@nestjs/core';
 import { Caches } from '../../src/common/cache/index.js';
 import { DecoratedMethods } from '../../src/common/decorating/index.js';
-import { ForUsers, Public, ReadyMade, WithShortcut } from '../../src/common/http/index.js';
+import {
+  ForUsers,
+  LeanRoute,
+  Public,
+  ReadyMade,
+  WithShortcut,
+} from '../../src/common/http/index.js';
 import { Shortcuts } from '../../src/common/http/shortcuts/shortcuts.js';
 import { readConfig } from '../../src/config.js';
 import { productCache, ProductsService } from '../../src/modules/products/index.js';
@@ -21,6 +28,7 @@ import {
   ADMIN_TOKEN,
   createApi,
   createProduct,
+  createShoppers,
   stopAll,
   temporaryFolder,
   until,
@@ -157,6 +165,59 @@ describe('@ReadyMade', () => {
   });
 });
 
+describe('@LeanRoute', () => {
+  const reservationWindow = { opensAt: '2020-01-01T00:00:00Z', closesAt: '2999-01-01T00:00:00Z' };
+  const transform = jest.fn((value) => value);
+  let lean, piped;
+  beforeAll(async () => {
+    lean = await serve();
+    piped = await serve((host) => host.useGlobalPipes({ transform }));
+  });
+
+  /** Each kind of answer, for a new shopper and product, without what differs between any two. */
+  async function answersOf({ api }) {
+    const [{ token }] = await createShoppers(api, 1);
+    const { id: productId } = await createProduct(api, { stock: 1, reservationWindow });
+    const order = { token, key: 'first', body: { productId, quantity: 1 } };
+    const reserve = `/v1/products/${productId}/reservations`;
+    const answers: any[] = [];
+    for (const [path, options] of [
+      ['/v1/orders', { ...order, token: undefined }],
+      ['/v1/orders', { ...order, key: undefined }],
+      ['/v1/orders', { ...order, body: undefined }],
+      ['/v1/orders', { ...order, body: { productId, quantity: 0, extra: 1 } }],
+      ['/v1/orders', order],
+      ['/v1/orders', order],
+      ['/v1/orders', { ...order, key: 'second' }],
+      ['/v1/products/1e3/reservations', { token }],
+      [reserve, { token, body: { extra: 1 } }],
+      [reserve, { token, headers: { prefer: 'wait=5' } }],
+    ]) {
+      const { status, headers, body } = await api.post(path, options);
+      const { code, errors } = body;
+      answers.push({
+        status,
+        code,
+        errors,
+        shape: [headers, body].map((part) => Object.keys(part).sort()),
+      });
+    }
+    return answers;
+  }
+
+  it("answers just as Nest's pipeline does, to which it yields under a host's global pipe", async () => {
+    const answers = await answersOf(lean);
+    expect(answers.map(({ status }) => status)).toEqual([
+      401, 400, 400, 400, 201, 201, 409, 400, 400, 201,
+    ]);
+    expect(await answersOf(piped)).toEqual(answers);
+    expect(transform).toHaveBeenCalledWith(
+      expect.objectContaining({ quantity: 1 }),
+      expect.anything(),
+    );
+  });
+});
+
 describe('start-up', () => {
   const guard = UseGuards({ canActivate: () => true });
   const interceptor = UseInterceptors({ intercept: (_, next) => next.handle() });
@@ -173,6 +234,8 @@ describe('start-up', () => {
     ['@ReadyMade', 'is not @Public()', readyMadeGet, []],
     ['@ReadyMade', 'is not @Public()', [...readyMadeGet, ForUsers()], [Public()]],
     ['@ReadyMade', 'is not a GET', [Post(':id'), ReadyMade(productCache), Public()], []],
+    ['@LeanRoute', 'has a guard', [Post(), LeanRoute()], [guard]],
+    ['@LeanRoute', 'has a pipe', [Post(), LeanRoute(), UsePipes({ transform: String })], []],
     ['@WithShortcut', 'has a guard', [Post(), WithShortcut(Eager), Public(), guard], []],
   ])('refuses %s on a route that %s', async (decorator, fault, onRoute, onController) => {
     @Controller('things')

@@ -10,6 +10,7 @@ import { addEtag } from './etag.js';
 import { acceptOnlyJson } from './json-parser.js';
 import { requestMetrics } from './request-metrics.js';
 import { sendProblem } from './send-problem.js';
+import type { LeanMark } from './shortcuts/lean-route.decorator.js';
 import type { ShortcutMark } from './shortcuts/shortcut.decorator.js';
 import { Shortcuts } from './shortcuts/shortcuts.js';
 
@@ -24,6 +25,7 @@ interface RouteMarks {
   readonly hotPath?: true;
   readonly etag?: true;
   readonly shortcut?: ShortcutMark;
+  readonly lean?: LeanMark;
 }
 
 const CORS = {
@@ -73,7 +75,8 @@ export class HttpAdapter extends FastifyAdapter {
     const fastify = this.getInstance<FastifyInstance>();
     fastify.addHook('onResponse', requestMetrics(app.get(Metrics)));
     fastify.addHook('onRoute', (route: RouteOptions) => {
-      const { hotPath, etag, shortcut } = (route.config ?? {}) as RouteMarks;
+      const { hotPath, etag, shortcut, lean } = (route.config ?? {}) as RouteMarks;
+      if (lean) route.handler = shortcuts.inPlaceOf(route.handler, lean);
       route.handler = withDeadline(route.handler, hotPath ? undefined : callers);
       if (shortcut) route.handler = shortcuts.inFrontOf(route.handler, shortcut);
       if (etag) route.onSend = [addEtag, route.onSend ?? []].flat();

@@ -14,3 +14,4 @@ export { type Shortcut, WithShortcut } from './shortcuts/shortcut.decorator.js';
 export * as fields from './fields.js';
 export * from './http-adapter.js';
 export { PROBLEM_JSON, problemBody } from './send-problem.js';
+export { LeanRoute } from './shortcuts/lean-route.decorator.js';

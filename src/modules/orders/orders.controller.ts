@@ -4,6 +4,7 @@ import {
   fields,
   ForUsers,
   IdempotencyKey,
+  LeanRoute,
   type Page,
   pageOf,
   type PageQuery,
@@ -28,6 +29,7 @@ export class OrdersController {
   ) {}
 
   @Post('orders')
+  @LeanRoute()
   @Returns(201, ownOrderSchema)
   async place(
     @CurrentUser() userId: number,

@@ -7,6 +7,7 @@ import {
   ForUsers,
   HotPath,
   IdParam,
+  LeanRoute,
   type Page,
   pageOf,
   PreferredWait,
@@ -33,6 +34,7 @@ export class ReservationsController {
 
   @Post('products/:id/reservations')
   @HotPath()
+  @LeanRoute()
   @ApiHeader({ name: 'Prefer', required: false, description: '`wait=N` seconds, for a 201.' })
   @Returns(202, reservationStateSchema)
   @Returns(201, reservationStateSchema)
