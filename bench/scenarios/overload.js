@@ -25,7 +25,8 @@ export async function overload(rig, { surge, seconds, rounds, warmUp, progress }
     // At full speed first, which also brings the sessions into memory.
     await rig.run(instance, saturating, { seconds: warmUp || 1 });
     link.delayMs = MYSQL_DELAY_MS;
-    const peak = (await rig.run(instance, saturating, { seconds: seconds * rounds })).rate;
+    const saturate = () => rig.run(instance, saturating, { seconds: seconds * rounds });
+    const peak = (await whileOnLastCore(saturate)).rate;
     const load = { rate: TIMES_PEAK * peak, seconds: surge };
     progress(`It commits ${whole(peak)} a second. Offering ${whole(load.rate)} for ${surge} s…`);
 

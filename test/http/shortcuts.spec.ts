@@ -1,11 +1,13 @@
 import {
   applyDecorators,
   Controller,
+  createParamDecorator,
   Get,
   Header,
   Logger,
   Module,
   Post,
+  Redirect,
   UseGuards,
   UseInterceptors,
   UsePipes,
@@ -16,8 +18,10 @@ import { DecoratedMethods } from '../../src/common/decorating/index.js';
 import {
   ForUsers,
   LeanRoute,
+  Problem,
   Public,
   ReadyMade,
+  Returns,
   WithShortcut,
 } from '../../src/common/http/index.js';
 import { Shortcuts } from '../../src/common/http/shortcuts/shortcuts.js';
@@ -43,10 +47,12 @@ afterAll(() => stopAll(started));
 const servers = useServers({ topology: 'single' });
 
 /** `handler` is called whenever a product's read goes through Nest's pipeline. */
-async function serve(prepare = (_app) => {}) {
+async function serve(prepare = (_app) => {}, imports: any[] = []) {
   const { dir, remove } = await temporaryFolder('data');
   const env = { DATABASE_URL: servers.mysql.url, REDIS_URL: servers.redis.url, DATA_DIR: dir };
-  const app = await createApp(readConfig({ ...env, ADMIN_TOKEN, CORS_ORIGINS: STOREFRONT }));
+  const app = await createApp(readConfig({ ...env, ADMIN_TOKEN, CORS_ORIGINS: STOREFRONT }), {
+    imports,
+  });
   started.push({ stop: () => app.close().finally(remove) });
   prepare(app);
   await app.listen(0, '127.0.0.1');
@@ -129,6 +135,27 @@ describe('@ReadyMade', () => {
     }
   });
 
+  it('fails only the request whose header from a hook Node refuses', async () => {
+    const { id } = await createProduct(a.api);
+    const host = await serve((app) =>
+      app
+        .getHttpAdapter()
+        .getInstance()
+        .addHook('onRequest', async ({ headers }, reply) => {
+          if (headers.greet) reply.header('greeting', '你好');
+        }),
+    );
+    await readyMade(host, id);
+    const greeted = () => host.api.get(`/v1/products/${id}`, { headers: { greet: '1' } });
+    await until(() =>
+      greeted().then(
+        () => false,
+        ({ code }) => code === 'ECONNRESET',
+      ),
+    );
+    expect((await readyMade(host, id)).status).toBe(200);
+  });
+
   it('never shows a draft, though it is in memory', async () => {
     const { id } = await createProduct(a.api);
     await readyMade(b, id);
@@ -168,10 +195,41 @@ describe('@ReadyMade', () => {
 describe('@LeanRoute', () => {
   const reservationWindow = { opensAt: '2020-01-01T00:00:00Z', closesAt: '2999-01-01T00:00:00Z' };
   const transform = jest.fn((value) => value);
+  const Owner = createParamDecorator(() => Promise.reject(Problem.notFound('thing')));
+
+  @Controller('things')
+  @Public()
+  class Things {
+    @Get()
+    @LeanRoute()
+    @Returns(200)
+    find(@Owner() _owner) {}
+  }
+  @Module({ controllers: [Things] })
+  class ThingsModule {}
+
   let lean, piped;
   beforeAll(async () => {
-    lean = await serve();
+    lean = await serve(undefined, [ThingsModule]);
     piped = await serve((host) => host.useGlobalPipes({ transform }));
+  });
+
+  it('waits for an async parameter, which may refuse the request', async () => {
+    expect((await lean.api.get('/things')).status).toBe(404);
+  });
+
+  it('refuses a handler that another controller inherits, with other access', async () => {
+    @Controller('hidden-things')
+    @ForUsers()
+    class HiddenThings extends Things {}
+    @Module({
+      imports: [DiscoveryModule],
+      controllers: [Things, HiddenThings],
+      providers: [Shortcuts, DecoratedMethods],
+    })
+    class Host {}
+    const starting = NestFactory.createApplicationContext(Host, { logger: false });
+    await expect(starting).rejects.toThrow('is inherited by another controller');
   });
 
   /** Each kind of answer, for a new shopper and product, without what differs between any two. */
@@ -236,6 +294,7 @@ describe('start-up', () => {
     ['@ReadyMade', 'is not a GET', [Post(':id'), ReadyMade(productCache), Public()], []],
     ['@LeanRoute', 'has a guard', [Post(), LeanRoute()], [guard]],
     ['@LeanRoute', 'has a pipe', [Post(), LeanRoute(), UsePipes({ transform: String })], []],
+    ['@LeanRoute', 'has a @Redirect()', [Post(), LeanRoute(), Redirect('/')], []],
     ['@WithShortcut', 'has a guard', [Post(), WithShortcut(Eager), Public(), guard], []],
   ])('refuses %s on a route that %s', async (decorator, fault, onRoute, onController) => {
     @Controller('things')

@@ -1,5 +1,5 @@
 import { Global, Module } from '@nestjs/common';
-import { APP_FILTER, APP_PIPE } from '@nestjs/core';
+import { APP_FILTER, APP_PIPE, DiscoveryModule } from '@nestjs/core';
 import { Migrations } from '../database/index.js';
 import { CreateIdempotencyKeys1798675200001 } from './idempotency/create-idempotency-keys.js';
 import { Idempotency } from './idempotency/idempotency.js';
@@ -10,6 +10,7 @@ import { ValidationPipe } from './validation.pipe.js';
 @Global()
 @Migrations(CreateIdempotencyKeys1798675200001)
 @Module({
+  imports: [DiscoveryModule],
   providers: [
     Idempotency,
     Shortcuts,

@@ -57,14 +57,24 @@ export function leanHandler(
       const verdict = guard.canActivate(context);
       if (verdict !== true && (await verdict) !== true) throw new ForbiddenException();
       reply.code(status);
-      void reply.send(await invoke(...readers.map((read) => read(context))));
+      const args: unknown[] = [];
+      for (const read of readers) {
+        const value = read?.(context);
+        // Not any thenable, which the reply is too.
+        args.push(value instanceof Promise ? await value : value);
+      }
+      void reply.send(await invoke(...args));
     } catch (error) {
       sendProblem(reply, error);
     }
   };
 }
 
-function readersOf({ name, instance, metadata }: DecoratedMethod<LeanMark>): Reader[] {
+function readersOf({
+  name,
+  instance,
+  metadata,
+}: DecoratedMethod<LeanMark>): (Reader | undefined)[] {
   const recorded = (key: string): unknown =>
     Reflect.getMetadata(key, instance.constructor, metadata.property);
   const parameters = (recorded(ROUTE_ARGS_METADATA) ?? {}) as Record<string, Parameter>;

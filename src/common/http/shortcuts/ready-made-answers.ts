@@ -1,6 +1,7 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { CacheDefinition, Caches } from '../../cache/index.js';
 import { clientHas, etagHeaders, etagOf } from '../etag.js';
+import { sendProblem } from '../send-problem.js';
 import type { Shortcut } from './shortcut.decorator.js';
 
 const JSON_TYPE = 'application/json; charset=utf-8';
@@ -42,7 +43,15 @@ export class ReadyMadeAnswers<Value extends object> implements Shortcut {
 
   /** A turn's answers leave together, which takes a fifth less CPU than reading and writing by turns. */
   private sendAll(): void {
-    for (const [reply, answer] of this.unsent.splice(0)) sendDirectly(reply, answer);
+    for (const [reply, answer] of this.unsent.splice(0)) {
+      try {
+        sendDirectly(reply, answer);
+      } catch (error) {
+        // Such as a header from a shop's hook that Node refuses. The reply is ours, so only log.
+        sendProblem(reply, error);
+        reply.raw.destroy();
+      }
+    }
   }
 
   private answerFor(value: Value): Answer | null {

@@ -3,11 +3,15 @@ import {
   EXCEPTION_FILTERS_METADATA,
   GUARDS_METADATA,
   HEADERS_METADATA,
+  HOST_METADATA,
   INTERCEPTORS_METADATA,
   METHOD_METADATA,
   PIPES_METADATA,
+  REDIRECT_METADATA,
+  RENDER_METADATA,
+  SSE_METADATA,
 } from '@nestjs/common/constants.js';
-import { ApplicationConfig, ModuleRef } from '@nestjs/core';
+import { ApplicationConfig, DiscoveryService, ModuleRef } from '@nestjs/core';
 import type { RouteHandlerMethod } from 'fastify';
 import { type DecoratedMethod, DecoratedMethods } from '../../decorating/index.js';
 import { accessOf, isAccessGuard } from '../access.js';
@@ -27,6 +31,7 @@ export class Shortcuts implements OnApplicationBootstrap {
     private readonly methods: DecoratedMethods,
     private readonly providers: ModuleRef,
     private readonly app: ApplicationConfig,
+    private readonly discovery: DiscoveryService,
   ) {}
 
   onApplicationBootstrap(): void {
@@ -34,6 +39,8 @@ export class Shortcuts implements OnApplicationBootstrap {
     const leanRoutes = this.methods.find<LeanMark>(LEAN_ROUTE);
     routes.forEach(assertFitForShortcut);
     leanRoutes.forEach(assertFitToBeLean);
+    for (const route of routes) this.assertNotShared(route.metadata.decorator, route);
+    for (const route of leanRoutes) this.assertNotShared('LeanRoute', route);
     if (this.hasOwnGuardsOrInterceptors()) {
       new Logger('Shortcuts').warn('Off, since they would skip a global guard or interceptor.');
       return;
@@ -59,6 +66,17 @@ export class Shortcuts implements OnApplicationBootstrap {
     };
   }
 
+  /** Fastify knows a route only by its mark, which controllers that inherit the handler share. */
+  private assertNotShared(decorator: string, route: DecoratedMethod<unknown>): void {
+    const { handler } = route;
+    const owners = this.discovery
+      .getControllers()
+      .filter(
+        ({ metatype }) => Reflect.get(metatype?.prototype as object, handler.name) === handler,
+      );
+    refuseIfAny(decorator, route, [owners.length > 1 && 'is inherited by another controller']);
+  }
+
   private hasOwnGuardsOrInterceptors(): boolean {
     const { app } = this;
     const guards = app.getGlobalGuards().filter((guard) => !isAccessGuard(guard));
@@ -79,6 +97,10 @@ const AROUND_THE_HANDLER = {
   [GUARDS_METADATA]: 'has a guard',
   [INTERCEPTORS_METADATA]: 'has an interceptor',
   [HEADERS_METADATA]: 'has a @Header()',
+  [HOST_METADATA]: 'is bound to a host',
+  [REDIRECT_METADATA]: 'has a @Redirect()',
+  [RENDER_METADATA]: 'has a @Render()',
+  [SSE_METADATA]: 'is an @Sse()',
 };
 
 function assertFitForShortcut(route: DecoratedMethod<ShortcutMark>): void {
@@ -105,7 +127,7 @@ function carriedBy(
 ): string[] {
   const has = (key: string) =>
     [handler, instance.constructor].some(
-      (target) => (Reflect.getMetadata(key, target) as unknown[] | undefined)?.length,
+      (target) => [Reflect.getMetadata(key, target) ?? []].flat().length > 0,
     );
   return Object.entries(kinds).flatMap(([key, description]) => (has(key) ? description : []));
 }
