@@ -41,13 +41,15 @@ export async function installMysqlData({ command, isMariadb }, dataDir, args = [
   const draft = await mkdtemp(`${dataDir}-draft-`);
   const callOff = afterThisProcess('sleep 1; rm -rf "$1"', draft);
   const options = ['--no-defaults', `--datadir=${draft}`, ...args];
+  // A server that starts deletes every temporary table in its folder for them, whoever made it.
+  const alone = { env: { ...process.env, TMPDIR: draft } };
   try {
     if (isMariadb) {
       const beside = path.join(path.dirname(await realpath(command)), 'mariadb-install-db');
       const installer = findProgram(beside) ?? requireProgram('mariadb-install-db');
-      await run(installer, [...options, '--skip-test-db', '--skip-name-resolve']);
+      await run(installer, [...options, '--skip-test-db', '--skip-name-resolve'], alone);
     } else {
-      await run(command, [...options, ...AS_THIS_USER, NO_FILE_ACCESS, '--initialize']);
+      await run(command, [...options, ...AS_THIS_USER, NO_FILE_ACCESS, '--initialize'], alone);
       // Holds the server's UUID, which copies of this folder must not share.
       await rm(path.join(draft, 'auto.cnf'));
     }

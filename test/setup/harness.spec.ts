@@ -1,7 +1,8 @@
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import net from 'node:net';
+import { promisify } from 'node:util';
 import { createConnection } from 'mysql2/promise';
 import { listenError } from '../../scripts/servers/ports.js';
 import {
@@ -55,6 +56,21 @@ describe('servers', () => {
     expect(await listenError(port)).toBeDefined();
     run.kill('SIGKILL');
     await until(async () => !(await listenError(port)) && !existsSync(dir));
+  });
+
+  it("leave other servers' temporary tables alone while they are installed", async () => {
+    const { dir, remove } = await temporaryFolder();
+    const othersTable = '#sql-temptable-1-1-1.MAI';
+    writeFileSync(`${dir}/${othersTable}`, '');
+    const script = `
+      const { findMysql, installMysqlData } = await import('./scripts/servers/mysql.js');
+      await installMysqlData(await findMysql(), process.env.TMPDIR + '/data');`;
+    await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script], {
+      cwd: ROOT,
+      env: { ...process.env, TMPDIR: dir },
+    });
+    expect(readdirSync(dir).sort()).toEqual([othersTable, 'data']);
+    await remove();
   });
 
   it('keep their port while they are down', async () => {
