@@ -10,6 +10,7 @@ import { DecoratedMethods } from './common/decorating/index.js';
 import { DisplayCacheModule } from './common/display-cache/index.js';
 import {
   type BreakwaterOptions,
+  FailedStartModule,
   PeriodicTasks,
   Settings,
   Shutdown,
@@ -60,7 +61,7 @@ const PATTERNS = [
  */
 @Global()
 @Module({
-  imports: [DiscoveryModule, ...PATTERNS],
+  imports: [DiscoveryModule, FailedStartModule, ...PATTERNS],
   providers: [
     ...SERVICES,
     {

@@ -29,14 +29,7 @@ import { Transactions } from './transactions.js';
         const types = [...modules.values()].map(({ metatype }) => metatype);
         const [dataSource] = parts;
         closeLast(dataSource, shutdown);
-        try {
-          await onceReachable('Migrating', () => migrate(dataSource.options, migrationsOf(types)));
-        } catch (error) {
-          // Nest closes nothing of an app that it could not construct, and gives no app to close.
-          shutdown.begin();
-          await Promise.allSettled([dataSource.destroy()]);
-          throw error;
-        }
+        await onceReachable('Migrating', () => migrate(dataSource.options, migrationsOf(types)));
         return new Database(...parts);
       },
     },
