@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { CachedRead, Database, defineCache, DelayedEvict, isDuplicateKey } from 'breakwater';
+import { OnUserErased, UsersService } from 'breakwater/modules';
 
 /** Days in a row. */
 export interface Run {
@@ -13,7 +14,10 @@ const latestRuns = defineCache<number, Run>({ name: 'check-in-run' });
 /** The days on which each user has checked in, as `YYYY-MM-DD`. */
 @Injectable()
 export class CheckInDays {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly users: UsersService,
+  ) {}
 
   /**
    * False if the day is there already, which the primary key decides for all instances. It evicts
@@ -21,6 +25,7 @@ export class CheckInDays {
    */
   @DelayedEvict(latestRuns)
   async add(userId: number, day: string): Promise<boolean> {
+    await this.users.lockUnlessErased(userId);
     try {
       await this.database.execute('INSERT INTO check_ins (user_id, day) VALUES (?, ?)', [
         userId,
@@ -31,6 +36,12 @@ export class CheckInDays {
       if (isDuplicateKey(error)) return false;
       throw error;
     }
+  }
+
+  @OnUserErased()
+  @DelayedEvict(latestRuns)
+  async forget(userId: number): Promise<void> {
+    await this.database.execute('DELETE FROM check_ins WHERE user_id = ?', [userId]);
   }
 
   /** Reads back from the latest day to the first one with no day before it. */

@@ -46,6 +46,24 @@ export class FollowCounts {
     );
   }
 
+  /** Takes all of a user's follows, both ways, out of the counts. Their rows must still be there. */
+  async remove(userId: number): Promise<void> {
+    await this.database.execute(
+      `UPDATE follows JOIN follow_counts ON user_id = followee_id
+       SET followers = followers - 1 WHERE follower_id = ?`,
+      [userId],
+    );
+    await this.database.execute(
+      `UPDATE follows JOIN follow_counts ON user_id = follower_id
+       SET following = following - 1 WHERE followee_id = ?`,
+      [userId],
+    );
+    await this.database.execute(
+      'UPDATE follow_counts SET followers = 0, following = 0 WHERE user_id = ?',
+      [userId],
+    );
+  }
+
   @Batched()
   private async load(userIds: number[]): Promise<Map<number, Counts>> {
     const rows = await this.database.query<Counts & { user_id: string }>(

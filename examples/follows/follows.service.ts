@@ -2,7 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { Batched, Database, DelayedEvict } from 'breakwater';
 import {
+  accountErased,
   newestFirst,
+  OnUserErased,
   type Page,
   type PageQuery,
   Problem,
@@ -30,7 +32,18 @@ export class FollowsService {
       throw Problem.invalid({ field: 'userId', message: 'Must be someone other than yourself' });
     }
     await this.users.getProfile(change.followeeId);
-    await this.commit([change]);
+    const refused = await this.commit([change]);
+    if (refused.get(change)) throw accountErased();
+  }
+
+  /** Evicts every count, which costs the same however many followers the user had. */
+  @OnUserErased()
+  @DelayedEvict(countsCache, { all: true })
+  async forget(userId: number): Promise<void> {
+    await this.counts.lock([userId]);
+    await this.counts.remove(userId);
+    await this.follows.delete({ followerId: userId });
+    await this.follows.delete({ followeeId: userId });
   }
 
   followersOf(followeeId: number, query: PageQuery): Promise<Page<Profile>> {
@@ -48,12 +61,15 @@ export class FollowsService {
   /**
    * A group commit: a crowd that follows one account takes its count's lock once a batch, not once
    * each. Both users of a pair are locked before it is read, so it cannot change until the commit.
+   * Gives the changes that it refused.
    */
   @Batched({ concurrency: 2 })
   @DelayedEvict(countsCache, { keys: (_: unknown, changes: FollowChange[]) => usersOf(changes) })
-  private async commit(changes: FollowChange[]): Promise<Map<FollowChange, void>> {
+  private async commit(changes: FollowChange[]): Promise<Map<FollowChange, true>> {
     await this.counts.lock(usersOf(changes));
-    const plan = planFollows(changes, await this.rowsOf(bothWays(changes)));
+    const refused = await this.followsOfErased(changes);
+    const allowed = changes.filter((change) => !refused.has(change));
+    const plan = planFollows(allowed, await this.rowsOf(bothWays(changes)));
     if (plan.removedIds.length > 0) await this.follows.delete(plan.removedIds);
     if (plan.written.length > 0) {
       await this.database.execute(
@@ -69,7 +85,15 @@ export class FollowsService {
       );
     }
     if (plan.effective.length > 0) await this.counts.add(plan.effective);
-    return new Map();
+    return refused;
+  }
+
+  /** An erasure takes the same lock, so it has either committed, or will find this batch's rows. */
+  private async followsOfErased(changes: FollowChange[]): Promise<Map<FollowChange, true>> {
+    const accounts = await this.users.findAccounts(usersOf(changes));
+    const isErased = (id: number) => accounts.get(id)?.status === 'erased';
+    const refused = changes.filter((change) => change.follows && usersOf([change]).some(isErased));
+    return new Map(refused.map((change) => [change, true]));
   }
 
   private rowsOf(pairs: Pair[]): Promise<Follow[]> {

@@ -71,6 +71,7 @@ export {
 export { type StockLevels, StockModule, StockService } from './stock/index.js';
 export {
   type Account,
+  accountErased,
   homePage,
   OnUserErased,
   type Profile,

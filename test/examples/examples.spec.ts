@@ -24,6 +24,7 @@ const fleet = useFleet({
 const apiFor = (index) => fleet.instances[index % 2].api;
 const onBoth = (path, caller?) =>
   Promise.all(fleet.instances.map(async ({ api }) => (await api.get(path, caller)).body));
+const erase = ({ id }) => fleet.b.api.admin.post(`/v1/admin/users/${id}/erase`);
 
 describe('follows', () => {
   const send = (method, follower, followee, via = 0) =>
@@ -40,7 +41,7 @@ describe('follows', () => {
     ).toEqual([{ n: followers }]);
   }
 
-  it('counts exactly 10,000 users who follow one account at once, then repeats and unfollows', async () => {
+  it('counts exactly 10,000 users who follow one account at once, then repeats, unfollows and an erasure', async () => {
     const [star, ...fans] = await createShoppers(fleet.a.api, 10_001);
     await expectFollowers(star, 0);
 
@@ -55,6 +56,9 @@ describe('follows', () => {
       );
     expect(await statusesOf(twiceEach)).toEqual(new Set([204]));
     await expectFollowers(star, 9_600);
+
+    expect((await erase(star)).status).toBe(200);
+    await expectFollowers(star, 0);
   }, 180_000);
 
   it.each([
@@ -101,6 +105,33 @@ describe('follows', () => {
 
     await send('delete', bob, ada);
     expect(await mutuals()).toEqual([[], []]);
+  });
+
+  it("removes an erased user's follows both ways, also one in flight, and takes no new one", async () => {
+    const [ada, bob, cy] = await createShoppers(fleet.a.api, 3);
+    for (const pair of [
+      [ada, bob],
+      [bob, ada],
+      [bob, cy],
+    ])
+      await send('put', pair[0], pair[1]);
+    const countsOfBob = () => onBoth(`/v1/users/${bob.id}/follow-counts`);
+    expect(await countsOfBob()).toEqual(Array(2).fill({ followers: 1, following: 2 }));
+
+    const rowIsWritten = fleet.a.mysqlLink.holdReplyTo('INSERT INTO follows');
+    const inFlight = send('put', cy, ada);
+    const letGo = await rowIsWritten;
+    const erasing = erase(ada);
+    await until(() => fleet.mysql.status('Innodb_row_lock_current_waits'));
+    letGo();
+    expect([(await inFlight).status, (await erasing).status]).toEqual([204, 200]);
+
+    expect((await send('put', bob, ada)).body.code).toBe('account_erased');
+    expect((await send('delete', bob, ada)).status).toBe(204);
+    await expectFollowers(ada, 0);
+    await expectFollowers(cy, 1);
+    expect(await countsOfBob()).toEqual(Array(2).fill({ followers: 0, following: 1 }));
+    expect(await idsOn(`/v1/users/${bob.id}/followers`)).toEqual([]);
   });
 
   it('pages followers and following, newest first', async () => {
@@ -205,6 +236,18 @@ describe('daily check-in', () => {
     expect((await makeUp('two', '2031-02-04')).status).toBe(400);
     expect((await fleet.b.api.get(PATH, ada)).body.streak).toBe(3);
     expect((await fleet.b.api.get('/v1/me/points', ada)).body.balance).toBe(20);
+  });
+
+  it("removes an erased user's check-ins, and takes no new one", async () => {
+    const [ada, bob] = await createShoppers(fleet.a.api, 2);
+    for (const user of [ada, bob]) await checkInAt('2031-02-10T12:00Z', user);
+    await erase(ada);
+
+    const makeUp = { key: 'erased', body: { day: '2031-02-09' } };
+    const refusal = await fleet.a.api.admin.post(`/v1/admin/users/${ada.id}/check-ins`, makeUp);
+    expect(refusal.body.code).toBe('account_erased');
+    const daysOf = ({ id }) => fleet.mysql.query('SELECT 1 FROM check_ins WHERE user_id = ?', [id]);
+    expect([(await daysOf(ada)).length, (await daysOf(bob)).length]).toEqual([0, 1]);
   });
 
   it('shows admins the active users of a day and who is online, over both instances', async () => {

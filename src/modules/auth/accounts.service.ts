@@ -32,14 +32,14 @@ export class AccountsService {
 
   @Transactional()
   async enable(id: number): Promise<Account> {
-    assertNotErased(await this.lock(id));
+    await this.users.lockUnlessErased(id);
     await this.users.setCredentials(id, { status: 'active' });
     return this.users.getAccount(id);
   }
 
   @Transactional()
   async erase(id: number): Promise<Account> {
-    await this.lock(id);
+    found((await this.users.lockCredentials([id])).get(id), 'user');
     await this.users.erase(id);
     await this.sessions.endAll(id);
     return this.users.getAccount(id);
@@ -47,17 +47,9 @@ export class AccountsService {
 
   @Transactional()
   private async shutOut(id: number, change: Partial<Credentials>): Promise<Account> {
-    assertNotErased(await this.lock(id));
+    await this.users.lockUnlessErased(id);
     await this.users.setCredentials(id, change);
     await this.sessions.endAll(id);
     return this.users.getAccount(id);
   }
-
-  private async lock(id: number): Promise<Credentials> {
-    return found((await this.users.lockCredentials([id])).get(id), 'user');
-  }
-}
-
-function assertNotErased({ status }: Credentials): void {
-  if (status === 'erased') throw new Problem(409, 'account_erased', 'This account was erased.');
 }

@@ -1,5 +1,6 @@
 import { Injectable, SetMetadata } from '@nestjs/common';
 import { DecoratedMethods, type MethodDecoratorFor } from '../../common/decorating/index.js';
+import { Problem } from '../../common/http/index.js';
 
 type Hook = (userId: number) => Promise<unknown>;
 
@@ -20,6 +21,11 @@ export function OnUserErased(): MethodDecoratorFor<
   "Make this method async, taking the user's id"
 > {
   return SetMetadata(ERASURE_HOOK, true);
+}
+
+/** The refusal of a write that would give an erased user data again. */
+export function accountErased(): Problem {
+  return new Problem(409, 'account_erased', 'This account was erased.');
 }
 
 /** Reaches the modules above this one, which it cannot import. */

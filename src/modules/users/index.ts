@@ -1,5 +1,5 @@
 export { email } from './email.js';
-export { OnUserErased } from './erasure-hooks.js';
+export { accountErased, OnUserErased } from './erasure-hooks.js';
 export * from './home-page.js';
 export * from './users.module.js';
 export {

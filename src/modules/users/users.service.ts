@@ -7,7 +7,7 @@ import { CachedRead, DelayedEvict } from '../../common/cache/index.js';
 import { isDuplicateKey } from '../../common/database/index.js';
 import { found, newestFirst, type Page, toPage } from '../../common/http/index.js';
 import { emailTaken } from './email.js';
-import { ErasureHooks } from './erasure-hooks.js';
+import { accountErased, ErasureHooks } from './erasure-hooks.js';
 import { homePage } from './home-page.js';
 import { profiles } from './profiles.cache.js';
 import { User } from './user.entity.js';
@@ -78,6 +78,15 @@ export class UsersService {
       lock: { mode: 'pessimistic_write' },
     });
     return new Map(users.map((user) => [user.id, user]));
+  }
+
+  /**
+   * Holds an erasure off until the caller's transaction ends, so that it finds what that stores
+   * about the user. A 404 if there is no such user, and a 409 if they have been erased.
+   */
+  async lockUnlessErased(id: number): Promise<void> {
+    const { status } = found((await this.lockCredentials([id])).get(id), 'user');
+    if (status === 'erased') throw accountErased();
   }
 
   /** Leaves the user's sessions as they are: `AccountsService` ends them as well. */
