@@ -1,4 +1,9 @@
-import type { Distribution, Metrics, Tally } from '../observability/index.js';
+import {
+  type Distribution,
+  measureBreaker,
+  type Metrics,
+  type Tally,
+} from '../observability/index.js';
 
 const REASONS = ['timeout', 'breaker', 'overloaded', 'unavailable', 'error'] as const;
 
@@ -22,11 +27,7 @@ export class PartMetrics {
       });
       this.fallbacks.set(reason, tally);
     }
-    const target = `${labels.page}.${labels.part}`;
-    metrics.gauge(
-      { name: 'breaker_open', help: '1 while calls to it fail at once.', labels: { target } },
-      () => Number(isOpen()),
-    );
+    measureBreaker(metrics, `${labels.page}.${labels.part}`, isOpen);
   }
 
   record(milliseconds: number, fellBack: FallbackReason | undefined): void {

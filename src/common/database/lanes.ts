@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import type { MysqlDriver } from 'typeorm/driver/mysql/MysqlDriver.js';
 import { PeriodicTasks, Scope, Settings, Shutdown } from '../lifecycle/index.js';
-import { Health, Metrics } from '../observability/index.js';
+import { Health, measureBreaker, Metrics } from '../observability/index.js';
 import { Callers } from '../resilience/index.js';
 import { connectionOptionsOf } from './connection-options.js';
 import { LaneQueryRunner } from './lane-query-runner.js';
@@ -57,10 +57,7 @@ export class Lanes {
     const breaker = new MysqlBreaker(name, connection);
     this.tasks.schedule(`${name} probe`, PROBE_INTERVAL, () => breaker.probe());
     this.shutdown.on('close', () => breaker.close());
-    this.metrics.gauge(
-      { name: 'breaker_open', help: '1 while calls to it fail at once.', labels: { target: name } },
-      () => Number(breaker.isOpen),
-    );
+    measureBreaker(this.metrics, name, () => breaker.isOpen);
     // Beside the host's own pool, a lane in another zone would shift each TIMESTAMP that it writes.
     const utc = connection.timezone === 'Z' && Boolean(this.settings.guardedPoolSize);
     const lane = (laneName: string, limits: typeof BACKGROUND) => {

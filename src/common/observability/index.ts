@@ -1,3 +1,4 @@
+export * from './breaker-gauge.js';
 export * from './health.js';
 export type { Distribution } from './histograms.js';
 export * from './metrics.js';

@@ -1,5 +1,5 @@
 import type { Settings, Shutdown } from '../lifecycle/index.js';
-import { type Health, type Metrics, Outage } from '../observability/index.js';
+import { type Health, measureBreaker, type Metrics, Outage } from '../observability/index.js';
 import { RedisConnection } from './redis-connection.js';
 import { parseRedisUrl, type RedisAddress } from './redis-url.js';
 
@@ -31,10 +31,7 @@ export class RedisConnections {
       .on('close', () => begin('the connection closed'))
       .on('ready', () => outage.end());
     this.health.register(name, () => ({ status: connection.isUp ? 'up' : 'down' }));
-    this.metrics.gauge(
-      { name: 'breaker_open', help: '1 while calls to it fail at once.', labels: { target: name } },
-      () => Number(!connection.isUp),
-    );
+    measureBreaker(this.metrics, name, () => !connection.isUp);
     return connection;
   }
 
