@@ -1,4 +1,5 @@
-import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { isReady } from '../../scripts/harness/api.js';
 import { Daemon } from '../../scripts/servers/daemon.js';
 import {
@@ -37,10 +38,30 @@ const tablesAt = async (url) => {
   return rows.flatMap(Object.values);
 };
 
-it('ships the build and the manual, and no tests or sources', () => {
-  const files = readdirSync(`${host.dir}/node_modules/breakwater`, { recursive: true });
-  expect(files).toEqual(expect.arrayContaining(['dist/index.d.ts', 'docs/decorators.md']));
-  expect(files.filter((file) => /\.spec\.|^(src|test|scripts)\//.test(String(file)))).toEqual([]);
+describe('the tarball', () => {
+  const inPackage = (...parts) => join(host.dir, 'node_modules/breakwater', ...parts);
+  const list = () =>
+    readdirSync(inPackage(), { recursive: true, encoding: 'utf8' }).filter(
+      (file) => !file.startsWith('node_modules'),
+    );
+
+  it('has the build and the manual, and no tests or scripts', () => {
+    expect(list()).toEqual(expect.arrayContaining(['dist/index.d.ts', 'docs/decorators.md']));
+    const unwanted = /\.spec\.|^(test|scripts|examples\/dist)\//;
+    expect(list().filter((file) => unwanted.test(file))).toEqual([]);
+  });
+
+  it('has every file that its pages link to', () => {
+    const targets = list()
+      .filter((file) => file.endsWith('.md'))
+      .flatMap((page) =>
+        [...readFileSync(inPackage(page), 'utf8').matchAll(/\]\((?!\w+:)([^)#\s]+)/g)].map(
+          ([, link]) => join(page, '..', link),
+        ),
+      );
+    expect(targets).toContain('examples/README.md');
+    expect(targets.filter((target) => !existsSync(inPackage(target)))).toEqual([]);
+  });
 });
 
 it('leaves the app with one copy of Nest, TypeORM and what their types rest on', () => {
