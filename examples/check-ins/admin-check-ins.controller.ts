@@ -7,6 +7,7 @@ import {
   IdParam,
   type RequestKey,
   Returns,
+  Summary,
 } from 'breakwater/modules';
 import { Activity } from './activity.js';
 import {
@@ -32,18 +33,21 @@ export class AdminCheckInsController {
   ) {}
 
   @Get('activity/daily')
+  @Summary("Count a day's active users")
   @Returns(200, activeSchema)
   daily(@Query({ schema: dayQuery }) { day }: DayQuery): Promise<Active> {
     return this.activity.activeOn(day);
   }
 
   @Get('activity/online')
+  @Summary('See who is online')
   @Returns(200, onlineSchema)
   online(): Promise<Online> {
     return this.activity.online();
   }
 
   @Post('users/:id/check-ins')
+  @Summary('Make up a missed check-in')
   @Returns(201, makeUpSchema)
   makeUp(
     @IdParam() userId: number,

@@ -1,5 +1,5 @@
 import { Body, Controller, Get, Post, Query } from '@nestjs/common';
-import { CurrentUser, fields, ForUsers, Returns } from 'breakwater/modules';
+import { CurrentUser, fields, ForUsers, Returns, Summary } from 'breakwater/modules';
 import {
   type CheckIn,
   checkInSchema,
@@ -16,6 +16,7 @@ export class CheckInsController {
   constructor(private readonly checkIns: CheckInsService) {}
 
   @Post()
+  @Summary('Check in for today')
   @Returns(200, checkInSchema)
   checkIn(
     @CurrentUser() userId: number,
@@ -25,6 +26,7 @@ export class CheckInsController {
   }
 
   @Get()
+  @Summary('Get your check-ins and streak')
   @Returns(200, monthSchema)
   month(
     @CurrentUser() userId: number,

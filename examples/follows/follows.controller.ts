@@ -12,6 +12,7 @@ import {
   profileSchema,
   Public,
   Returns,
+  Summary,
   UsersService,
 } from 'breakwater/modules';
 import { type Counts, countsSchema, FollowCounts } from './follow-counts.js';
@@ -25,6 +26,7 @@ export class OwnFollowsController {
   constructor(private readonly follows: FollowsService) {}
 
   @Put('following/:userId')
+  @Summary('Follow a user')
   @Returns(204)
   follow(
     @CurrentUser() followerId: number,
@@ -35,6 +37,7 @@ export class OwnFollowsController {
   }
 
   @Delete('following/:userId')
+  @Summary('Stop following a user')
   @Returns(204)
   unfollow(
     @CurrentUser() followerId: number,
@@ -44,6 +47,7 @@ export class OwnFollowsController {
   }
 
   @Get('mutuals')
+  @Summary('List your mutual follows')
   @Returns(200, profilePage)
   mutuals(
     @CurrentUser() userId: number,
@@ -63,6 +67,7 @@ export class PublicFollowsController {
   ) {}
 
   @Get('followers')
+  @Summary("List a user's followers")
   @Returns(200, profilePage)
   async followers(
     @IdParam() id: number,
@@ -73,6 +78,7 @@ export class PublicFollowsController {
   }
 
   @Get('following')
+  @Summary('List whom a user follows')
   @Returns(200, profilePage)
   async following(
     @IdParam() id: number,
@@ -83,6 +89,7 @@ export class PublicFollowsController {
   }
 
   @Get('follow-counts')
+  @Summary("Count a user's follows")
   @Returns(200, countsSchema)
   async followCounts(@IdParam() id: number): Promise<Counts> {
     await this.users.getProfile(id);

@@ -32,6 +32,7 @@ export {
   type ReadyMadeOptions,
   type RequestKey,
   Returns,
+  Summary,
   toPage,
   WithEtag,
 } from '../common/http/index.js';

@@ -15,6 +15,14 @@ export const numeral = z
   .transform(Number)
   .refine(Number.isSafeInteger, 'Is too large');
 
+/** A `numeral` that is an id. OpenAPI calls it an integer, as it is in JSON, though it arrives as text. */
+export const idInUrl = numeral.meta({
+  type: 'integer',
+  minimum: 1,
+  maximum: Number.MAX_SAFE_INTEGER,
+  pattern: undefined,
+});
+
 /** `1,2,3` in a query, with spaces, a last comma or a repeated parameter forgiven. Each id once. */
 export const idList = z
   .union([z.string(), z.array(z.string())], 'Give ids separated by commas')

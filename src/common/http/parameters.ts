@@ -1,5 +1,5 @@
 import { Param } from '@nestjs/common';
-import { numeral } from './fields.js';
+import { idInUrl } from './fields.js';
 
 /**
  * A positive whole number from the path.
@@ -9,5 +9,5 @@ import { numeral } from './fields.js';
  * find(@IdParam() id: number) { … }
  */
 export function IdParam(name = 'id'): ParameterDecorator {
-  return Param(name, { schema: numeral });
+  return Param(name, { schema: idInUrl });
 }

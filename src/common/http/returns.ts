@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { applyDecorators, HttpCode } from '@nestjs/common';
-import { ApiResponse } from '@nestjs/swagger';
+import { ApiOperation, ApiResponse } from '@nestjs/swagger';
 import type { z } from 'zod';
 
 /**
@@ -13,4 +13,15 @@ import type { z } from 'zod';
 export function Returns(status: number, schema?: z.ZodType): MethodDecorator {
   const response = { status, description: STATUS_CODES[status], standardSchema: schema };
   return applyDecorators(HttpCode(status), ApiResponse(response));
+}
+
+/**
+ * Says in a few words what a route does, for OpenAPI and the clients that are generated from it.
+ *
+ * @example
+ * @Post()
+ * @Summary('Publish an article')
+ */
+export function Summary(summary: string): MethodDecorator {
+  return ApiOperation({ summary });
 }

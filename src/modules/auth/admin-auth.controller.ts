@@ -1,5 +1,5 @@
 import { Body, Controller, Post, Put } from '@nestjs/common';
-import { fields, ForAdmins, IdParam, Returns } from '../../common/http/index.js';
+import { fields, ForAdmins, IdParam, Returns, Summary } from '../../common/http/index.js';
 import { type Account, accountSchema } from '../users/index.js';
 import { AccountsService } from './accounts.service.js';
 import {
@@ -21,12 +21,14 @@ export class AdminAuthController {
   ) {}
 
   @Post('sessions')
+  @Summary('Open sessions for users')
   @Returns(201, newSessionsSchema)
   async signIn(@Body({ schema: openSessionsBody }) body: OpenSessions): Promise<NewSessions> {
     return { items: await this.signIns.signInTrusted(body.userIds) };
   }
 
   @Put('users/:id/password')
+  @Summary("Set a user's password")
   @Returns(204)
   setPassword(
     @IdParam() id: number,
@@ -36,18 +38,21 @@ export class AdminAuthController {
   }
 
   @Post('users/:id/disable')
+  @Summary('Disable a user')
   @Returns(200, accountSchema)
   disable(@IdParam() id: number, @Body({ schema: fields.noBody }) _: unknown): Promise<Account> {
     return this.accounts.disable(id);
   }
 
   @Post('users/:id/enable')
+  @Summary('Enable a user')
   @Returns(200, accountSchema)
   enable(@IdParam() id: number, @Body({ schema: fields.noBody }) _: unknown): Promise<Account> {
     return this.accounts.enable(id);
   }
 
   @Post('users/:id/erase')
+  @Summary("Erase a user's personal data")
   @Returns(200, accountSchema)
   erase(@IdParam() id: number, @Body({ schema: fields.noBody }) _: unknown): Promise<Account> {
     return this.accounts.erase(id);

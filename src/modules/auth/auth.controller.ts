@@ -1,6 +1,6 @@
 import { Body, Controller, Delete, Post, Put, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { CurrentUser, ForUsers, Public, Returns } from '../../common/http/index.js';
+import { CurrentUser, ForUsers, Public, Returns, Summary } from '../../common/http/index.js';
 import { clientAddress, RateLimit, RateLimits } from '../../common/rate-limit/index.js';
 import { type OwnAccount, ownAccountSchema } from '../users/index.js';
 import { AccountsService } from './accounts.service.js';
@@ -35,6 +35,7 @@ export class AuthController {
   ) {}
 
   @Post('users')
+  @Summary('Sign up')
   @Public()
   @RateLimit(signUpsByAddress)
   @Returns(201, ownAccountSchema)
@@ -43,6 +44,7 @@ export class AuthController {
   }
 
   @Post('sessions')
+  @Summary('Sign in')
   @Public()
   @RateLimit(signInsByAddress)
   @Returns(201, newSessionSchema)
@@ -59,6 +61,7 @@ export class AuthController {
   }
 
   @Delete('sessions/current')
+  @Summary('Sign out')
   @ForUsers()
   @Returns(204)
   signOut(@Req() { headers }: FastifyRequest): Promise<void> {
@@ -66,6 +69,7 @@ export class AuthController {
   }
 
   @Put('me/password')
+  @Summary('Change your password')
   @ForUsers()
   @RateLimit(passwordChanges, { by: 'user' })
   @Returns(200, newSessionSchema)

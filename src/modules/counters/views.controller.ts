@@ -6,6 +6,7 @@ import {
   leaderboardQuery,
   Public,
   Returns,
+  Summary,
   WithShortcut,
 } from '../../common/http/index.js';
 import { ViewShortcut } from './view-shortcut.js';
@@ -25,6 +26,7 @@ export class ViewsController {
   constructor(private readonly views: ViewsService) {}
 
   @Post('products/:id/views')
+  @Summary('Count a view')
   @HotPath()
   @WithShortcut(ViewShortcut)
   @Returns(204)
@@ -33,12 +35,14 @@ export class ViewsController {
   }
 
   @Get('products/:id/stats')
+  @Summary("Get a product's views and visitors")
   @Returns(200, statsSchema)
   stats(@IdParam() id: number): Promise<Stats> {
     return this.views.stats(id);
   }
 
   @Get('leaderboards/views')
+  @Summary('Rank products by views')
   @Returns(200, leaderboardSchema)
   async leaderboard(
     @Query({ schema: leaderboardQuery }) query: LeaderboardQuery,

@@ -1,7 +1,7 @@
 import { Controller, Get } from '@nestjs/common';
 import { z } from 'zod';
 import { Aggregated, Pages, type Parts } from '../../common/aggregation/index.js';
-import { CurrentUser, ForUsers, HotPath, Returns } from '../../common/http/index.js';
+import { CurrentUser, ForUsers, HotPath, Returns, Summary } from '../../common/http/index.js';
 import { pointsSchema, usableCouponSchema } from '../rewards/index.js';
 import { homePage, profileSchema } from '../users/index.js';
 
@@ -19,6 +19,7 @@ export class HomeController {
   constructor(private readonly pages: Pages) {}
 
   @Get()
+  @Summary('Get your home page')
   @HotPath()
   @Aggregated(homePage)
   @Returns(200, homeSchema)

@@ -1,7 +1,7 @@
 import { Body, Controller, Get, Param, Post } from '@nestjs/common';
 import { z } from 'zod';
 import { Caches } from '../../common/cache/index.js';
-import { ForAdmins, Problem, Returns } from '../../common/http/index.js';
+import { ForAdmins, Problem, Returns, Summary } from '../../common/http/index.js';
 
 const cachesSchema = z.object({ items: z.array(z.object({ name: z.string() })) });
 
@@ -22,12 +22,14 @@ export class CachesController {
   constructor(private readonly caches: Caches) {}
 
   @Get()
+  @Summary('List the caches')
   @Returns(200, cachesSchema)
   list(): z.output<typeof cachesSchema> {
     return { items: this.caches.names().map((name) => ({ name })) };
   }
 
   @Post(':name/evictions')
+  @Summary('Evict keys, or a whole cache')
   @Returns(204)
   async evict(
     @Param('name') name: string,

@@ -1,5 +1,5 @@
 import { Controller, Get } from '@nestjs/common';
-import { Problem, Public } from '../../common/http/index.js';
+import { Problem, Public, Summary } from '../../common/http/index.js';
 import { Shutdown } from '../../common/lifecycle/index.js';
 import { Health, type HealthState } from '../../common/observability/index.js';
 
@@ -12,12 +12,14 @@ export class HealthController {
   ) {}
 
   @Get('live')
+  @Summary('Check that the process is alive')
   live(): { status: 'up' } {
     return { status: 'up' };
   }
 
   /** Ready also while a server is down: every instance would fail at once, and cached reads work. */
   @Get('ready')
+  @Summary('Check that the instance takes requests')
   ready(): { status: 'up' | 'degraded'; checks: Record<string, HealthState> } {
     if (this.shutdown.signal.aborted) {
       throw new Problem(503, 'shutting_down', 'This instance is shutting down.');

@@ -1,7 +1,14 @@
 import { Body, Controller, Get, Post, Query, type StreamableFile } from '@nestjs/common';
 import { ApiProduces } from '@nestjs/swagger';
 import { z } from 'zod';
-import { ForAdmins, IdParam, type Page, pageOf, Returns } from '../../common/http/index.js';
+import {
+  ForAdmins,
+  IdParam,
+  type Page,
+  pageOf,
+  Returns,
+  Summary,
+} from '../../common/http/index.js';
 import { Amendments } from './amending/amendments.js';
 import {
   type FeedPage,
@@ -40,18 +47,21 @@ export class AdminOrdersController {
   ) {}
 
   @Get('orders')
+  @Summary('List orders')
   @Returns(200, pageOf(orderSchema))
   list(@Query({ schema: ordersQuery }) query: OrdersQuery): Promise<Page<Order>> {
     return this.orders.list(query);
   }
 
   @Get('orders/:id')
+  @Summary('Get any order')
   @Returns(200, orderSchema)
   get(@OrderId() id: string): Promise<Order> {
     return this.orders.get(id);
   }
 
   @Post('orders/:id/confirm')
+  @Summary('Confirm a held order')
   @Returns(200, orderSchema)
   async confirm(
     @OrderId() id: string,
@@ -61,6 +71,7 @@ export class AdminOrdersController {
   }
 
   @Post('orders/:id/extend')
+  @Summary("Extend an order's hold")
   @Returns(200, orderSchema)
   async extend(
     @OrderId() id: string,
@@ -70,6 +81,7 @@ export class AdminOrdersController {
   }
 
   @Post('orders/:id/cancel')
+  @Summary('Cancel or refund an order')
   @Returns(200, orderSchema)
   async cancel(
     @OrderId() id: string,
@@ -79,12 +91,14 @@ export class AdminOrdersController {
   }
 
   @Get('order-changes')
+  @Summary('Poll the feed of order changes')
   @Returns(200, feedPageSchema)
   changes(@Query({ schema: feedQuery }) query: FeedQuery): Promise<FeedPage> {
     return this.feed.read(query);
   }
 
   @Get('products/:id/orders')
+  @Summary("List a product's orders")
   @Returns(200, pageOf(orderSchema))
   listOfProduct(
     @IdParam() productId: number,
@@ -94,6 +108,7 @@ export class AdminOrdersController {
   }
 
   @Get('products/:id/orders.csv')
+  @Summary("Download a product's orders")
   @ApiProduces('text/csv')
   @Returns(200, z.string())
   download(

@@ -44,7 +44,7 @@ export const exportQuery = productOrdersQuery.pick({ status: true });
 export type ExportQuery = z.output<typeof exportQuery>;
 
 export const ordersQuery = productOrdersQuery.extend({
-  productId: fields.numeral.optional(),
-  userId: fields.numeral.optional(),
+  productId: fields.idInUrl.optional(),
+  userId: fields.idInUrl.optional(),
 });
 export type OrdersQuery = z.output<typeof ordersQuery>;

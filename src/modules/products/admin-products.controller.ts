@@ -9,6 +9,7 @@ import {
   type PageQuery,
   pageQuery,
   Returns,
+  Summary,
   WithEtag,
 } from '../../common/http/index.js';
 import {
@@ -26,12 +27,14 @@ export class AdminProductsController {
   constructor(private readonly products: ProductsService) {}
 
   @Get()
+  @Summary('List products, drafts too')
   @Returns(200, pageOf(productSchema))
   list(@Query({ schema: pageQuery }) query: PageQuery): Promise<Page<Product>> {
     return this.products.listAll(query);
   }
 
   @Get(':id')
+  @Summary('Get a product, even a draft')
   @WithEtag()
   @Returns(200, productSchema)
   async get(@IdParam() id: number): Promise<Product> {
@@ -39,6 +42,7 @@ export class AdminProductsController {
   }
 
   @Patch(':id')
+  @Summary('Change a product')
   @WithEtag()
   @ApiHeader({ name: 'if-match', required: false })
   @Returns(200, productSchema)

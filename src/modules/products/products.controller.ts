@@ -1,5 +1,13 @@
 import { Controller, Get, Query } from '@nestjs/common';
-import { IdParam, type Page, pageOf, Public, ReadyMade, Returns } from '../../common/http/index.js';
+import {
+  IdParam,
+  type Page,
+  pageOf,
+  Public,
+  ReadyMade,
+  Returns,
+  Summary,
+} from '../../common/http/index.js';
 import {
   type CatalogueQuery,
   catalogueQuery,
@@ -14,6 +22,7 @@ export class ProductsController {
   constructor(private readonly products: ProductsService) {}
 
   @Get()
+  @Summary('List products, or look several up')
   @Returns(200, pageOf(productSchema))
   async list(@Query({ schema: catalogueQuery }) query: CatalogueQuery): Promise<Page<Product>> {
     if (!query.ids) return this.products.listVisible(query);
@@ -21,6 +30,7 @@ export class ProductsController {
   }
 
   @Get(':id')
+  @Summary('Get a product')
   @ReadyMade(productCache, { body: (product) => (isVisible(product) ? product : undefined) })
   @Returns(200, productSchema)
   get(@IdParam() id: number): Promise<Product> {

@@ -10,6 +10,7 @@ import {
   pageQuery,
   RequestKey,
   Returns,
+  Summary,
 } from '../../common/http/index.js';
 import { UsersService } from '../users/index.js';
 import { CouponsService } from './coupons.service.js';
@@ -40,6 +41,7 @@ export class AdminRewardsController {
   ) {}
 
   @Post('points')
+  @Summary("Adjust a user's points")
   @Returns(201, adjustmentSchema)
   async adjustPoints(
     @IdParam() userId: number,
@@ -54,6 +56,7 @@ export class AdminRewardsController {
   }
 
   @Get('points')
+  @Summary("Get a user's points and their ledger")
   @Returns(200, ledgerSchema)
   async ledger(
     @IdParam() userId: number,
@@ -64,6 +67,7 @@ export class AdminRewardsController {
   }
 
   @Post('coupons')
+  @Summary('Grant a coupon')
   @Returns(201, couponSchema)
   async grantCoupon(
     @IdParam() userId: number,
@@ -78,6 +82,7 @@ export class AdminRewardsController {
   }
 
   @Get('coupons')
+  @Summary("List a user's coupons")
   @Returns(200, pageOf(couponSchema))
   async listCoupons(
     @IdParam() userId: number,
@@ -88,6 +93,7 @@ export class AdminRewardsController {
   }
 
   @Post('coupons/:couponId/redeem')
+  @Summary('Redeem a coupon')
   @Returns(200, couponSchema)
   redeemCoupon(
     @IdParam() userId: number,

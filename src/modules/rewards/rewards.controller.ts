@@ -7,6 +7,7 @@ import {
   type PageQuery,
   pageQuery,
   Returns,
+  Summary,
 } from '../../common/http/index.js';
 import { CouponsService } from './coupons.service.js';
 import { couponSchema, type CouponView, type Ledger, ledgerSchema } from './rewards.schemas.js';
@@ -21,6 +22,7 @@ export class RewardsController {
   ) {}
 
   @Get('points')
+  @Summary('Get your points and their ledger')
   @Returns(200, ledgerSchema)
   ledger(
     @CurrentUser() userId: number,
@@ -30,6 +32,7 @@ export class RewardsController {
   }
 
   @Get('coupons')
+  @Summary('List your coupons')
   @Returns(200, pageOf(couponSchema))
   listCoupons(
     @CurrentUser() userId: number,

@@ -4,6 +4,7 @@ import {
   leaderboardQuery,
   Public,
   Returns,
+  Summary,
 } from '../../common/http/index.js';
 import { BestSellers } from './best-sellers.js';
 import { type BestSellerList, bestSellersSchema } from './sales.schemas.js';
@@ -14,6 +15,7 @@ export class SalesController {
   constructor(private readonly bestSellers: BestSellers) {}
 
   @Get()
+  @Summary('Rank products by units sold')
   @Returns(200, bestSellersSchema)
   top(@Query({ schema: leaderboardQuery }) query: LeaderboardQuery): Promise<BestSellerList> {
     return this.bestSellers.top(query);

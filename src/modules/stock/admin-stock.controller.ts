@@ -11,6 +11,7 @@ import {
   pageQuery,
   type RequestKey,
   Returns,
+  Summary,
   WithEtag,
 } from '../../common/http/index.js';
 import { type Product, productSchema } from '../products/index.js';
@@ -39,6 +40,7 @@ export class AdminStockController {
   ) {}
 
   @Post('products')
+  @Summary('Create a product with its stock')
   @WithEtag()
   @Returns(201, productSchema)
   createProduct(@Body({ schema: stockedProductSchema }) product: StockedProduct): Promise<Product> {
@@ -46,6 +48,7 @@ export class AdminStockController {
   }
 
   @Delete('products/:id')
+  @Summary('Delete a product')
   @ApiHeader({ name: 'if-match', required: false })
   @Returns(204)
   removeProduct(@IdParam() id: number, @Headers('if-match') ifMatch?: string): Promise<void> {
@@ -53,18 +56,21 @@ export class AdminStockController {
   }
 
   @Get('stock')
+  @Summary('List the stock of all products')
   @Returns(200, pageOf(inventoryItemSchema))
   inventory(@Query({ schema: pageQuery }) query: PageQuery): Promise<Page<InventoryItem>> {
     return this.stock.inventory(query);
   }
 
   @Get('products/:id/stock')
+  @Summary("Get a product's exact stock")
   @Returns(200, stockLevelsSchema)
   levels(@IdParam() id: number): Promise<StockLevels> {
     return this.stock.levels(id);
   }
 
   @Post('products/:id/stock-adjustments')
+  @Summary("Adjust a product's stock")
   @Returns(201, adjustmentSchema)
   adjust(
     @IdParam() id: number,
@@ -78,6 +84,7 @@ export class AdminStockController {
   }
 
   @Get('products/:id/stock-adjustments')
+  @Summary("List a product's stock adjustments")
   @Returns(200, pageOf(adjustmentSchema))
   listAdjustments(
     @IdParam() id: number,

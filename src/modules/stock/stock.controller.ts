@@ -1,5 +1,5 @@
 import { Controller, Get, Query } from '@nestjs/common';
-import { Public, Returns } from '../../common/http/index.js';
+import { Public, Returns, Summary } from '../../common/http/index.js';
 import {
   type Availability,
   type AvailabilityQuery,
@@ -14,6 +14,7 @@ export class StockController {
   constructor(private readonly stock: StockService) {}
 
   @Get()
+  @Summary('Look up the stock left of several products')
   @Returns(200, availabilitySchema)
   availability(
     @Query({ schema: availabilityQuery }) { productIds }: AvailabilityQuery,

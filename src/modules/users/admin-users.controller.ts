@@ -1,5 +1,12 @@
 import { Body, Controller, Get, Post, Query } from '@nestjs/common';
-import { ForAdmins, IdParam, type Page, pageOf, Returns } from '../../common/http/index.js';
+import {
+  ForAdmins,
+  IdParam,
+  type Page,
+  pageOf,
+  Returns,
+  Summary,
+} from '../../common/http/index.js';
 import { UserImportService } from './user-import.service.js';
 import {
   type Account,
@@ -22,18 +29,21 @@ export class AdminUsersController {
   ) {}
 
   @Post()
+  @Summary('Import users')
   @Returns(201, importedSchema)
   import(@Body({ schema: importBody }) { users }: Import): Promise<Imported> {
     return this.imports.import(users);
   }
 
   @Get()
+  @Summary('List or find users')
   @Returns(200, pageOf(accountSchema))
   list(@Query({ schema: accountsQuery }) query: AccountsQuery): Promise<Page<Account>> {
     return this.users.listAccounts(query);
   }
 
   @Get(':id')
+  @Summary("Get a user's account")
   @Returns(200, accountSchema)
   find(@IdParam() id: number): Promise<Account> {
     return this.users.getAccount(id);

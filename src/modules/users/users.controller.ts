@@ -7,6 +7,7 @@ import {
   Public,
   ReadyMade,
   Returns,
+  Summary,
 } from '../../common/http/index.js';
 import { profiles } from './profiles.cache.js';
 import {
@@ -25,6 +26,7 @@ export class UsersController {
   constructor(private readonly users: UsersService) {}
 
   @Get('users/:id')
+  @Summary("Get a user's public profile")
   @Public()
   @HotPath()
   @ReadyMade(profiles)
@@ -34,6 +36,7 @@ export class UsersController {
   }
 
   @Get('me')
+  @Summary('Get your account')
   @ForUsers()
   @Returns(200, ownAccountSchema)
   async me(@CurrentUser() userId: number): Promise<OwnAccount> {
@@ -41,6 +44,7 @@ export class UsersController {
   }
 
   @Patch('me')
+  @Summary('Change your nickname')
   @ForUsers()
   @Returns(200, ownAccountSchema)
   async rename(

@@ -1,5 +1,5 @@
 import { Controller, Get, Query } from '@nestjs/common';
-import { ForAdmins, Returns } from '../../../common/http/index.js';
+import { ForAdmins, Returns, Summary } from '../../../common/http/index.js';
 import { type Audit, type AuditQuery, auditQuery, auditSchema } from './audit.schemas.js';
 import { AuditService } from './audit.service.js';
 
@@ -9,6 +9,7 @@ export class AuditController {
   constructor(private readonly audit: AuditService) {}
 
   @Get()
+  @Summary('Check that the books add up')
   @Returns(200, auditSchema)
   check(@Query({ schema: auditQuery }) query: AuditQuery): Promise<Audit> {
     return this.audit.check(query);

@@ -11,6 +11,7 @@ import {
   pageQuery,
   Problem,
   Returns,
+  Summary,
   toPage,
 } from '../../../common/http/index.js';
 import { type DeadLetter, DeadLetters } from '../../../common/write-buffer/index.js';
@@ -34,12 +35,14 @@ export class DeadLettersController {
   constructor(private readonly deadLetters: DeadLetters) {}
 
   @Get()
+  @Summary('List buffered writes that MySQL rejected')
   @Returns(200, pageOf(deadLetterSchema))
   async list(@Query({ schema: pageQuery }) query: PageQuery): Promise<Page<DeadLetter>> {
     return toPage(await this.deadLetters.list(query.limit + 1, query.cursor), query, toView);
   }
 
   @Post(':id/retry')
+  @Summary('Try a rejected write again')
   @Returns(200, retriedSchema)
   async retry(
     @IdParam() id: number,
@@ -51,6 +54,7 @@ export class DeadLettersController {
   }
 
   @Delete(':id')
+  @Summary('Discard a rejected write')
   @Returns(204)
   async discard(@IdParam() id: number): Promise<void> {
     if (!(await this.deadLetters.discard(id))) throw Problem.notFound('dead letter');

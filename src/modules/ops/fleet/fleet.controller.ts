@@ -1,5 +1,5 @@
 import { Controller, Get } from '@nestjs/common';
-import { ForAdmins, Returns } from '../../../common/http/index.js';
+import { ForAdmins, Returns, Summary } from '../../../common/http/index.js';
 import { fleetSchema, type FleetView, type HotKeys, hotKeysSchema } from './fleet.schemas.js';
 import { FleetService } from './fleet.service.js';
 
@@ -9,12 +9,14 @@ export class FleetController {
   constructor(private readonly fleet: FleetService) {}
 
   @Get('fleet')
+  @Summary('Get every instance and its load')
   @Returns(200, fleetSchema)
   view(): Promise<FleetView> {
     return this.fleet.view();
   }
 
   @Get('hot-keys')
+  @Summary('List the hottest cache keys')
   @Returns(200, hotKeysSchema)
   hotKeys(): Promise<HotKeys> {
     return this.fleet.hotKeys();

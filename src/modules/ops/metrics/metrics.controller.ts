@@ -3,7 +3,7 @@ import { ApiProduces } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { prometheusContentType } from 'prom-client';
 import { z } from 'zod';
-import { ForAdmins, Returns } from '../../../common/http/index.js';
+import { ForAdmins, Returns, Summary } from '../../../common/http/index.js';
 import { MetricReader } from './metric-reader.js';
 
 @Controller('metrics')
@@ -12,6 +12,7 @@ export class MetricsController {
   constructor(private readonly reader: MetricReader) {}
 
   @Get()
+  @Summary('Scrape Prometheus metrics')
   @ApiProduces('text/plain')
   @Returns(200, z.string())
   scrape(@Res({ passthrough: true }) reply: FastifyReply): Promise<string> {
