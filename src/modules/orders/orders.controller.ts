@@ -11,6 +11,7 @@ import {
   pageQuery,
   type RequestKey,
   Returns,
+  Summary,
 } from '../../common/http/index.js';
 import { Amendments } from './amending/amendments.js';
 import { OrderId } from './order-id.js';
@@ -29,6 +30,7 @@ export class OrdersController {
   ) {}
 
   @Post('orders')
+  @Summary('Place an order')
   @LeanRoute()
   @Returns(201, ownOrderSchema)
   async place(
@@ -42,12 +44,14 @@ export class OrdersController {
   }
 
   @Get('orders/:id')
+  @Summary('Get your order')
   @Returns(200, ownOrderSchema)
   async get(@CurrentUser() userId: number, @OrderId() id: string): Promise<OwnOrder> {
     return toOwnOrder(await this.orders.getOwn(userId, id));
   }
 
   @Get('me/orders')
+  @Summary('List your orders')
   @Returns(200, pageOf(ownOrderSchema))
   async list(
     @CurrentUser() userId: number,
@@ -58,6 +62,7 @@ export class OrdersController {
   }
 
   @Post('orders/:id/cancel')
+  @Summary('Cancel your held order')
   @Returns(200, ownOrderSchema)
   async cancel(
     @CurrentUser() userId: number,

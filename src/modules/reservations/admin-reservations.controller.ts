@@ -12,6 +12,7 @@ import {
   type PageQuery,
   pageQuery,
   Returns,
+  Summary,
 } from '../../common/http/index.js';
 import { ProductsService } from '../products/index.js';
 import { UsersService } from '../users/index.js';
@@ -33,6 +34,7 @@ export class AdminReservationsController {
   ) {}
 
   @Get('products/:id/reservations')
+  @Summary("List a product's reservations")
   @Returns(200, pageOf(reservationSchema))
   async ofProduct(
     @IdParam() productId: number,
@@ -43,6 +45,7 @@ export class AdminReservationsController {
   }
 
   @Get('products/:id/reservations.csv')
+  @Summary("Download a product's reservations")
   @ApiProduces('text/csv')
   @Returns(200, z.string())
   async export(@IdParam() productId: number): Promise<StreamableFile> {
@@ -55,6 +58,7 @@ export class AdminReservationsController {
   }
 
   @Get('users/:id/reservations')
+  @Summary("List a user's reservations")
   @Returns(200, pageOf(reservationSchema))
   async ofUser(
     @IdParam() userId: number,

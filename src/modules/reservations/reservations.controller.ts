@@ -12,6 +12,7 @@ import {
   pageOf,
   PreferredWait,
   Returns,
+  Summary,
 } from '../../common/http/index.js';
 import { ReservationListsService } from './reservation-lists.service.js';
 import {
@@ -33,6 +34,7 @@ export class ReservationsController {
   ) {}
 
   @Post('products/:id/reservations')
+  @Summary('Reserve a product')
   @HotPath()
   @LeanRoute()
   @ApiHeader({ name: 'Prefer', required: false, description: '`wait=N` seconds, for a 201.' })
@@ -53,6 +55,7 @@ export class ReservationsController {
   }
 
   @Get('products/:id/reservations/me')
+  @Summary('Get the status of your reservation')
   @Returns(200, reservationStateSchema)
   async status(
     @IdParam() productId: number,
@@ -62,6 +65,7 @@ export class ReservationsController {
   }
 
   @Get('me/reservations')
+  @Summary('List your reservations')
   @Returns(200, pageOf(reservationSchema))
   list(
     @CurrentUser() userId: number,
