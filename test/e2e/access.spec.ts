@@ -124,6 +124,31 @@ describe('the OpenAPI document', () => {
     expect(new Set(schemesOf(adminRoutes))).toEqual(new Set(['[{"admin":[]}]']));
   });
 
+  const operations = () =>
+    Object.entries<any>(paths)
+      .filter(([path]) => !path.includes('added'))
+      .flatMap(([path, methods]) => Object.values<any>(methods).map((one) => ({ path, ...one })));
+
+  it('gives every operation a summary of its own', () => {
+    const summaries = operations().map(({ summary }) => summary);
+    expect(summaries.length).toBeGreaterThan(60);
+    expect([...new Set(summaries)].filter(Boolean)).toEqual(summaries);
+  });
+
+  it("types ids as integers, but an order's as a string", () => {
+    for (const { path, parameters } of operations()) {
+      for (const { name, schema } of parameters.filter((one) => /^id$|Id$/.test(one.name))) {
+        const isText = name === 'externalId' || path.includes('/orders/{id}');
+        expect([path, name, schema.type, 'pattern' in schema && !isText]).toEqual([
+          path,
+          name,
+          isText ? 'string' : 'integer',
+          false,
+        ]);
+      }
+    }
+  });
+
   it('describes bodies by the schemas that validate them', () => {
     expect(paths['/v1/orders'].post.requestBody).toMatchObject({
       required: true,
