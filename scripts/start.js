@@ -16,16 +16,16 @@ import { addSamples, welcome } from './start/welcome.js';
 process.chdir(ROOT);
 
 await reportingErrors(async () => {
-  const settings = readSettings();
-  const { DATABASE_URL, REDIS_URL, ADMIN_TOKEN, DATA_DIR } = settings;
   const state = await openState();
+  prepareProject(ROOT);
+  const settings = await readSettings();
+  const { DATABASE_URL, REDIS_URL, ADMIN_TOKEN, DATA_DIR } = settings;
   const url = await checkAddress(settings);
 
   await ensureTools([...(DATABASE_URL ? [] : [MYSQL]), ...(REDIS_URL ? [] : [REDIS])], {
     otherwise:
       'Or name servers of your own in DATABASE_URL and REDIS_URL, or run: docker compose up',
   });
-  prepareProject(ROOT);
 
   console.log('Starting…');
   const folder = folderFor(DATABASE_URL);

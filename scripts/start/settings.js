@@ -1,12 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import net from 'node:net';
-import util from 'node:util';
 import { listenError, LOOPBACK } from '../servers/ports.js';
 import { SetupError } from '../setup/command.js';
 
-/** The environment over `.env`, as the app reads them. */
-export function readSettings() {
-  const file = existsSync('.env') ? util.parseEnv(readFileSync('.env', 'utf8')) : {};
+/** The environment over `.env`, as the app reads them. The packages must be installed by now. */
+export async function readSettings() {
+  const { parse } = await import('dotenv');
+  const file = existsSync('.env') ? parse(readFileSync('.env')) : {};
   return { ...file, ...process.env };
 }
 

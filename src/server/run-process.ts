@@ -1,5 +1,6 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { Logger } from '@nestjs/common';
+import { parse, populate } from 'dotenv';
 import { describeError } from '../common/observability/index.js';
 import { type Config, ConfigError } from '../config.js';
 import { JsonLogger } from './logger.js';
@@ -11,7 +12,8 @@ export async function runProcess<Needed extends Pick<Config, 'LOG_LEVEL'>>(
   command: (config: Needed) => Promise<void>,
 ): Promise<void> {
   try {
-    if (existsSync('.env')) process.loadEnvFile();
+    // Node's own parser drops the setting that follows a BOM, a line of spaces or an indented comment.
+    if (existsSync('.env')) populate(process.env, parse(readFileSync('.env')));
     const config = readNeeded();
     Logger.overrideLogger(new JsonLogger(config.LOG_LEVEL));
     await command(config);

@@ -177,13 +177,17 @@ describe('npx breakwater', () => {
 
     const { port, release } = await reservePort();
     const api = createApi(`http://127.0.0.1:${port}`);
-    const settings = { DATABASE_URL, REDIS_URL: servers.redis.url, ADMIN_TOKEN, PORT: port };
-    writeFileSync(
-      `${host.dir}/.env`,
-      Object.entries(settings)
-        .map((pair) => pair.join('='))
-        .join('\n'),
-    );
+    // As people leave it: a BOM, a line of spaces, an indented comment, a stray word and a tab.
+    const lines = [
+      `\uFEFFDATABASE_URL=${DATABASE_URL}`,
+      '  ',
+      `REDIS_URL=${servers.redis.url}`,
+      '  # For the console',
+      `ADMIN_TOKEN=${ADMIN_TOKEN}`,
+      'Listening',
+      `\tPORT=${port}`,
+    ];
+    writeFileSync(`${host.dir}/.env`, lines.join('\n'));
     const server = new Daemon({
       name: 'breakwater start',
       command: `${host.dir}/${command}`,

@@ -33,7 +33,9 @@ beforeEach(() => writeEnv(''));
 afterEach(() => Promise.all(cleanups.splice(0).map((cleanup) => cleanup())));
 afterAll(() => checkout.remove());
 
-const writeEnv = (lines) => writeFileSync(`${checkout.dir}/.env`, `PORT="${port}"\r\n${lines}`);
+// As an editor may leave it: with a BOM, CRLF, and a line of spaces.
+const writeEnv = (lines) =>
+  writeFileSync(`${checkout.dir}/.env`, `\uFEFFPORT="${port}"\r\n  \r\n${lines}`);
 
 function npmStart(env = {}) {
   const child = spawn('npm', ['start', '--no-update-notifier'], {
@@ -124,9 +126,14 @@ it('says so when the port is taken', async () => {
   expect(output).toContain(`Port ${taken.port} is taken`);
 });
 
+it('says so when the port is no number', async () => {
+  expect((await npmStart({ PORT: 'http' }).ended).output).toContain('PORT must be a number');
+});
+
 it('loads before any package is installed', async () => {
   const link = `${checkout.dir}/node_modules`;
   rmSync(link);
   cleanups.push(() => symlinkSync(`${ROOT}/node_modules`, link));
-  expect((await npmStart({ PORT: 'http' }).ended).output).toContain('PORT must be a number');
+  // This copy has no lockfile, so the install ends at once.
+  expect((await npmStart().ended).output).toMatch(/Installing packages.*"npm ci .* failed/s);
 });
