@@ -1,6 +1,11 @@
+import { BinlogFollower } from '../../src/common/cache/binlog/binlog-follower.js';
+import { Sweeper } from '../../src/common/cache/invalidation/sweeper.js';
 import { defineCache } from '../../src/index.js';
 import { stopAll, until, useServers } from '../support/index.js';
-import { ARTICLES_TABLE, giving, newId, range, startLinkedNode, startNode } from './probe.js';
+import { ARTICLES_TABLE, giving, newId, range, startLinkedNodes, startNode } from './probe.js';
+
+/** In the packet that asks for the binlog: the end of its header, and then the command. */
+const BINLOG_DUMP = '\0\0\0\x12';
 
 const articles = defineCache<number, string>({
   name: 'article',
@@ -34,14 +39,20 @@ beforeAll(async () => {
     'INSERT INTO articles VALUES ?',
     range(1_000_000, 12_000).map((id) => [id, 'seed']),
   );
-  nodes = await Promise.all([1, 2].map(() => startLinkedNode(servers, caches)));
+  nodes = await startLinkedNodes(2, servers, caches);
 });
 afterAll(() => stopAll(nodes));
+
+/** Half the wait of `settle`, which goes round twice for work that these tests do not cause. */
+async function caughtUp() {
+  await nodes[0].app.get(BinlogFollower).settle();
+  await nodes[0].app.get(Sweeper).settle();
+}
 
 /** An article that every instance holds, and whose evictions are over. */
 async function cachedArticle(id: number | bigint = newId()) {
   await rename(id, 'old');
-  await nodes[0].settle();
+  await caughtUp();
   await holdsEverywhere(id, 'old');
   return id;
 }
@@ -121,7 +132,7 @@ describe('the follower', () => {
       `ALTER TABLE articles ADD extra INT FIRST; UPDATE articles SET title = 'new' WHERE id = ?`,
       id,
     );
-    await nodes[0].settle();
+    await caughtUp();
     await holdsEverywhere(id, 'new');
     await rename(id, 'newer');
     await holdsEverywhere(id, 'newer');
@@ -154,7 +165,7 @@ describe('the follower', () => {
       `XA START 'x'; UPDATE articles SET title = 'new' WHERE id = ?; XA END 'x'; XA PREPARE 'x'`,
       [id],
     );
-    await nodes[0].settle();
+    await caughtUp();
     await holdsEverywhere(id, 'old');
     await session.query(`XA COMMIT 'x'`);
     await session.end();
@@ -175,10 +186,10 @@ describe('the follower', () => {
     const isEvictedBy = async (statement) => {
       expect(await nodes[0].articles.title(id)).toBe('old');
       await sql(statement);
-      await nodes[0].settle();
+      await caughtUp();
       return !nodes[0].inside(articles).local.get(String(id));
     };
-    await nodes[0].settle();
+    await caughtUp();
     expect(await isEvictedBy('UPDATE sites SET visits = 1')).toBe(false);
     expect(await isEvictedBy('UPDATE authors SET id = 2')).toBe(true);
     expect(await isEvictedBy('DELETE FROM sites')).toBe(true);
@@ -189,6 +200,27 @@ describe('the follower', () => {
     const id = await cachedArticle();
     await sql('TRUNCATE articles');
     await holdsEverywhere(id, null);
+  });
+
+  it('keeps to 2 s when the log cannot be read that fast, as behind a huge transaction', async () => {
+    const id = await cachedArticle();
+    const held = nodes.map((node) => node.mysqlLink.holdReplyTo(BINLOG_DUMP));
+    const [newest] = await sql(
+      `SELECT id FROM information_schema.processlist WHERE command = 'Binlog Dump' ORDER BY id DESC`,
+    );
+    await sql('KILL ?', newest.id);
+    await Promise.race(held);
+    await rename(id, 'new');
+    await holdsEverywhere(id, 'new').finally(() => nodes.forEach((node) => node.mysqlLink.heal()));
+  });
+
+  it('holds no lock that a successor needs, should it freeze while saving its position', async () => {
+    await caughtUp();
+    const held = (await leader()).mysqlLink.holdReplyTo('INTO breakwater_binlog_checkpoints');
+    await rename(newId(), 'new');
+    const release = await held;
+    const locking = sql('SELECT * FROM breakwater_binlog_checkpoints FOR UPDATE NOWAIT');
+    expect(await locking.finally(release)).toHaveLength(1);
   });
 
   it('goes on when its leader is cut off from Redis', async () => {

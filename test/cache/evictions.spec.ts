@@ -8,9 +8,11 @@ import {
   newId,
   range,
   stalled,
-  startLinkedNode,
+  startLinkedNodes,
   startNode,
 } from './probe.js';
+
+const POSTPONE = 'UPDATE breakwater_cache_outbox SET due_at = due_at + INTERVAL 1 HOUR';
 
 const articles = defineCache<number, string>({ name: 'article' });
 const servers = useServers({ topology: 'single' });
@@ -20,7 +22,7 @@ let a, b;
 
 beforeAll(async () => {
   await servers.mysql.query(ARTICLES_TABLE);
-  [a, b] = await Promise.all([1, 2].map(() => startLinkedNode(servers, { articles })));
+  [a, b] = await startLinkedNodes(2, servers, { articles });
 });
 afterAll(() => stopAll(a, b));
 
@@ -156,7 +158,11 @@ describe('@DelayedEvict', () => {
     const id = await cachedArticle();
     const isInL2 = () =>
       servers.redis.call('HEXISTS', `breakwater:cache:{article:0}:${id}`, 'value');
-    await a.articles.saveThrough(id, 'new');
+    await a.dataSource.transaction(async (manager) => {
+      await a.articles.saveThrough(id, 'new');
+      // Not due, so that the second delete comes with `settle` and no sooner.
+      await manager.query(`${POSTPONE} WHERE id = LAST_INSERT_ID()`);
+    });
     expect(await isInL2()).toBe(1);
     await servers.mysql.query(`UPDATE articles SET title = 'newer' WHERE id = ?`, [id]);
     await b.settle();
@@ -248,9 +254,7 @@ describe('when Redis fails', () => {
     await a.articles.save(id, 'new');
     expect(await titles(id)).toEqual(['new', 'new']);
     // Not due, so that no periodic sweep can get there first.
-    await servers.mysql.query(
-      'UPDATE breakwater_cache_outbox SET due_at = due_at + INTERVAL 1 HOUR',
-    );
+    await servers.mysql.query(POSTPONE);
     b.redisLink.heal();
     await b.until('up');
     expect(await b.articles.title(id)).toBe('new');

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { defineCache } from '../../src/index.js';
 import { latch, stopAll, useServers } from '../support/index.js';
-import { range, startLinkedNode } from './probe.js';
+import { range, startLinkedNodes } from './probe.js';
 
 const NODES = 3;
 const KEYS = 2;
@@ -17,7 +17,7 @@ let firstId = 0;
 
 beforeAll(async () => {
   await servers.mysql.query('CREATE TABLE versions (id INT PRIMARY KEY, version INT NOT NULL)');
-  nodes = await Promise.all(range(0, NODES).map(() => startLinkedNode(servers, { versions })));
+  nodes = await startLinkedNodes(NODES, servers, { versions });
 });
 afterAll(() => stopAll(nodes));
 

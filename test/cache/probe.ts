@@ -4,7 +4,7 @@ import { CacheRegistry } from '../../src/common/cache/cache-registry.js';
 import { UnsettledWork } from '../../src/common/lifecycle/index.js';
 import { Batched, CachedRead, Caches, Database, DelayedEvict, Health } from '../../src/index.js';
 import { type AppOptions, startApp } from '../support/app.js';
-import { latch, startLink, until } from '../support/index.js';
+import { latch, startAll, startLink, until } from '../support/index.js';
 
 export const ARTICLES_TABLE =
   'CREATE TABLE articles (id BIGINT PRIMARY KEY AUTO_INCREMENT, title VARCHAR(50) NOT NULL)';
@@ -98,7 +98,7 @@ export async function startNode<Name extends string>(
 }
 
 /** The same, reaching each server through a link of its own. */
-export async function startLinkedNode<Name extends string>(
+async function startLinkedNode<Name extends string>(
   options: AppOptions,
   caches: Record<Name, any>,
 ) {
@@ -112,6 +112,17 @@ export async function startLinkedNode<Name extends string>(
     await Promise.all([mysqlLink.stop(), redisLink.stop()]);
   };
   return { ...node, mysqlLink, redisLink, stop };
+}
+
+/** Several of those, all caching: an app starts even if its first try for a lease has failed. */
+export async function startLinkedNodes<Name extends string>(
+  count: number,
+  options: AppOptions,
+  caches: Record<Name, any>,
+) {
+  const nodes = await startAll(range(0, count).map(() => startLinkedNode(options, caches)));
+  await Promise.all(nodes.map((node) => node.until('up')));
+  return nodes;
 }
 
 /** A loader that has read `value`, and then stalls until it is released. */

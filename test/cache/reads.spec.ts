@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { DisplayCache } from '../../src/common/display-cache/display-cache.js';
 import { Batched, CachedRead, Database, defineCache, Fallbacks } from '../../src/index.js';
 import { latch, stopAll, until, useServers } from '../support/index.js';
-import { ARTICLES_TABLE, giving, newId, range, stalled, startLinkedNode } from './probe.js';
+import { ARTICLES_TABLE, giving, newId, range, stalled, startLinkedNodes } from './probe.js';
 
 @Entity()
 class Member {
@@ -50,7 +50,7 @@ beforeAll(async () => {
   );
   const breakwater = { guardedPoolSize: 5, replicaUrls: [replica.href] };
   const options = { ...servers, entities: [Member], providers: [Tree], breakwater };
-  [a, b] = await Promise.all([startLinkedNode(options, caches), startLinkedNode(options, caches)]);
+  [a, b] = await startLinkedNodes(2, options, caches);
 });
 afterAll(() => stopAll(a, b));
 

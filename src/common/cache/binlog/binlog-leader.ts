@@ -8,13 +8,11 @@ import type { BinlogSession } from './binlog-session.js';
 import { BinlogGap, BinlogStream } from './binlog-stream.js';
 import { findCascades } from './cascades.js';
 import { Checkpoints } from './checkpoints.js';
+import { LagWatch } from './lag-watch.js';
 import { type BinlogPosition, isBefore } from './position.js';
 
-/** Changes gather for this long, so a busy table costs at most ten commits a second. */
+/** Changes gather for this long, so a busy table costs at most ten saves a second. */
 const TICK_MS = 100;
-const POLL_MS = 500;
-/** A stream that is this many polls behind is given up: a huge transaction, or a dead connection. */
-const MOST_POLLS_BEHIND = 10;
 /** With nothing to evict, the checkpoint moves only this often, since moving it is a write. */
 const CHECKPOINT_BYTES = 4 * 1024 * 1024;
 
@@ -59,16 +57,9 @@ export class BinlogLeader {
   }
 
   private async follow(stream: BinlogStream, saved: BinlogPosition, term: Term): Promise<void> {
-    let polledAt = -Infinity;
-    let goal: { end: BinlogPosition; since: number; polls: number } | undefined;
+    const watch = new LagWatch(term.session, stream);
+    watch.start();
     for (;;) {
-      if (performance.now() - polledAt >= POLL_MS) {
-        polledAt = performance.now();
-        // Asked even while there is a goal, since this is also what keeps the lock.
-        const end = await term.session.endOfLog();
-        goal ??= { end, since: polledAt, polls: 0 };
-        if (goal.polls++ > MOST_POLLS_BEHIND) throw new BinlogGap('The follower fell behind');
-      }
       await sleep(TICK_MS, undefined, { signal: term.signal });
       const { evictions, position } = stream.take();
       const isFar =
@@ -78,17 +69,14 @@ export class BinlogLeader {
         saved = position;
         this.owesSweep ||= evictions.length > 0;
       }
-      const isUpToDate = goal !== undefined && !isBefore(position, goal.end);
-      await this.announce(isUpToDate ? goal?.since : undefined);
-      if (isUpToDate) {
-        goal = undefined;
-        term.onUpToDate();
-      }
+      const upToDateAt = watch.upToDateAt(position);
+      await this.announce(upToDateAt);
+      if (upToDateAt !== undefined) term.onUpToDate();
     }
   }
 
   /** Without Redis the leader goes on: its rows are in the outbox, which any instance sweeps. */
-  private async announce(upToDateAt: number | undefined): Promise<void> {
+  private async announce(upToDateAt?: number): Promise<void> {
     if (!this.log.isReachable) return;
     try {
       if (this.owesSweep) await this.sweeper.sweepDue();
@@ -104,6 +92,8 @@ export class BinlogLeader {
     const end = await session.endOfLog();
     const everything = this.caches.followed.map(({ cache }) => ({ cache }));
     await this.checkpoints.save(serverId, end, everything);
+    this.owesSweep = true;
+    await this.announce();
     return end;
   }
 }

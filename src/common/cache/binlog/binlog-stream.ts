@@ -21,7 +21,7 @@ interface RowImages {
 
 type StreamError = Error & { errno?: number; fatal?: boolean; context?: StreamError };
 
-/** The binlog cannot be read from where the follower stands, however often it tries. */
+/** The binlog cannot be read from where the follower stands, or not in time. */
 export class BinlogGap extends Error {}
 
 /** Reads the binlog from a position. Rows of tables that no cache depends on are not decoded. */
@@ -47,7 +47,7 @@ export class BinlogStream {
     this.database = database;
     this.changes = new Changes(database, followed, cascades);
     this.client = new ZongJi(connection);
-    this.client.on('error', (error) => (this.failure ??= classify(error)));
+    this.client.on('error', (error) => this.fail(classify(error)));
     this.client.on('binlog', (event) => this.handle(event));
     this.client.start({
       // The server drops the older of two readers with one id.
@@ -59,22 +59,38 @@ export class BinlogStream {
     });
   }
 
+  get isOpen(): boolean {
+    return this.failure === undefined;
+  }
+
+  /** The end of the last transaction that has been read whole. */
+  get position(): BinlogPosition {
+    const { filename = this.from.file, position = this.from.offset } = this.client.options;
+    return { file: filename, offset: position };
+  }
+
   /** The evictions since the last call, and a position from which none of the rest is missed. */
   take(): { evictions: Eviction[]; position: BinlogPosition } {
     if (this.failure) throw this.failure;
-    const { filename = this.from.file, position = this.from.offset } = this.client.options;
-    return { evictions: this.changes.take(), position: { file: filename, offset: position } };
+    return { evictions: this.changes.take(), position: this.position };
+  }
+
+  /** Stops reading at once. `take` then throws the first reason given. */
+  fail(reason: Error): void {
+    if (this.failure) return;
+    this.failure = reason;
+    this.client.stop();
   }
 
   close(): void {
-    this.client.stop();
+    this.fail(new Error('The stream is closed'));
   }
 
   private handle(event: AnyBinlogEvent): void {
     if ('query' in event) {
       if (event.query !== 'BEGIN') this.changes.addStatement(event.schema, event.query);
       if (event.schema === this.database && NEW_CASCADE.test(event.query)) {
-        this.failure ??= new BinlogGap('A foreign key has been added');
+        this.fail(new BinlogGap('A foreign key has been added'));
       }
     } else if ('rows' in event) {
       const table = event.tableMap[event.tableId]?.tableName ?? '';

@@ -24,6 +24,14 @@ it('drops a cache whose keys cannot be worked out', () => {
   expect(changes.take()).toEqual(everything);
 });
 
+it('drops a cache rather than name over 10,000 of its keys, and no other', () => {
+  changes.addRows(
+    'posts',
+    Array.from({ length: 10_001 }, (_, id) => ({ id, tags: 'a' })),
+  );
+  expect(changes.take()).toEqual([{ cache: 'post' }, { cache: 'feed', ids: ['a'] }]);
+});
+
 it('drops a cache with dropOnDelete for a deleted row, and for no other change', () => {
   const table = { name: 'users', key: () => null, dropOnDelete: true };
   const ofUsers = new Changes('shop', [{ cache: 'session', table }]);

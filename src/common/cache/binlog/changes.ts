@@ -5,8 +5,8 @@ import { entryId } from '../encoding/entry-id.js';
 import type { Eviction } from '../invalidation/eviction.js';
 import type { Cascade } from './cascades.js';
 
-/** Past this, dropping the cache is cheaper than naming its keys. */
-const MOST_IDS = 50_000;
+/** Past this the cache is dropped, since naming its keys would hold up the writes behind them. */
+const MOST_IDS = 10_000;
 const WORDS = /[\p{L}\p{N}_$-]+/gu;
 /** Its rows were logged when it was prepared, and may have been cached again since. */
 const XA_COMMIT = /^xa commit\b/;

@@ -29,18 +29,18 @@ export class Checkpoints {
   /**
    * An event can arrive before its row is visible. The server commits in the order of its log, so
    * once this later commit is through, the row is there for whoever reloads it.
+   *
+   * No transaction: a leader that froze in one would lock its successor out of the checkpoint. The
+   * evictions go first, so a death between the two only repeats them.
    */
   save(serverId: number, at: BinlogPosition, evictions: readonly Eviction[]): Promise<void> {
-    const { database } = this;
-    return database.background(() =>
-      database.transaction(async () => {
-        await this.outbox.add(evictions, 0);
-        await database.execute(
-          `INSERT INTO breakwater_binlog_checkpoints VALUES (?, ?, ?, ?)
-           ON DUPLICATE KEY UPDATE server_id = ?, file_name = ?, file_offset = ?`,
-          [this.caches.followerName, serverId, at.file, at.offset, serverId, at.file, at.offset],
-        );
-      }),
-    );
+    return this.database.background(async () => {
+      await this.outbox.add(evictions, 0);
+      await this.database.execute(
+        `INSERT INTO breakwater_binlog_checkpoints VALUES (?, ?, ?, ?)
+         ON DUPLICATE KEY UPDATE server_id = ?, file_name = ?, file_offset = ?`,
+        [this.caches.followerName, serverId, at.file, at.offset, serverId, at.file, at.offset],
+      );
+    });
   }
 }
