@@ -79,20 +79,20 @@ it('lets under 2% of 100,000 absent ids reach MySQL, and keeps the hot keys in L
 });
 
 it('gives no old value in 10,000 rounds of write on A and read on B, beside other readers', async () => {
-  const ids = range(0, 100).map(newId);
+  const ids = range(0, 200).map(newId);
   let isWriting = true;
   const readers = [b, instances[2]].map(async (instance) => {
     for (let turn = 0; isWriting; turn++) {
-      const from = (turn * 10) % ids.length;
-      await call(instance, 'titles', ids.slice(from, from + 10));
+      const from = (turn * 20) % ids.length;
+      await call(instance, 'titles', ids.slice(from, from + 20));
       await sleep(20);
     }
   });
   const wrong: unknown[] = [];
-  // Five rounds share each request, and each has a transaction of its own.
-  const writers = range(0, 20).map(async (lane) => {
-    const mine = ids.slice(lane * 5, lane * 5 + 5);
-    for (const title of range(0, 100).map(String)) {
+  // Twenty rounds share each request, and each has a transaction of its own.
+  const writers = range(0, 10).map(async (lane) => {
+    const mine = ids.slice(lane * 20, lane * 20 + 20);
+    for (const title of range(0, 50).map(String)) {
       const failure = await call(a, 'saveEach', mine, title);
       const seen = await call(b, 'titles', mine);
       if (failure || seen.join() !== mine.map(() => title).join())

@@ -57,15 +57,9 @@ async function expectFreshAcrossFailover(redis, { a, b, expectFresh, expectEvery
   const master = await redis.master('breakwater:cache:{article:0}');
   await a.settle();
   await expectEverywhere('second');
-  for (const key of await master.call('KEYS', '*{article:*')) {
-    await master.call(
-      'RESTORE',
-      key,
-      600_000,
-      Buffer.from(await dump(master, key), 'hex'),
-      'REPLACE',
-    );
-  }
+  const replicate = async (key) =>
+    master.call('RESTORE', key, 600_000, Buffer.from(await dump(master, key), 'hex'), 'REPLACE');
+  await Promise.all((await master.call('KEYS', '*{article:*')).map(replicate));
   await expectFresh('before the failover');
   await a.settle();
   await master.kill();
