@@ -7,14 +7,14 @@ import { acceptFirst } from './accept-first.js';
 const WAVE = 50;
 
 /** Sends a wave of new connections, and gives how many had been accepted as each was served. */
-async function acceptedAtEachRequest(longestHoldMs: number): Promise<number[]> {
+async function acceptedAtEachRequest(milliseconds: number, connections: number): Promise<number[]> {
   let accepted = 0;
   const seen: number[] = [];
   const server = createServer((incoming, response) => {
     seen.push(accepted);
     incoming.pipe(response);
   }).on('connection', () => accepted++);
-  acceptFirst(server, longestHoldMs);
+  acceptFirst(server, { milliseconds, connections });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address() as AddressInfo;
 
@@ -29,9 +29,13 @@ async function acceptedAtEachRequest(longestHoldMs: number): Promise<number[]> {
 }
 
 it('accepts a whole wave of connections before it serves their requests', async () => {
-  expect(await acceptedAtEachRequest(Infinity)).toEqual(Array(WAVE).fill(WAVE));
+  expect(await acceptedAtEachRequest(Infinity, 1)).toEqual(Array(WAVE).fill(WAVE));
+});
+
+it('accepts its share of a wave, though every turn outlasts the hold', async () => {
+  expect((await acceptedAtEachRequest(0, 20))[0]).toBeGreaterThanOrEqual(20);
 });
 
 it('serves requests once the hold is up, though connections keep coming', async () => {
-  expect((await acceptedAtEachRequest(0))[0]).toBeLessThan(WAVE);
+  expect((await acceptedAtEachRequest(0, 20))[0]).toBeLessThan(WAVE);
 });
