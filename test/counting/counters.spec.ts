@@ -11,8 +11,7 @@ let a: Counting;
 let b: Counting;
 
 beforeAll(async () => {
-  const start = () => startCounting({ ...servers, breakwater: { timeZone: 'Asia/Tokyo' } });
-  [a, b] = await Promise.all([start(), start()]);
+  [a, b] = await Promise.all([startCounting(servers), startCounting(servers)]);
 });
 afterEach(() => jest.restoreAllMocks());
 

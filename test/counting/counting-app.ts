@@ -1,11 +1,14 @@
 import { UnsettledWork } from '../../src/common/lifecycle/index.js';
 import { Counters, Metrics, Presences, UnavailableError } from '../../src/index.js';
 import { type AppOptions, startApp } from '../support/app.js';
-import { until } from '../support/index.js';
+import { until, ZONE_AT_NOON } from '../support/index.js';
 
 /** An app in this process, with what the tests of counting ask of it. */
 export async function startCounting(options: AppOptions) {
-  const app = await startApp(options);
+  const app = await startApp({
+    ...options,
+    breakwater: { timeZone: ZONE_AT_NOON, ...options.breakwater },
+  });
   return {
     app,
     counters: app.get(Counters),

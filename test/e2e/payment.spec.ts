@@ -15,9 +15,16 @@ import {
   untilLockWaits,
   withdraw,
 } from '../orders/support.js';
-import { createProduct, createShoppers, mapConcurrent, until, useFleet } from '../support/index.js';
+import {
+  createProduct,
+  createShoppers,
+  mapConcurrent,
+  until,
+  useFleet,
+  ZONE_AT_NOON,
+} from '../support/index.js';
 
-const fleet = useFleet();
+const fleet = useFleet({ env: { TIME_ZONE: ZONE_AT_NOON } });
 const either = (index: number) => fleet.instances[index % 2]!.api;
 const refund = { reason: 'Returned', restock: true };
 

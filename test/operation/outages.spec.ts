@@ -1,7 +1,13 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createProduct, createShoppers, until, useFleet } from '../support/index.js';
+import {
+  createProduct,
+  createShoppers,
+  until,
+  untilEvictionsAreOver,
+  useFleet,
+} from '../support/index.js';
 
 const env = { RATE_LIMIT: 'on', SHUTDOWN_DELAY_SECONDS: '1' };
 const fleet = useFleet({ instances: 1, links: true, env });
@@ -33,8 +39,7 @@ describe.each([
   it('MySQL: cached reads go on, the rest get a prompt 503, and all of it comes back', async () => {
     const [stranger] = await createShoppers(fleet.a.api, 1);
     const cold = await createProduct(fleet.a.api);
-    // Past the second delete and the binlog's, which would empty the cache again.
-    await sleep(1_500);
+    await untilEvictionsAreOver(fleet);
     await Promise.all([send('get', `/v1/products/${cached.id}`), send('get', '/v1/me')]);
     fleet.a.mysqlLink[fault]();
 

@@ -148,9 +148,11 @@ describe('the trigger', () => {
 
   it('takes no lock while it is idle, and looks at the buffer twice a second', async () => {
     const app = await start({ drainAfter: '500ms' });
+    const began = performance.now();
     await servers.redis.call('CONFIG', 'SET', 'slowlog-log-slower-than', 0, 'slowlog-max-len', 1e4);
     await sleep(1_100);
     const log = await servers.redis.call('SLOWLOG', 'GET', -1);
+    const halfSeconds = Math.ceil((performance.now() - began) / 500);
     await servers.redis.call('CONFIG', 'SET', 'slowlog-log-slower-than', -1);
 
     const commands = log
@@ -158,7 +160,7 @@ describe('the trigger', () => {
       .filter((line) => line.includes(app.name));
     const looks = commands.filter((line) => line.startsWith('XLEN'));
     expect(looks.length).toBeGreaterThan(0);
-    expect(looks.length).toBeLessThanOrEqual(4);
+    expect(looks.length).toBeLessThanOrEqual(halfSeconds + 1);
     expect(commands.join()).not.toContain('lock:');
   });
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createShoppers, until, useFleet } from '../support/index.js';
+import { createShoppers, until, untilEvictionsAreOver, useFleet } from '../support/index.js';
 import { createReservable, reserve, reservedBy, sortedIds, statusOf } from './shop.js';
 
 const OUTAGE_SECONDS = 30;
@@ -17,8 +17,7 @@ it('takes reservations through 30 s without MySQL, and then stores each once', a
       body: { productId: product.id, quantity: 1 },
     });
 
-  // Once the evictions of the set-up are over, whatever is read stays cached.
-  await sleep(2_000);
+  await untilEvictionsAreOver(fleet);
   await a.api.get(`/v1/products/${product.id}`);
   await Promise.all(shoppers.map((shopper) => statusOf(a, product, shopper)));
   await mysql.kill();
