@@ -1,30 +1,35 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { readdir } from 'node:fs/promises';
 import { FAULT_KINDS } from '../../scripts/drill/faults.js';
 import { drawPlan } from '../../scripts/drill/plan.js';
 import { createApi, ROOT, temporaryFolder, until } from '../../scripts/harness/index.js';
+import { Daemon } from '../../scripts/servers/daemon.js';
 
 const TIMEOUT_MS = 240_000;
 
-const children: ReturnType<typeof spawn>[] = [];
-afterEach(() => children.splice(0).forEach((child) => child.kill('SIGKILL')));
+const runs: Daemon[] = [];
+afterEach(() => Promise.all(runs.splice(0).map((run) => run.kill())));
 
-function start(command: string, args: string, env = {}) {
-  const child = spawn(process.execPath, [`scripts/${command}/main.js`, ...args.split(' ')], {
+/**
+ * In a session of its own, like the servers that it starts. Linux shares the CPU out by session, so
+ * in Jest's its clock would also count the time that the other worker takes from it.
+ */
+async function start(command: string, args: string, env = {}) {
+  const run = new Daemon({
+    name: command,
+    command: process.execPath,
+    args: [`scripts/${command}/main.js`, ...args.split(' ')],
     cwd: ROOT,
     env: { ...process.env, ...env },
+    isReady: async () => true,
   });
-  children.push(child);
-  const run = {
-    child,
-    output: '',
-    finished: once(child, 'close').then(([code]) => ({ code, output: run.output })),
-  };
-  for (const stream of [child.stdout, child.stderr]) {
-    stream.setEncoding('utf8').on('data', (text) => (run.output += text));
-  }
+  runs.push(run);
+  await run.start();
   return run;
+}
+
+async function finish(command: string, args: string) {
+  const run = await start(command, args);
+  return { code: await run.exited, output: run.logs };
 }
 
 describe('npm run drill', () => {
@@ -32,7 +37,7 @@ describe('npm run drill', () => {
     'keeps every promise through every kind of fault',
     async () => {
       const args = `--seed 1 --faults ${FAULT_KINDS.length} --shoppers 30 --longest 2`;
-      const { code, output } = await start('drill', args).finished;
+      const { code, output } = await finish('drill', args);
 
       expect(output).toContain('Drill passed.');
       expect(code).toBe(0);
@@ -55,18 +60,18 @@ describe('npm run demo', () => {
     'audits a sale, keeps another running to watch, and leaves nothing behind on Ctrl-C',
     async () => {
       const { dir, remove } = await temporaryFolder();
-      const run = start('demo', '--users 300 --units 20 --watch', { TMPDIR: dir });
-      const isWatching = () => run.output.includes('until Ctrl-C');
-      await until(() => isWatching() || run.child.exitCode !== null, { timeout: TIMEOUT_MS });
+      const run = await start('demo', '--users 300 --units 20 --watch', { TMPDIR: dir });
+      const isWatching = () => run.logs.includes('until Ctrl-C');
+      await until(() => isWatching() || !run.running, { timeout: TIMEOUT_MS });
 
-      expect(run.output).toContain('Audit passed');
-      expect(run.output).toMatch(/^Views +300 +300\nReservations +300 +300\nOrders +20 +20$/m);
-      const [, url, adminToken] = /Console: +(\S+)\/console\nAdmin token: (\S+)/.exec(run.output)!;
+      expect(run.logs).toContain('Audit passed');
+      expect(run.logs).toMatch(/^Views +300 +300\nReservations +300 +300\nOrders +20 +20$/m);
+      const [, url, adminToken] = /Console: +(\S+)\/console\nAdmin token: (\S+)/.exec(run.logs)!;
       const api = createApi(url, { adminToken });
       await until(async () => (await api.admin.get('/v1/admin/products/2/stock')).body.sold > 0);
 
-      run.child.kill('SIGINT');
-      expect((await run.finished).code).toBe(0);
+      process.kill(run.pid!, 'SIGINT');
+      expect(await run.exited).toBe(0);
       await expect(api.get('/health/live')).rejects.toThrow();
       expect(await readdir(dir)).toEqual([]);
       await remove();
@@ -82,7 +87,7 @@ it.each([
   ['drill', '--seeds 0', 1, '--seeds must be digits alone, from 1 to 1000'],
   ['drill', '--sed 4', 1, "Unknown option '--sed'"],
 ])('%s %s exits with %i and explains', async (command, args, code, text) => {
-  expect(await start(command, args).finished).toEqual({
+  expect(await finish(command, args)).toEqual({
     code,
     output: expect.stringContaining(text),
   });
