@@ -8,6 +8,7 @@ const MASTER_NAME = 'breakwater';
 const SLOTS = 16384;
 // Long enough that a busy machine is not mistaken for a dead node.
 const DOWN_AFTER_MS = 2000;
+const SENTINEL_GREETING_MS = 2000;
 const FORMING = { timeout: 40_000, interval: 100 };
 
 /** One master, two replicas and three sentinels. */
@@ -33,9 +34,14 @@ export async function startRedisSentinel() {
   );
   const knows = async (sentinel, what) =>
     (await sentinel.call('SENTINEL', what, MASTER_NAME)).length === 2;
+  const greetEvery = (milliseconds) =>
+    each(sentinels, (one) => one.call('SENTINEL', 'DEBUG', 'PUBLISH-PERIOD', milliseconds));
+  // They find each other by their greetings, so those come faster until they have.
+  await greetEvery(FORMING.interval);
   await each(sentinels, (sentinel) =>
     until(async () => (await knows(sentinel, 'REPLICAS')) && knows(sentinel, 'SENTINELS'), FORMING),
   );
+  await greetEvery(SENTINEL_GREETING_MS);
 
   /** The node that the sentinels name as master. */
   const master = async () => {
