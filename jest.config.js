@@ -48,5 +48,6 @@ export default {
     project('cluster', 'cluster', END_TO_END),
   ],
   maxWorkers: 2,
+  testSequencer: '<rootDir>/test/support/sequencer.js',
   testTimeout: 60_000,
 };
