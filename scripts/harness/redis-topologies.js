@@ -43,11 +43,15 @@ export async function startRedisSentinel() {
   );
   await greetEvery(SENTINEL_GREETING_MS);
 
-  /** The node that the sentinels name as master. */
-  const master = async () => {
-    const [, port] = await askAny(sentinels, 'SENTINEL', 'GET-MASTER-ADDR-BY-NAME', MASTER_NAME);
-    return nodes.find((node) => node.port === Number(port));
-  };
+  /**
+   * The node that every sentinel has as master. The one that leads a failover switches a second
+   * after the others, and its announcement makes clients reconnect once more.
+   */
+  const master = () =>
+    until(async () => {
+      const [port, ...others] = await each(sentinels, masterPortOf);
+      return others.every((other) => other === port) && nodes.find((node) => node.port === port);
+    }, FORMING);
   return {
     url: `redis+sentinel://:${password}@${addresses(sentinels)}/${MASTER_NAME}?sentinelPassword=${sentinelPassword}`,
     nodes,
@@ -147,6 +151,11 @@ function startNode(password, config = []) {
 function replicating(master, count) {
   const online = async () => (await master.call('INFO', 'replication')).match(/state=online/g);
   return until(async () => (await online())?.length === count, FORMING);
+}
+
+async function masterPortOf(sentinel) {
+  const fields = await sentinel.call('SENTINEL', 'MASTER', MASTER_NAME);
+  return Number(fields[fields.indexOf('port') + 1]);
 }
 
 /** The first answer, so that a dead or frozen node holds nothing up. */
