@@ -130,6 +130,12 @@ describe.each([
     expect(await stored()).toEqual([1]);
   });
 
+  it('reports a commit as a success although a hook fails', async () => {
+    const work = () => add(1).then(() => database.afterCommit(() => Promise.reject(undo)));
+    await service.run(work);
+    expect(await stored()).toEqual([1]);
+  });
+
   it('never commits half of a joined method whose error was caught', async () => {
     const half = () => service.run(() => add(1).then(() => Promise.reject(undo)));
     await expect(service.run(() => half().catch(() => add(2)))).rejects.toThrow(/rolled back/);
@@ -177,6 +183,12 @@ describe.each([
     await Promise.all([cross(1, 2), cross(2, 1)]);
     expect(attempts).toBe(3);
     expect([...(await service.values([1, 2])).values()]).toEqual([21, 22]);
+  });
+
+  it('gives up with a 503 after eight deadlocks in a row', async () => {
+    const work = jest.fn(() => dataSource.query("SIGNAL SQLSTATE '40001' SET MYSQL_ERRNO = 1213"));
+    await expect(service.run(work)).rejects.toMatchObject({ code: 'unavailable' });
+    expect(work).toHaveBeenCalledTimes(8);
   });
 
   it('runs a batched call alone, so that 50 of them finish and see only their own rows', async () => {

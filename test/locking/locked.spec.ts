@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import { HeldLock } from '../../src/common/locking/held-lock.js';
 import { Locked, Locks, Settings, UnavailableError } from '../../src/index.js';
 import { startApp } from '../support/app.js';
 import { latch, startAll, startRedis, stopAll, until, useServers } from '../support/index.js';
@@ -91,6 +92,19 @@ it("aborts the signal of a holder whose lock was taken, who then leaves the new 
     await release();
     expect(await wouldRun('taken')).toBe(false);
   });
+});
+
+// On real masters either cause soon follows the other, and would hide that one was missed.
+it.each([
+  ['a renewal is refused, long before its expiry', 3_600_000, () => Promise.resolve(undefined)],
+  ['it expires, with a renewal still unanswered', 50, () => new Promise<never>(() => {})],
+])('aborts the signal as soon as %s', async (_, lifeMs, extend) => {
+  const { signal } = new HeldLock(
+    { expiresAt: Date.now() + lifeMs, extend, release: jest.fn() },
+    40,
+  );
+  await until(() => signal.aborted, { timeout: 2_000 });
+  expect(signal.reason).toBeInstanceOf(UnavailableError);
 });
 
 it('still excludes with one of three masters down', async () => {
