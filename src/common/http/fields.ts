@@ -45,6 +45,15 @@ export const idList = z
     return [...new Set(ids)];
   });
 
+/** A change to an amount, either way. */
+export function delta(most: number) {
+  return z
+    .int()
+    .min(-most)
+    .max(most)
+    .refine((change) => change !== 0, 'Must not be 0');
+}
+
 /** Trimmed text, counted in characters as MySQL counts them, so that an emoji is one. */
 export function text(maxLength: number, { minLength = 1 } = {}) {
   return z

@@ -4,11 +4,7 @@ import { fields, pageOf } from '../../common/http/index.js';
 const MAX_DELTA = 1_000_000_000;
 
 export const adjustPointsBody = z.strictObject({
-  delta: z
-    .int()
-    .min(-MAX_DELTA)
-    .max(MAX_DELTA)
-    .refine((delta) => delta !== 0, 'Must not be 0'),
+  delta: fields.delta(MAX_DELTA),
   reason: fields.text(255),
 });
 export type AdjustPoints = z.output<typeof adjustPointsBody>;

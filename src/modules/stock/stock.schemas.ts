@@ -36,11 +36,7 @@ export type Availability = z.output<typeof availabilitySchema>;
 export const adjustmentReason = fields.text(255);
 
 export const newAdjustmentSchema = z.strictObject({
-  delta: z
-    .int()
-    .min(-MAX_STOCK)
-    .max(MAX_STOCK)
-    .refine((delta) => delta !== 0, 'Must not be 0'),
+  delta: fields.delta(MAX_STOCK),
   reason: adjustmentReason,
 });
 export type NewAdjustment = z.output<typeof newAdjustmentSchema>;
