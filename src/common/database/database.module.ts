@@ -42,7 +42,9 @@ export class DatabaseModule {}
 function closeLast(dataSource: DataSource, shutdown: Shutdown): void {
   const destroy = dataSource.destroy.bind(dataSource);
   dataSource.destroy = async () => {
-    if (shutdown.signal.aborted) await shutdown.onApplicationShutdown();
-    await destroy();
+    if (!shutdown.signal.aborted) return destroy();
+    await shutdown.onApplicationShutdown();
+    // After a failed start it is closed already, and a host's own clean-up must not fail on that.
+    if (dataSource.isInitialized) await destroy();
   };
 }
