@@ -15,9 +15,13 @@ beforeAll(async () => {
 });
 afterEach(() => jest.restoreAllMocks());
 
-async function redisCommands() {
-  const stats = await servers.redis.call('INFO', 'stats');
-  return Number(/total_commands_processed:(\d+)/.exec(stats)![1]);
+/** The commands that Redis runs meanwhile, in scripts too, but for the cache's own heartbeat. */
+async function redisCommandsDuring(work: () => Promise<unknown>) {
+  const { redis } = servers;
+  await redis.call('CONFIG', 'SET', 'slowlog-log-slower-than', 0, 'slowlog-max-len', 1e5);
+  await work().finally(() => redis.call('CONFIG', 'SET', 'slowlog-log-slower-than', -1));
+  const log = await redis.call('SLOWLOG', 'GET', -1);
+  return log.filter(([, , , args]) => !/^TIME$|:cache:\{log\}:/.test(args.join(' '))).length;
 }
 
 it('shows an exact counter on every instance as soon as it is acknowledged', async () => {
@@ -44,10 +48,12 @@ it('logs the increments of one turn with one write, and counts them in its metri
 
 it('needs under one Redis command per 100 visits, also over 1,000 keys', async () => {
   await a.settle();
-  const before = await redisCommands();
-  await times(50_000, (index) => a.counters.addVisit(hits, `spread ${index % 1_000}`, index));
-  await a.settle();
-  expect((await redisCommands()) - before).toBeLessThan(500);
+  const commands = await redisCommandsDuring(async () => {
+    await times(50_000, (index) => a.counters.addVisit(hits, `spread ${index % 1_000}`, index));
+    await a.settle();
+  });
+  expect(commands).toBeGreaterThan(0);
+  expect(commands).toBeLessThan(500);
   expect(await b.counters.total(hits, 'spread 999')).toBe(50);
   expect(Math.abs((await b.counters.visitors(hits, 'spread 999')) - 50)).toBeLessThanOrEqual(1);
 });
