@@ -15,6 +15,11 @@ const LISTEN_BACKLOG = 8_192;
 const LAST_REQUEST_MS = 6_000;
 /** On a large machine, V8 would let garbage reach three times the live heap before collecting it. */
 const HEAP_GROWTH = '--heap-growing-percent=50';
+/**
+ * Requests that wait for a batch look long-lived to V8, which would then make their objects in the
+ * old generation. Dead there, they keep all that they point to alive through each quick collection.
+ */
+const NO_PRETENURING = '--no-allocation-site-pretenuring';
 
 const logger = new Logger('Breakwater');
 
@@ -26,7 +31,7 @@ const logger = new Logger('Breakwater');
  * await serve({ imports: [FollowsModule] });
  */
 export function serve(extensions?: Extensions): Promise<void> {
-  setFlagsFromString(HEAP_GROWTH);
+  for (const flag of [HEAP_GROWTH, NO_PRETENURING]) setFlagsFromString(flag);
   return runProcess('start', readConfig, async (config) => {
     // Until it listens, nothing has been accepted, and a migration can run again. A handler is
     // needed all the same: a container's first process ignores a signal that has none.
