@@ -5,42 +5,62 @@ interface Frame<T> {
 }
 
 /**
- * A value that follows a piece of async work, and ends with it: whatever the work left running
- * sees none. An enabled AsyncLocalStorage makes every `await` in the process dearer, so this one
- * is enabled only while some work is inside it.
+ * An enabled AsyncLocalStorage makes every `await` in the process dearer. So all scopes share one,
+ * which is enabled only while some work is inside any of them.
  */
+const storage = new AsyncLocalStorage<ReadonlyMap<object, Frame<unknown> | undefined>>();
+let openFrames = 0;
+
+/** A value that follows a piece of async work, and ends with it: whatever the work left running sees none. */
 export class Scope<T> {
-  private readonly storage = new AsyncLocalStorage<Frame<T> | undefined>();
   private open = 0;
 
   /** @param lingerMs How long the stragglers of work that failed go on seeing its value. */
   constructor(private readonly lingerMs = 0) {}
 
   get current(): T | undefined {
-    return this.open === 0 ? undefined : this.storage.getStore()?.value;
+    return this.open === 0 ? undefined : (storage.getStore()?.get(this)?.value as T | undefined);
   }
 
-  async run<R>(value: T, work: () => R | Promise<R>): Promise<R> {
+  /** Not async, which would cost every order a promise more. */
+  run<R>(value: T, work: () => R | Promise<R>): Promise<R> {
     const frame = { value };
     this.open++;
-    try {
-      const result = await this.storage.run(frame, work);
-      this.close(frame);
-      return result;
-    } catch (error) {
-      if (this.lingerMs > 0) setTimeout(() => this.close(frame), this.lingerMs).unref();
-      else this.close(frame);
-      throw error;
-    }
+    openFrames++;
+    return this.within(frame, () => promiseOf(work)).then(
+      (result) => {
+        this.close(frame);
+        return result;
+      },
+      (error: unknown) => {
+        if (this.lingerMs > 0) setTimeout(() => this.close(frame), this.lingerMs).unref();
+        else this.close(frame);
+        throw error;
+      },
+    );
   }
 
   /** Starts `work` with no value. Not `exit()`, after which the value can come back. */
   leave<R>(work: () => R): R {
-    return this.current === undefined ? work() : this.storage.run(undefined, work);
+    return this.current === undefined ? work() : this.within(undefined, work);
+  }
+
+  private within<R>(frame: Frame<T> | undefined, work: () => R): R {
+    return storage.run(new Map(storage.getStore()).set(this, frame), work);
   }
 
   private close(frame: Frame<T>): void {
     frame.value = undefined;
-    if (--this.open === 0) this.storage.disable();
+    this.open--;
+    if (--openFrames === 0) storage.disable();
+  }
+}
+
+function promiseOf<R>(work: () => R | Promise<R>): Promise<R> {
+  try {
+    return Promise.resolve(work());
+  } catch (error) {
+    // eslint-disable-next-line @typescript-eslint/prefer-promise-reject-errors
+    return Promise.reject(error);
   }
 }
