@@ -1,4 +1,4 @@
-import type { Caller, Load } from '../resilience/index.js';
+import type { Caller, FallbackWatch, Load } from '../resilience/index.js';
 
 /** One caller's items, which may be spread over several batches. */
 export class BatchCall<Item, Value> {
@@ -6,7 +6,6 @@ export class BatchCall<Item, Value> {
   /** Whether any of its items has been sent. From then on it is no longer turned away. */
   started = false;
   failed = false;
-  fellBack = false;
   readonly result: Promise<Map<Item, Value>>;
   private readonly values = new Map<Item, Value | undefined>();
   private remaining: number;
@@ -17,6 +16,7 @@ export class BatchCall<Item, Value> {
     items: readonly Item[],
     readonly caller: Caller | undefined,
     readonly load?: Load,
+    readonly watch?: FallbackWatch,
   ) {
     // Filled in place, so that the result keeps the caller's order.
     for (const item of items) this.values.set(item, undefined);

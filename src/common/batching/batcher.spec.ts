@@ -50,6 +50,24 @@ it('lets no call join a batch already sent, and gathers those that arrive meanwh
   expect(batches).toEqual([[1], [1, 2]]);
 });
 
+it('reads what arrived while it answered one batch before it sends the next', async () => {
+  const done = latch();
+  const { batcher, batches } = setUp({ concurrency: 1 }, (ids) =>
+    done.opened.then(() => double(ids)),
+  );
+  const first = batcher.submit([1]);
+  await nextTurn();
+  const second = batcher.submit([2]);
+  done.open();
+  await first;
+  // Past the end of this turn, but before the end of the next.
+  await nextTurn()
+    .then(nextTurn)
+    .then(() => batcher.submit([3]));
+  await second;
+  expect(batches).toEqual([[1], [2, 3]]);
+});
+
 it('keeps partitions apart, so that a stuck one holds up no other', async () => {
   const options = { concurrency: 1, partition: (id) => id % 2 };
   const { batcher } = setUp(options, (ids) =>

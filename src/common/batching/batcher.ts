@@ -4,9 +4,11 @@ import type { Distribution, Metrics, Tally } from '../observability/index.js';
 import {
   type Callers,
   type Fallbacks,
+  type Load,
   type Loads,
   overloaded,
   refusalAfterWait,
+  shedCounter,
 } from '../resilience/index.js';
 import { BatchCall } from './batch-call.js';
 import { type BatchLimits, batchLimits, type BatchOptions } from './batch-options.js';
@@ -36,6 +38,10 @@ interface Partition<Item, Value> {
 
 const SIZE_BUCKETS = [1, 2, 5, 10, 25, 50, 100, 200, 500, 1000];
 
+/** Requests that are read in one turn of the event loop share a batch. */
+const afterThisTurn = (work: () => void): void => void setImmediate(work);
+const afterNextTurn = (work: () => void): void => afterThisTurn(() => afterThisTurn(work));
+
 /** Merges concurrent calls into batches, and gives each caller its own share of the result. */
 export class Batcher<Item, Value> {
   private readonly partitions = new Map<unknown, Partition<Item, Value>>();
@@ -59,27 +65,27 @@ export class Batcher<Item, Value> {
     const { metrics } = services;
     const size = { name: 'batch_size', help: 'Items in each batch.', labels: { batch: name } };
     this.sizes = metrics.histogram(size, SIZE_BUCKETS);
-    this.shed = metrics.counter({
-      name: 'shed_total',
-      help: 'Work turned away.',
-      labels: { pool: name },
-    });
+    this.shed = shedCounter(metrics, name);
   }
 
-  async submit(items: readonly Item[]): Promise<Map<Item, Value>> {
+  /** Not async, which would cost every call two more promises. */
+  submit(items: readonly Item[]): Promise<Map<Item, Value>> {
     const { database, callers, fallbacks, loads } = this.services;
-    if (items.length === 0) return new Map();
+    if (items.length === 0) return Promise.resolve(new Map<Item, Value>());
     // A batch that queued behind itself could wait for ever.
     if (database.inTransaction || loads.current?.batchers.has(this)) return this.runAlone(items);
     if (this.waiting >= this.limits.maxWaiting || this.wouldWaitInVain(items[0]!)) {
       this.shed.add();
-      throw overloaded(this.name);
+      return Promise.reject(overloaded(this.name));
     }
-    const call = new BatchCall<Item, Value>(items, callers.current, loads.current);
+    const call = new BatchCall<Item, Value>(
+      items,
+      callers.current,
+      loads.current,
+      fallbacks.current,
+    );
     for (const item of call.items) this.enqueue(item, call);
-    const values = await call.result;
-    if (call.fellBack) fallbacks.note();
-    return values;
+    return call.result;
   }
 
   /** At its present pace, the queue ahead would outlast `maxWait`: better to say so at once. */
@@ -123,11 +129,10 @@ export class Batcher<Item, Value> {
     this.schedule(partition);
   }
 
-  /** At the end of this turn of the event loop, so that requests read in it share a batch. */
-  private schedule(partition: Partition<Item, Value>): void {
+  private schedule(partition: Partition<Item, Value>, defer = afterThisTurn): void {
     if (partition.scheduled || partition.inFlight >= this.limits.concurrency) return;
     partition.scheduled = true;
-    this.services.database.detached(() => setImmediate(() => this.dispatch(partition)));
+    this.services.database.detached(() => defer(() => this.dispatch(partition)));
   }
 
   private dispatch(partition: Partition<Item, Value>): void {
@@ -140,7 +145,8 @@ export class Batcher<Item, Value> {
       void this.send(batch).then(() => {
         partition.recentMs = [partition.recentMs[1], performance.now() - sentAt];
         partition.inFlight--;
-        this.schedule(partition);
+        // Answering its callers took a while, and the requests that came meanwhile are still unread.
+        this.schedule(partition, afterNextTurn);
       });
     }
     if (partition.inFlight === 0) this.partitions.delete(partition.key);
@@ -173,14 +179,15 @@ export class Batcher<Item, Value> {
   private async send(batch: Batch<Item, Value>): Promise<void> {
     this.sizes.observe(batch.size);
     try {
-      const loads = [...batch.values()].flat().flatMap(({ load }) => load ?? []);
+      const loads: Load[] = [];
+      for (const calls of batch.values()) for (const { load } of calls) if (load) loads.push(load);
       const { values, fellBack } = await this.services.loads.ofBatch(this, loads, () =>
         this.valuesOf([...batch.keys()]),
       );
       const valueOf = lookUpIn(values);
       for (const [item, calls] of batch) {
         for (const call of calls) {
-          call.fellBack ||= fellBack;
+          if (fellBack && call.watch) call.watch.fellBack = true;
           call.deliver(item, valueOf(item));
         }
       }

@@ -1,5 +1,5 @@
 import type { Metrics, Tally } from '../observability/index.js';
-import { type Caller, overloaded, refusalAfterWait } from './callers.js';
+import { type Caller, overloaded, refusalAfterWait, shedCounter } from './callers.js';
 
 export interface BulkheadOptions {
   /** For errors, and the `pool` label of its metrics. */
@@ -33,7 +33,7 @@ export class Bulkhead {
     gauge('pool_size', 'Work that may run at once.', () => options.maxRunning);
     gauge('pool_in_use', 'Work that is running.', () => this.running);
     gauge('pool_waiting', 'Work that waits for its turn.', () => this.waiters.size);
-    this.shed = metrics.counter({ name: 'shed_total', help: 'Work turned away.', labels });
+    this.shed = shedCounter(metrics, options.name);
   }
 
   async run<T>(work: () => Promise<T>, caller?: Caller): Promise<T> {

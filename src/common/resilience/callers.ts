@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Scope } from '../lifecycle/index.js';
+import type { Metrics, Tally } from '../observability/index.js';
 import { UnavailableError } from './unavailable.error.js';
 
 export interface Caller {
@@ -27,4 +28,12 @@ export function refusalAfterWait(
 
 export function overloaded(queue: string): UnavailableError {
   return new UnavailableError('overloaded', `Too much work is waiting for ${queue}.`);
+}
+
+export function shedCounter(metrics: Metrics, queue: string): Tally {
+  return metrics.counter({
+    name: 'shed_total',
+    help: 'Work turned away.',
+    labels: { pool: queue },
+  });
 }
