@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Shutdown } from '../../src/common/lifecycle/index.js';
+import { createEntry } from '../../src/common/write-buffer/entry.js';
+import { packRecords } from '../../src/common/write-buffer/stream-format.js';
 import { defineWriteBuffer, Drains } from '../../src/index.js';
 import { startApp } from '../support/app.js';
 import { latch, until, useServers } from '../support/index.js';
@@ -61,6 +63,18 @@ describe('appending', () => {
     await appended;
     await app.settle();
     expect(app.batches).toEqual([[{ ...item, text: 'hello' }]]);
+  });
+
+  it('takes owners and keys of any text, up to their limit', async () => {
+    const ids = ['', '€'.repeat(85), 'a\0\r\n{b}', '😀'];
+    const idOf = ({ id }) => ids[id - 1]!;
+    const app = await start({ owner: idOf, key: idOf });
+    await app.appendAll([...notes(4), ...notes(4)]);
+    expect(await servers.redis.call('XLEN', streamOf(app.name))).toBe(4);
+    expect(await Promise.all(notes(4).map(app.status))).toEqual(Array(4).fill('pending'));
+    await app.settle();
+    expect(await stored()).toEqual([1, 2, 3, 4]);
+    expect(await keysOf(app.name)).toEqual([streamOf(app.name)]);
   });
 
   it('sends concurrent appends in one script call, and a repeat adds no entry', async () => {
@@ -256,8 +270,10 @@ describe('dead letters', () => {
   it('keeps entries that it cannot read, byte for byte, and drains those behind them', async () => {
     const app = await start();
     const add = (...fields) => servers.redis.call('XADD', streamOf(app.name), '*', ...fields);
-    await add('v', '2', 'owner', '7', 'key', '7', 'at', '1', 'item', 'from the future');
-    await add('v', '1', 'owner', '8', 'key', '8', 'at', '1', 'item', Buffer.from([0x93, 0x01]));
+    const record = (id, body) =>
+      Buffer.from(`${'\0'.repeat(8)}\x01${id}\x01${id}${body}`, 'latin1');
+    await add('2', record(7, 'from the future'));
+    await add('1', record(8, '\x93\x01'));
     await add('something', 'else entirely');
     await app.append(note(1));
     await app.settle();
@@ -372,11 +388,18 @@ describe('races', () => {
     const app = await start();
     const stream = streamOf(app.name);
     await app.append(note(3));
-    const [[readId, fields]] = await servers.redis.call('XRANGE', stream, '-', '+');
+    const [[readId]] = await servers.redis.call('XRANGE', stream, '-', '+');
     const finish = await holdDrain(app);
 
     await servers.redis.call('DEL', stream);
-    await servers.redis.call('XADD', stream, readId, ...fields.with(9, '\x01'));
+    const other = createEntry(app.buffer, note(4));
+    await servers.redis.call(
+      'XADD',
+      stream,
+      readId,
+      other.version,
+      packRecords([other]).subarray(4),
+    );
     await finish();
     expect(await servers.redis.call('XLEN', stream)).toBe(1);
   });

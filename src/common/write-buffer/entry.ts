@@ -3,8 +3,6 @@ import type { BufferedWrite, WriteBuffer, WriteId } from './define-write-buffer.
 
 export const FORMAT_VERSION = '1';
 
-/** The fields of a stream entry, in order. A later format keeps them, and changes only `item`. */
-const FIELDS = ['v', 'owner', 'key', 'at', 'item'].join();
 const MAX_ID_BYTES = 255;
 const MAX_ITEM_BYTES = 64 * 1024;
 
@@ -45,20 +43,6 @@ export function createEntry<Item>(buffer: WriteBuffer<Item>, item: Item): Entry 
   return { version: FORMAT_VERSION, owner, key, acceptedAt: Date.now(), body };
 }
 
-/** An entry of any other shape keeps all of its fields as its body, under no version. */
-export function parseEntry(fields: readonly Buffer[]): Entry {
-  const names = fields.filter((_, index) => index % 2 === 0);
-  const [version = '', owner = '', key = '', at = ''] = [1, 3, 5, 7].map((index) =>
-    fields[index]?.toString(),
-  );
-  const body = fields[9];
-  const isWellFormed =
-    names.join() === FIELDS && [version, owner, key].every(fitsAsId) && /^\d{1,14}$/.test(at);
-  return body && isWellFormed
-    ? { version, owner, key, acceptedAt: Number(at), body }
-    : { version: '', owner: '', key: '', acceptedAt: 0, body: packr.pack(fields) };
-}
-
 /** `undefined` for an entry that this version cannot read. */
 export function decodeEntry<Item>(entry: Entry): BufferedWrite<Item> | undefined {
   if (entry.version !== FORMAT_VERSION) return undefined;
@@ -69,6 +53,6 @@ export function decodeEntry<Item>(entry: Entry): BufferedWrite<Item> | undefined
   }
 }
 
-function fitsAsId(text: string): boolean {
-  return Buffer.byteLength(text) <= MAX_ID_BYTES;
+export function fitsAsId(text: string): boolean {
+  return text.length * 3 <= MAX_ID_BYTES || Buffer.byteLength(text) <= MAX_ID_BYTES;
 }

@@ -1,23 +1,26 @@
+import { pack } from 'msgpackr';
 import { type RedisConnection, RedisScript } from '../redis/index.js';
 import type { DurableRedis } from './durable-redis.js';
-import { type Address, type Entry, FORMAT_VERSION, parseEntry } from './entry.js';
+import { type Address, type Entry, FORMAT_VERSION } from './entry.js';
+import { packRecords, parseEntry } from './stream-format.js';
 
 /**
  * KEYS: the stream, then each entry's markers. ARGV: the stream's capacity, the format version,
- * then owner, key, time and body of each entry. Gives the depth, then the places of those refused.
+ * and the entries as `packRecords` lays them out. Gives the depth, then the places of those refused.
  */
 const APPEND = new RedisScript<[depth: number, ...refused: number[]]>(`
-  local depth, reply = redis.call('XLEN', KEYS[1]), {0}
+  local depth, reply, offset = redis.call('XLEN', KEYS[1]), {0}, 1
   for i = 2, #KEYS do
-    local owner, key, at, body = unpack(ARGV, 4 * i - 5, 4 * i - 2)
+    local record
+    record, offset = struct.unpack('>I4c0', ARGV[3], offset)
+    local _, key = struct.unpack('Bc0Bc0', record, 9)
     local id = redis.call('HGET', KEYS[i], key)
     local waiting = id and redis.call('XRANGE', KEYS[1], id, id)[1]
-    if waiting and waiting[2][10] == body then
-      -- A repeat adds nothing, but still writes, so that WAIT covers the entry it relies on.
+    if waiting and waiting[2][1] == ARGV[2] and waiting[2][2]:sub(9) == record:sub(9) then
+      -- The same but for its time. It still writes, so that WAIT covers the entry it relies on.
       redis.call('HSET', KEYS[i], key, id)
     elseif depth < tonumber(ARGV[1]) then
-      redis.call('HSET', KEYS[i], key, redis.call('XADD', KEYS[1], '*',
-        'v', ARGV[2], 'owner', owner, 'key', key, 'at', at, 'item', body))
+      redis.call('HSET', KEYS[i], key, redis.call('XADD', KEYS[1], '*', ARGV[2], record))
       depth = depth + 1
     else
       reply[#reply + 1] = i - 2
@@ -34,21 +37,21 @@ const PEEK = new RedisScript<[depth: number, firstId?: string, ageMs?: number]>(
   return {depth, id, now[1] * 1000 + now[2] / 1000 - string.match(id, '%d+')}`);
 
 /**
- * KEYS: the stream, then each entry's markers. ARGV: the last entry's id and its fields joined,
- * then key and id of each entry. Removes the stream's start, up to and including that entry.
+ * KEYS: the stream, then each entry's markers. ARGV: the last entry's fields joined, and the
+ * entries' keys and ids as two lists in MessagePack. Removes the stream's start, through that entry.
  */
 const REMOVE = new RedisScript<null>(`
+  local keys, ids = unpack(cmsgpack.unpack(ARGV[2]))
+  local lastId = ids[#ids]
   -- A promoted replica can give the ids that were read to other entries.
-  local last = redis.call('XRANGE', KEYS[1], ARGV[1], ARGV[1])[1]
-  if not last or table.concat(last[2]) ~= ARGV[2] then return end
-  for i = 2, #KEYS do
+  local last = redis.call('XRANGE', KEYS[1], lastId, lastId)[1]
+  if not last or table.concat(last[2]) ~= ARGV[1] then return end
+  for i, id in ipairs(ids) do
     -- The marker may by now stand for a newer entry.
-    if redis.call('HGET', KEYS[i], ARGV[2 * i - 1]) == ARGV[2 * i] then
-      redis.call('HDEL', KEYS[i], ARGV[2 * i - 1])
-    end
+    if redis.call('HGET', KEYS[i + 1], keys[i]) == id then redis.call('HDEL', KEYS[i + 1], keys[i]) end
   end
-  redis.call('XTRIM', KEYS[1], 'MINID', ARGV[1])
-  redis.call('XDEL', KEYS[1], ARGV[1])`);
+  redis.call('XTRIM', KEYS[1], 'MINID', lastId)
+  redis.call('XDEL', KEYS[1], lastId)`);
 
 /** KEYS: the stream, an owner's markers. Gives the fields of each entry that they stand for. */
 const LIST = new RedisScript<Buffer[][]>(`
@@ -95,7 +98,7 @@ export class Shard {
     const [depth, ...refused] = await this.durable.write(APPEND, this.keysFor(entries), [
       this.capacity,
       FORMAT_VERSION,
-      ...entries.flatMap(({ owner, key, acceptedAt, body }) => [owner, key, acceptedAt, body]),
+      packRecords(entries),
     ]);
     this.depth = depth;
     return new Set(refused);
@@ -112,14 +115,13 @@ export class Shard {
       client.xrangeBuffer(this.stream, '-', '+', 'COUNT', count),
     );
     const entries = rows.map(([, fields]) => parseEntry(fields));
+    // Only this much of the rows is kept while MySQL works, which spares the garbage collector.
+    const ids = rows.map(([id]) => id.toString());
+    const lastFields = Buffer.concat(rows.at(-1)?.[1] ?? []);
     const remove = async () => {
-      const [lastId, lastFields] = rows.at(-1) ?? [];
-      if (!lastId || !lastFields) return;
-      await this.redis.script(REMOVE, this.keysFor(entries), [
-        lastId,
-        Buffer.concat(lastFields),
-        ...rows.flatMap(([id], index) => [entries[index]!.key, id.toString()]),
-      ]);
+      if (entries.length === 0) return;
+      const markers = pack([entries.map(({ key }) => key), ids]);
+      await this.redis.script(REMOVE, this.keysFor(entries), [lastFields, markers]);
     };
     return { entries, remove };
   }

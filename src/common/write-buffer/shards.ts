@@ -23,5 +23,5 @@ export function createShards(
 }
 
 export function shardFor(shards: readonly Shard[], owner: string): Shard {
-  return shards[crc32(owner) % shards.length]!;
+  return shards[shards.length === 1 ? 0 : crc32(owner) % shards.length]!;
 }
