@@ -25,6 +25,7 @@ import {
   WithShortcut,
 } from '../../src/common/http/index.js';
 import { Shortcuts } from '../../src/common/http/shortcuts/shortcuts.js';
+import { Callers } from '../../src/common/resilience/index.js';
 import { readConfig } from '../../src/config.js';
 import { productCache, ProductsService } from '../../src/modules/products/index.js';
 import { createApp } from '../../src/server/create-app.js';
@@ -33,6 +34,7 @@ import {
   createApi,
   createProduct,
   createShoppers,
+  latch,
   stopAll,
   temporaryFolder,
   until,
@@ -197,9 +199,22 @@ describe('@LeanRoute', () => {
   const transform = jest.fn((value) => value);
   const Owner = createParamDecorator(() => Promise.reject(Problem.notFound('thing')));
 
+  const slow = { entered: latch(), finished: latch() };
+
   @Controller('things')
   @Public()
   class Things {
+    constructor(private readonly callers: Callers) {}
+
+    @Get('slow')
+    @LeanRoute()
+    @Returns(200)
+    async slow() {
+      await Promise.resolve();
+      slow.entered.open(this.callers.current);
+      return slow.finished.opened;
+    }
+
     @Get()
     @LeanRoute()
     @Returns(200)
@@ -218,6 +233,21 @@ describe('@LeanRoute', () => {
     expect((await lean.api.get('/things')).status).toBe(404);
   });
 
+  it('answers 503 at the deadline, and tells queues that the caller has gone', async () => {
+    const timers = jest.spyOn(globalThis, 'setTimeout');
+    const answer = lean.api.get('/things/slow');
+    const caller: any = await slow.entered.opened;
+    const [giveUp, , reply]: any = timers.mock.calls.find(
+      ([, delay, reply]: any) => delay === 5_000 && reply?.request?.url === '/things/slow',
+    );
+    timers.mockRestore();
+    expect(caller.gone).toBe(false);
+    giveUp(reply);
+    expect(caller.gone).toBe(true);
+    slow.finished.open({ late: true });
+    expect(await answer).toMatchObject({ status: 503, body: { code: 'deadline_exceeded' } });
+  });
+
   it('refuses a handler that another controller inherits, with other access', async () => {
     @Controller('hidden-things')
     @ForUsers()
@@ -225,7 +255,7 @@ describe('@LeanRoute', () => {
     @Module({
       imports: [DiscoveryModule],
       controllers: [Things, HiddenThings],
-      providers: [Shortcuts, DecoratedMethods],
+      providers: [Shortcuts, DecoratedMethods, Callers],
     })
     class Host {}
     const starting = NestFactory.createApplicationContext(Host, { logger: false });

@@ -25,11 +25,28 @@ export function HotPath(): MethodDecorator {
   return AddRouteConfig({ hotPath: true });
 }
 
-class HttpCaller implements Caller {
-  constructor(private readonly reply: FastifyReply) {}
+/** Answers a request with 503 when its time is up, unless it is cleared first. */
+export class Deadline implements Caller {
+  private readonly timer: NodeJS.Timeout;
+
+  constructor(
+    private readonly reply: FastifyReply,
+    private readonly callers: Callers | undefined,
+  ) {
+    this.timer = setTimeout(giveUp, DEADLINE_MS + preferredWaitMs(reply.request), reply);
+  }
 
   get gone(): boolean {
     return this.reply.sent || this.reply.request.socket.destroyed;
+  }
+
+  /** Runs the request's work, whose queues can then tell whether anyone still waits. */
+  cover<T>(work: () => T | Promise<T>): T | Promise<T> {
+    return this.callers ? this.callers.run(this, work) : work();
+  }
+
+  clear(): void {
+    clearTimeout(this.timer);
   }
 }
 
@@ -38,15 +55,13 @@ function giveUp(reply: FastifyReply): void {
   sendProblem(reply, new UnavailableError('deadline_exceeded', detail));
 }
 
-/** Answers 503 at the deadline, and lets `callers` tell queues whether anyone still waits. */
 export function withDeadline(handler: RouteHandlerMethod, callers?: Callers): RouteHandlerMethod {
   return async function (request, reply) {
-    const timer = setTimeout(giveUp, DEADLINE_MS + preferredWaitMs(request), reply);
+    const deadline = new Deadline(reply, callers);
     try {
-      const handle = () => handler.call(this, request, reply);
-      return await (callers ? callers.run(new HttpCaller(reply), handle) : handle());
+      return await deadline.cover(() => handler.call(this, request, reply));
     } finally {
-      clearTimeout(timer);
+      deadline.clear();
     }
   };
 }

@@ -8,6 +8,7 @@ import { acceptFirst } from './accept-first.js';
 import { withDeadline } from './deadline.js';
 import { addEtag } from './etag.js';
 import { acceptOnlyJson } from './json-parser.js';
+import { OneWriteResponse } from './one-write-response.js';
 import { requestMetrics } from './request-metrics.js';
 import { sendProblem } from './send-problem.js';
 import type { LeanMark } from './shortcuts/lean-route.decorator.js';
@@ -52,8 +53,11 @@ export class HttpAdapter extends FastifyAdapter {
     let requests = 0;
     super({
       bodyLimit: 1024 * 1024,
-      // A query of 1,000 long ids must fit.
-      http: { maxHeaderSize: 32 * 1024 },
+      http: {
+        // A query of 1,000 long ids must fit.
+        maxHeaderSize: 32 * 1024,
+        ServerResponse: OneWriteResponse,
+      },
       requestTimeout: 15_000,
       trustProxy: trustProxy.length > 0 && [...trustProxy],
       genReqId: () => `${instanceId}-${(++requests).toString(36)}`,
@@ -76,8 +80,9 @@ export class HttpAdapter extends FastifyAdapter {
     fastify.addHook('onResponse', requestMetrics(app.get(Metrics)));
     fastify.addHook('onRoute', (route: RouteOptions) => {
       const { hotPath, etag, shortcut, lean } = (route.config ?? {}) as RouteMarks;
-      if (lean) route.handler = shortcuts.inPlaceOf(route.handler, lean);
-      route.handler = withDeadline(route.handler, hotPath ? undefined : callers);
+      const told = hotPath ? undefined : callers;
+      route.handler = withDeadline(route.handler, told);
+      if (lean) route.handler = shortcuts.inPlaceOf(route.handler, lean, told);
       if (shortcut) route.handler = shortcuts.inFrontOf(route.handler, shortcut);
       if (etag) route.onSend = [addEtag, route.onSend ?? []].flat();
     });

@@ -11,9 +11,10 @@ import {
 } from '@nestjs/common/constants.js';
 import { RouteParamtypes } from '@nestjs/common/enums/route-paramtypes.enum.js';
 import { ExecutionContextHost } from '@nestjs/core/helpers/execution-context-host.js';
-import type { FastifyReply, FastifyRequest, RouteHandlerMethod } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { z } from 'zod';
 import type { DecoratedMethod } from '../../decorating/index.js';
+import type { Deadline } from '../deadline.js';
 import { sendProblem } from '../send-problem.js';
 import { ValidationPipe } from '../validation.pipe.js';
 import type { LeanMark } from './lean-route.decorator.js';
@@ -27,6 +28,12 @@ interface Parameter {
   readonly factory?: (data: unknown, context: ExecutionContext) => unknown;
 }
 
+export type LeanHandler = (
+  request: FastifyRequest,
+  reply: FastifyReply,
+  deadline: Deadline,
+) => Promise<void>;
+
 type Reader = (context: ExecutionContext) => unknown;
 
 const PARTS: Record<string, [Paramtype, 'body' | 'query' | 'params']> = {
@@ -38,16 +45,13 @@ const PARTS: Record<string, [Paramtype, 'body' | 'query' | 'params']> = {
 const validation = new ValidationPipe();
 
 /** Does what Nest's pipeline would do for this route, with no promise but the handler's own. */
-export function leanHandler(
-  route: DecoratedMethod<LeanMark>,
-  guard: CanActivate,
-): RouteHandlerMethod {
+export function leanHandler(route: DecoratedMethod<LeanMark>, guard: CanActivate): LeanHandler {
   const { name, instance, handler, invoke } = route;
   const status = Reflect.getMetadata(HTTP_CODE_METADATA, handler) as number | undefined;
   if (!status) throw new TypeError(`${name} is a @LeanRoute, so give it a status with @Returns.`);
   const readers = readersOf(route);
 
-  return async (request, reply) => {
+  return async (request, reply, deadline) => {
     try {
       const context = new ExecutionContextHost(
         [request, reply],
@@ -63,9 +67,12 @@ export function leanHandler(
         // Not any thenable, which the reply is too.
         args.push(value instanceof Promise ? await value : value);
       }
-      void reply.send(await invoke(...args));
+      const body = await invoke(...args);
+      if (!reply.sent) void reply.send(body);
     } catch (error) {
       sendProblem(reply, error);
+    } finally {
+      deadline.clear();
     }
   };
 }

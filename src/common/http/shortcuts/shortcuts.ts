@@ -1,31 +1,22 @@
-import { Injectable, Logger, type OnApplicationBootstrap, RequestMethod } from '@nestjs/common';
-import {
-  EXCEPTION_FILTERS_METADATA,
-  GUARDS_METADATA,
-  HEADERS_METADATA,
-  HOST_METADATA,
-  INTERCEPTORS_METADATA,
-  METHOD_METADATA,
-  PIPES_METADATA,
-  REDIRECT_METADATA,
-  RENDER_METADATA,
-  SSE_METADATA,
-} from '@nestjs/common/constants.js';
+import { Injectable, Logger, type OnApplicationBootstrap } from '@nestjs/common';
 import { ApplicationConfig, DiscoveryService, ModuleRef } from '@nestjs/core';
 import type { RouteHandlerMethod } from 'fastify';
-import { type DecoratedMethod, DecoratedMethods } from '../../decorating/index.js';
-import { accessOf, isAccessGuard } from '../access.js';
+import { DecoratedMethods } from '../../decorating/index.js';
+import type { Callers } from '../../resilience/index.js';
+import { isAccessGuard } from '../access.js';
+import { Deadline } from '../deadline.js';
 import { ProblemFilter } from '../problem.filter.js';
 import { ValidationPipe } from '../validation.pipe.js';
-import { leanHandler } from './lean-handler.js';
+import { type LeanHandler, leanHandler } from './lean-handler.js';
 import { LEAN_ROUTE, type LeanMark } from './lean-route.decorator.js';
+import { assertFitForShortcut, assertFitToBeLean } from './route-checks.js';
 import { SHORTCUT, type Shortcut, type ShortcutMark } from './shortcut.decorator.js';
 
 /** Opens each route's way round Nest's pipeline, once it has made sure that this skips nothing. */
 @Injectable()
 export class Shortcuts implements OnApplicationBootstrap {
   private readonly open = new Map<ShortcutMark, Shortcut>();
-  private readonly lean = new Map<LeanMark, RouteHandlerMethod>();
+  private readonly lean = new Map<LeanMark, LeanHandler>();
 
   constructor(
     private readonly methods: DecoratedMethods,
@@ -37,10 +28,11 @@ export class Shortcuts implements OnApplicationBootstrap {
   onApplicationBootstrap(): void {
     const routes = this.methods.find<ShortcutMark>(SHORTCUT);
     const leanRoutes = this.methods.find<LeanMark>(LEAN_ROUTE);
-    routes.forEach(assertFitForShortcut);
-    leanRoutes.forEach(assertFitToBeLean);
-    for (const route of routes) this.assertNotShared(route.metadata.decorator, route);
-    for (const route of leanRoutes) this.assertNotShared('LeanRoute', route);
+    const controllers = this.discovery
+      .getControllers()
+      .map(({ metatype }) => metatype?.prototype as object);
+    for (const route of routes) assertFitForShortcut(route, controllers);
+    for (const route of leanRoutes) assertFitToBeLean(route, controllers);
     if (this.hasOwnGuardsOrInterceptors()) {
       new Logger('Shortcuts').warn('Off, since they would skip a global guard or interceptor.');
       return;
@@ -59,22 +51,15 @@ export class Shortcuts implements OnApplicationBootstrap {
     };
   }
 
-  inPlaceOf(handler: RouteHandlerMethod, mark: LeanMark): RouteHandlerMethod {
+  inPlaceOf(handler: RouteHandlerMethod, mark: LeanMark, callers?: Callers): RouteHandlerMethod {
     const { lean } = this;
     return function (request, reply) {
-      return (lean.get(mark) ?? handler).call(this, request, reply);
+      const answer = lean.get(mark);
+      if (!answer) return handler.call(this, request, reply);
+      const deadline = new Deadline(reply, callers);
+      // It sends its own reply, so Fastify need not wait for it.
+      return void deadline.cover(() => answer(request, reply, deadline));
     };
-  }
-
-  /** Fastify knows a route only by its mark, which controllers that inherit the handler share. */
-  private assertNotShared(decorator: string, route: DecoratedMethod<unknown>): void {
-    const { handler } = route;
-    const owners = this.discovery
-      .getControllers()
-      .filter(
-        ({ metatype }) => Reflect.get(metatype?.prototype as object, handler.name) === handler,
-      );
-    refuseIfAny(decorator, route, [owners.length > 1 && 'is inherited by another controller']);
   }
 
   private hasOwnGuardsOrInterceptors(): boolean {
@@ -91,53 +76,4 @@ export class Shortcuts implements OnApplicationBootstrap {
     const scoped = [app.getGlobalRequestPipes(), app.getGlobalRequestFilters()];
     return [pipes, filters, ...scoped].flat().length > 0;
   }
-}
-
-const AROUND_THE_HANDLER = {
-  [GUARDS_METADATA]: 'has a guard',
-  [INTERCEPTORS_METADATA]: 'has an interceptor',
-  [HEADERS_METADATA]: 'has a @Header()',
-  [HOST_METADATA]: 'is bound to a host',
-  [REDIRECT_METADATA]: 'has a @Redirect()',
-  [RENDER_METADATA]: 'has a @Render()',
-  [SSE_METADATA]: 'is an @Sse()',
-};
-
-function assertFitForShortcut(route: DecoratedMethod<ShortcutMark>): void {
-  const { handler, instance, metadata } = route;
-  const { decorator, onlyFor } = metadata;
-  refuseIfAny(decorator, route, [
-    onlyFor !== undefined &&
-      Reflect.getMetadata(METHOD_METADATA, handler) !== onlyFor &&
-      `is not a ${RequestMethod[onlyFor]}`,
-    accessOf(handler, instance.constructor) !== 'public' && 'is not @Public()',
-    ...carriedBy(route, AROUND_THE_HANDLER),
-  ]);
-}
-
-function assertFitToBeLean(route: DecoratedMethod<LeanMark>): void {
-  const others = { [PIPES_METADATA]: 'has a pipe', [EXCEPTION_FILTERS_METADATA]: 'has a filter' };
-  refuseIfAny('LeanRoute', route, carriedBy(route, { ...AROUND_THE_HANDLER, ...others }));
-}
-
-/** The descriptions of those kinds of metadata that the route or its controller has. */
-function carriedBy(
-  { handler, instance }: DecoratedMethod<unknown>,
-  kinds: Record<string, string>,
-): string[] {
-  const has = (key: string) =>
-    [handler, instance.constructor].some(
-      (target) => [Reflect.getMetadata(key, target) ?? []].flat().length > 0,
-    );
-  return Object.entries(kinds).flatMap(([key, description]) => (has(key) ? description : []));
-}
-
-function refuseIfAny(
-  decorator: string,
-  { name }: DecoratedMethod<unknown>,
-  faults: (string | false)[],
-): void {
-  const found = faults.filter(Boolean).join(' and ');
-  if (found)
-    throw new TypeError(`Remove @${decorator} from ${name}: it ${found}, which would be ignored.`);
 }
