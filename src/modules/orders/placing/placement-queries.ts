@@ -17,6 +17,15 @@ export interface Survey {
 
 type SurveyRow = (OrderRow | { id: null }) & { available: number | null; now: Date; step: string };
 
+/** A time that is spelt out once for a whole batch. Doing so costs more than the rest of an order's JSON. */
+class SharedTime extends Date {
+  readonly #json = this.toISOString();
+
+  override toJSON(): string {
+    return this.#json;
+  }
+}
+
 /** The statements that place a batch of orders: plain SQL, whatever the size of the batch. */
 @Injectable()
 export class PlacementQueries {
@@ -64,8 +73,9 @@ export class PlacementQueries {
     { id: productId, priceCents, holdSeconds }: Product,
     { now, idStep }: Survey,
   ): Promise<Map<string, Order>> {
-    const expiresAt = new Date(now.getTime() + holdSeconds * 1000);
-    const common = [productId, priceCents, now, expiresAt];
+    const createdAt = new SharedTime(now);
+    const expiresAt = new SharedTime(now.getTime() + holdSeconds * 1000);
+    const common = [productId, priceCents, createdAt, expiresAt];
     const { insertId } = await this.database.execute(
       `INSERT INTO orders (request_key, user_id, quantity, total_cents,
          product_id, unit_price_cents, created_at, expires_at) VALUES ?`,
@@ -80,7 +90,7 @@ export class PlacementQueries {
       unitPriceCents: priceCents,
       totalCents: quantity * priceCents,
       status: 'held',
-      createdAt: now,
+      createdAt,
       expiresAt,
       extendedAt: null,
       confirmedAt: null,
