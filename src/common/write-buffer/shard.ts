@@ -62,6 +62,9 @@ const LIST = new RedisScript<Buffer[][]>(`
   end
   return entries`);
 
+/** Redis serves nobody else while a script runs, so appends get their turns between these. */
+const REMOVED_AT_ONCE = 1_000;
+
 export interface Backlog {
   readonly depth: number;
   readonly firstId: string | undefined;
@@ -115,13 +118,13 @@ export class Shard {
       client.xrangeBuffer(this.stream, '-', '+', 'COUNT', count),
     );
     const entries = rows.map(([, fields]) => parseEntry(fields));
-    // Only this much of the rows is kept while MySQL works, which spares the garbage collector.
-    const ids = rows.map(([id]) => id.toString());
-    const lastFields = Buffer.concat(rows.at(-1)?.[1] ?? []);
+    const removals: (() => Promise<null>)[] = [];
+    for (let start = 0; start < rows.length; start += REMOVED_AT_ONCE) {
+      const end = start + REMOVED_AT_ONCE;
+      removals.push(this.removalOf(rows.slice(start, end), entries.slice(start, end)));
+    }
     const remove = async () => {
-      if (entries.length === 0) return;
-      const markers = pack([entries.map(({ key }) => key), ids]);
-      await this.redis.script(REMOVE, this.keysFor(entries), [lastFields, markers]);
+      for (const removal of removals) await removal();
     };
     return { entries, remove };
   }
@@ -134,6 +137,13 @@ export class Shard {
   async pendingOf(owner: string): Promise<Entry[]> {
     const entries = await this.redis.scriptBuffers(LIST, [this.stream, this.markersOf(owner)]);
     return entries.map(parseEntry);
+  }
+
+  /** Keeps only what it needs of the rows while MySQL works, which spares the garbage collector. */
+  private removalOf(rows: readonly [id: Buffer, fields: Buffer[]][], entries: readonly Entry[]) {
+    const lastFields = Buffer.concat(rows.at(-1)![1]);
+    const markers = pack([entries.map(({ key }) => key), rows.map(([id]) => id.toString())]);
+    return () => this.redis.script(REMOVE, this.keysFor(entries), [lastFields, markers]);
   }
 
   private keysFor(entries: readonly Entry[]): [string, ...string[]] {
