@@ -75,7 +75,12 @@ export {
   type RateLimitScope,
 } from './common/rate-limit/index.js';
 export { RedisConnections, RedisScript } from './common/redis/index.js';
-export { Fallbacks, type UnavailableCode, UnavailableError } from './common/resilience/index.js';
+export {
+  type Caller,
+  Fallbacks,
+  type UnavailableCode,
+  UnavailableError,
+} from './common/resilience/index.js';
 export {
   type BufferedWrite,
   type DeadLetter,

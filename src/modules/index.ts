@@ -8,6 +8,7 @@ export {
   allPages,
   assertMatches,
   csvDownload,
+  CurrentCaller,
   CurrentUser,
   type FieldError,
   fields,

@@ -1,4 +1,5 @@
 import { type Duration, toMilliseconds } from '../lifecycle/index.js';
+import type { Caller } from '../resilience/index.js';
 
 export interface BatchOptions<Item, Value> {
   /** Items in one batch. Default: 200. */
@@ -7,6 +8,11 @@ export interface BatchOptions<Item, Value> {
   readonly concurrency?: number;
   /** Keeps items with different results in different batches, such as orders by product. */
   readonly partition?: (item: Item) => unknown;
+  /**
+   * Whom a call is for, read from its first item. It is not sent once they have gone. Default: the
+   * current request, unless its route is a `@HotPath()`.
+   */
+  readonly caller?: (item: Item) => Caller | undefined;
   /** How often a failed batch is sent again. Default: 0. */
   readonly retries?: number;
   /** Stands in for each item of a batch that failed. Its values are never cached. */
@@ -22,7 +28,9 @@ export interface BatchOptions<Item, Value> {
 
 export type BatchLimits = ReturnType<typeof batchLimits>;
 
-export function batchLimits(options: Omit<BatchOptions<never, never>, 'partition' | 'fallback'>) {
+export function batchLimits(
+  options: Omit<BatchOptions<never, never>, 'partition' | 'caller' | 'fallback'>,
+) {
   const { maxSize = 200, concurrency = 4, maxWaiting = 20_000, retries = 0 } = options;
   const counts = { maxSize, concurrency, maxWaiting, retries };
   for (const [name, count] of Object.entries(counts)) {

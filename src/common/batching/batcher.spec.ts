@@ -60,12 +60,20 @@ it('reads what arrived while it answered one batch before it sends the next', as
   const second = batcher.submit([2]);
   done.open();
   await first;
-  // Past the end of this turn, but before the end of the next.
+  // As the turn after this one ends.
   await nextTurn()
+    .then(nextTurn)
     .then(nextTurn)
     .then(() => batcher.submit([3]));
   await second;
   expect(batches).toEqual([[1], [2, 3]]);
+});
+
+it('sends no item that names a caller who has gone', async () => {
+  const { batcher, batches } = setUp({ caller: (id) => ({ gone: id === 2 }) });
+  const results = await Promise.allSettled([1, 2].map((id) => batcher.submit([id])));
+  expect(results[1]).toMatchObject({ reason: { code: 'deadline_exceeded' } });
+  expect(batches).toEqual([[1]]);
 });
 
 it('keeps partitions apart, so that a stuck one holds up no other', async () => {

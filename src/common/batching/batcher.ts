@@ -38,9 +38,16 @@ interface Partition<Item, Value> {
 
 const SIZE_BUCKETS = [1, 2, 5, 10, 25, 50, 100, 200, 500, 1000];
 
-/** Requests that are read in one turn of the event loop share a batch. */
-const afterThisTurn = (work: () => void): void => void setImmediate(work);
-const afterNextTurn = (work: () => void): void => afterThisTurn(() => afterThisTurn(work));
+/**
+ * Turns of the event loop from one batch to the next, under load. Answering its callers takes a
+ * while, and what came meanwhile is read in the next turn, and may be served only as that one ends.
+ */
+const TURNS_BETWEEN_BATCHES = 3;
+
+/** 1 is the end of this turn. */
+function afterTurns(turns: number, work: () => void): void {
+  setImmediate(() => (turns > 1 ? afterTurns(turns - 1, work) : work()));
+}
 
 /** Merges concurrent calls into batches, and gives each caller its own share of the result. */
 export class Batcher<Item, Value> {
@@ -78,12 +85,8 @@ export class Batcher<Item, Value> {
       this.shed.add();
       return Promise.reject(overloaded(this.name));
     }
-    const call = new BatchCall<Item, Value>(
-      items,
-      callers.current,
-      loads.current,
-      fallbacks.current,
-    );
+    const caller = this.options.caller?.(items[0]!) ?? callers.current;
+    const call = new BatchCall<Item, Value>(items, caller, loads.current, fallbacks.current);
     for (const item of call.items) this.enqueue(item, call);
     return call.result;
   }
@@ -129,10 +132,11 @@ export class Batcher<Item, Value> {
     this.schedule(partition);
   }
 
-  private schedule(partition: Partition<Item, Value>, defer = afterThisTurn): void {
+  /** Never before the end of this turn, so that the calls made in it share a batch. */
+  private schedule(partition: Partition<Item, Value>, turns = 1): void {
     if (partition.scheduled || partition.inFlight >= this.limits.concurrency) return;
     partition.scheduled = true;
-    this.services.database.detached(() => defer(() => this.dispatch(partition)));
+    this.services.database.detached(() => afterTurns(turns, () => this.dispatch(partition)));
   }
 
   private dispatch(partition: Partition<Item, Value>): void {
@@ -145,8 +149,7 @@ export class Batcher<Item, Value> {
       void this.send(batch).then(() => {
         partition.recentMs = [partition.recentMs[1], performance.now() - sentAt];
         partition.inFlight--;
-        // Answering its callers took a while, and the requests that came meanwhile are still unread.
-        this.schedule(partition, afterNextTurn);
+        this.schedule(partition, partition.waiting.size > 0 ? TURNS_BETWEEN_BATCHES : 1);
       });
     }
     if (partition.inFlight === 0) this.partitions.delete(partition.key);

@@ -18,15 +18,29 @@ export const PreferredWait = createParamDecorator((_: undefined, context: Execut
 );
 
 /**
- * For a busy route that does not normally queue for MySQL. It keeps its deadline, but queues are
- * no longer told when its caller has gone, which makes each of its `await`s cheaper.
+ * Makes each `await` of a busy route cheaper. It keeps its deadline, but queues are no longer told
+ * when its caller has gone, so one that waits for MySQL must pass on `@CurrentCaller()`.
  */
 export function HotPath(): MethodDecorator {
   return AddRouteConfig({ hotPath: true });
 }
 
+class HttpCaller implements Caller {
+  constructor(private readonly reply: FastifyReply) {}
+
+  get gone(): boolean {
+    return this.reply.sent || this.reply.request.socket.destroyed;
+  }
+}
+
+/** The request's `Caller`, for a `@HotPath()` route to hand to a batch itself. */
+export const CurrentCaller = createParamDecorator(
+  (_: undefined, context: ExecutionContext): Caller =>
+    new HttpCaller(context.switchToHttp().getResponse()),
+);
+
 /** Answers a request with 503 when its time is up, unless it is cleared first. */
-export class Deadline implements Caller {
+export class Deadline {
   private readonly timer: NodeJS.Timeout;
 
   constructor(
@@ -36,13 +50,9 @@ export class Deadline implements Caller {
     this.timer = setTimeout(giveUp, DEADLINE_MS + preferredWaitMs(reply.request), reply);
   }
 
-  get gone(): boolean {
-    return this.reply.sent || this.reply.request.socket.destroyed;
-  }
-
   /** Runs the request's work, whose queues can then tell whether anyone still waits. */
   cover<T>(work: () => T | Promise<T>): T | Promise<T> {
-    return this.callers ? this.callers.run(this, work) : work();
+    return this.callers ? this.callers.run(new HttpCaller(this.reply), work) : work();
   }
 
   clear(): void {

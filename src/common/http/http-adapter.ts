@@ -4,7 +4,7 @@ import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyReply, RouteOptions } from 'fastify';
 import { Metrics } from '../observability/index.js';
 import { Callers } from '../resilience/index.js';
-import { acceptFirst } from './accept-first.js';
+import { serveTogether } from './serve-together.js';
 import { withDeadline } from './deadline.js';
 import { addEtag } from './etag.js';
 import { acceptOnlyJson } from './json-parser.js';
@@ -67,7 +67,7 @@ export class HttpAdapter extends FastifyAdapter {
       return503OnClosing: false,
       routerOptions: { ignoreTrailingSlash: true },
     });
-    acceptFirst(this.getInstance<FastifyInstance>().server);
+    serveTogether(this.getInstance<FastifyInstance>().server);
     acceptOnlyJson(this.getInstance());
     if (corsOrigins.length > 0) this.enableCors({ ...CORS, origin: [...corsOrigins] });
   }

@@ -1,6 +1,6 @@
 export * from './access.js';
 export * from './csv.js';
-export { HotPath, PreferredWait } from './deadline.js';
+export { CurrentCaller, HotPath, PreferredWait } from './deadline.js';
 export { assertMatches, WithEtag } from './etag.js';
 export * from './http.module.js';
 export * from './idempotency/idempotency-key.js';

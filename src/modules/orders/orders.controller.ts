@@ -1,8 +1,10 @@
 import { Body, Controller, Get, Post, Query } from '@nestjs/common';
 import {
+  CurrentCaller,
   CurrentUser,
   fields,
   ForUsers,
+  HotPath,
   IdempotencyKey,
   LeanRoute,
   type Page,
@@ -13,6 +15,7 @@ import {
   Returns,
   Summary,
 } from '../../common/http/index.js';
+import type { Caller } from '../../common/resilience/index.js';
 import { Amendments } from './amending/amendments.js';
 import { OrderId } from './order-id.js';
 import { type OwnOrder, ownOrderSchema, toOwnOrder } from './order.js';
@@ -31,14 +34,16 @@ export class OrdersController {
 
   @Post('orders')
   @Summary('Place an order')
+  @HotPath()
   @LeanRoute()
   @Returns(201, ownOrderSchema)
   async place(
     @CurrentUser() userId: number,
     @IdempotencyKey() key: RequestKey,
     @Body({ schema: newOrderSchema }) wanted: NewOrder,
+    @CurrentCaller() caller: Caller,
   ): Promise<OwnOrder> {
-    const { order, replayed } = await this.checkout.place(userId, key.value, wanted);
+    const { order, replayed } = await this.checkout.place(userId, key.value, wanted, caller);
     if (replayed) key.markReplayed();
     return toOwnOrder(order);
   }

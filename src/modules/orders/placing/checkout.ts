@@ -45,7 +45,12 @@ export class Checkout {
   ) {}
 
   /** Resolves once the order is committed. With the same key it gives the same order. */
-  async place(userId: number, idempotencyKey: string, wanted: NewOrder): Promise<Placement> {
+  async place(
+    userId: number,
+    idempotencyKey: string,
+    wanted: NewOrder,
+    caller = this.callers.current,
+  ): Promise<Placement> {
     const { productId, quantity } = wanted;
     const product = await this.products.find(productId);
     const attempt: Attempt = {
@@ -56,7 +61,7 @@ export class Checkout {
       hasReserved: product?.requiresReservation
         ? await this.reservations.hasReserved(productId, userId).catch(unknownInOutage)
         : undefined,
-      caller: this.callers.current,
+      caller,
     };
     const outcome = (await this.decide([attempt])).get(attempt) ?? { code: 'abandoned' };
     if ('code' in outcome) throw toError(outcome);
@@ -65,6 +70,7 @@ export class Checkout {
 
   @Batched({
     partition: (attempt: Attempt) => attempt.productId,
+    caller: (attempt: Attempt) => attempt.caller,
     concurrency: 1,
     maxSize: 500,
     maxWaiting: 10_000,

@@ -1,8 +1,9 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { type AddressInfo, connect } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { acceptFirst } from './accept-first.js';
+import { serveTogether } from './serve-together.js';
 
 const WAVE = 50;
 
@@ -14,7 +15,7 @@ async function acceptedAtEachRequest(milliseconds: number, connections: number):
     seen.push(accepted);
     incoming.pipe(response);
   }).on('connection', () => accepted++);
-  acceptFirst(server, { milliseconds, connections });
+  serveTogether(server, { milliseconds, connections });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address() as AddressInfo;
 
@@ -38,4 +39,32 @@ it('accepts its share of a wave, though every turn outlasts the hold', async () 
 
 it('serves requests once the hold is up, though connections keep coming', async () => {
   expect((await acceptedAtEachRequest(0, 20))[0]).toBeLessThan(WAVE);
+});
+
+it('serves the requests of one turn together, each in its own context', async () => {
+  const storage = new AsyncLocalStorage<string>();
+  const seen: string[] = [];
+  const server = createServer(({ url }, response) => {
+    seen.push(`serve ${url} in ${storage.getStore()}`);
+    response.end();
+  });
+  serveTogether(server);
+  // As a tracer does.
+  const emit = server.emit.bind(server) as any;
+  server.emit = (event: string, ...args: any[]) => {
+    if (event !== 'request') return emit(event, ...args);
+    seen.push(`read ${args[0].url}`);
+    return storage.run(args[0].url, emit, event, ...args);
+  };
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const client = connect((server.address() as AddressInfo).port, '127.0.0.1');
+  const get = (path: string) => `GET ${path} HTTP/1.1\r\nHost: a\r\n\r\n`;
+  // The first request outlasts the hold for the new connection.
+  for (const requests of [get('/a'), get('/b') + get('/c')]) {
+    client.write(requests);
+    await once(client, 'data');
+  }
+  client.destroy();
+  server.close();
+  expect(seen.slice(2)).toEqual(['read /b', 'read /c', 'serve /b in /b', 'serve /c in /c']);
 });
