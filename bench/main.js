@@ -20,7 +20,7 @@ const SCENARIOS = {
   'hit-ratio': { run: hitRatios, help: "L1's hit ratio beside a plain LRU" },
   overload: { run: overload, help: 'Five times the orders that can be committed' },
   scale: { run: scale, help: 'Throughput, memory and start-up as the tables grow' },
-  memory: { run: memory, help: 'Memory under each workload in rotation' },
+  memory: { run: memory, help: 'Memory under a long run of each workload' },
 };
 
 const COMMAND = {
@@ -35,7 +35,11 @@ const COMMAND = {
     seconds: { help: 'Length of a run', range: [1, 60], fallback: 4 },
     'warm-up': { help: 'Seconds of load before a run', range: [0, 60], fallback: 2 },
     surge: { help: 'Seconds of overload', range: [5, 120], fallback: 30 },
-    soak: { help: 'Seconds of the memory scenario', range: [30, 1_200], fallback: 300 },
+    soak: {
+      help: 'Seconds of each workload in the memory scenario',
+      range: [30, 1_200],
+      fallback: 300,
+    },
     rows: { help: 'The larger size of scale', range: [10_000, 10_000_000], fallback: 1_000_000 },
   },
 };
