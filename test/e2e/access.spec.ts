@@ -149,6 +149,17 @@ describe('the OpenAPI document', () => {
     }
   });
 
+  it("types each list's limit as an integer, with its range", () => {
+    const limits = operations().flatMap(({ parameters }) =>
+      parameters.filter(({ name }) => name === 'limit'),
+    );
+    expect(limits.length).toBeGreaterThan(10);
+    for (const { schema } of limits) {
+      expect(schema).toMatchObject({ type: 'integer', minimum: 1, maximum: 100 });
+      expect([schema.pattern, schema.default ?? 20]).toEqual([undefined, 20]);
+    }
+  });
+
   it('describes bodies by the schemas that validate them', () => {
     expect(paths['/v1/orders'].post.requestBody).toMatchObject({
       required: true,

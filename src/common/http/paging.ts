@@ -1,7 +1,8 @@
 import { And, type FindOperator, LessThan, LessThanOrEqual, MoreThanOrEqual } from 'typeorm';
 import { z } from 'zod';
-import { numeral } from './fields.js';
+import { idInUrl, numeral } from './fields.js';
 
+const DEFAULT_PAGE_SIZE = 20;
 const MAX_PAGE_SIZE = 100;
 
 export interface Page<Item> {
@@ -11,10 +12,11 @@ export interface Page<Item> {
 
 /** `?limit=` and `?cursor=`, for a list in descending order of a numeric id. Extend it to filter. */
 export const pageQuery = z.strictObject({
-  limit: numeral
+  limit: idInUrl
     .refine((limit) => limit <= MAX_PAGE_SIZE, `Must be at most ${MAX_PAGE_SIZE}`)
-    .prefault('20')
-    .describe(`From 1 to ${MAX_PAGE_SIZE}`),
+    .meta({ maximum: MAX_PAGE_SIZE })
+    .default(DEFAULT_PAGE_SIZE)
+    .describe(`Default: ${DEFAULT_PAGE_SIZE}`),
   cursor: numeral.optional().describe('The nextCursor of the page before'),
 });
 
