@@ -76,6 +76,13 @@ it('sends no item that names a caller who has gone', async () => {
   expect(batches).toEqual([[1]]);
 });
 
+it('rejects a call with an item that has no partition, and sends none of it', async () => {
+  const { batcher, batches } = setUp({ partition: (id) => id.toFixed() });
+  await expect(batcher.submit([1, null as never])).rejects.toThrow(TypeError);
+  await batcher.submit([2]);
+  expect(batches).toEqual([[2]]);
+});
+
 it('keeps partitions apart, so that a stuck one holds up no other', async () => {
   const options = { concurrency: 1, partition: (id) => id % 2 };
   const { batcher } = setUp(options, (ids) =>

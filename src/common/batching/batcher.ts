@@ -87,7 +87,12 @@ export class Batcher<Item, Value> {
     }
     const caller = this.options.caller?.(items[0]!) ?? callers.current;
     const call = new BatchCall<Item, Value>(items, caller, loads.current, fallbacks.current);
-    for (const item of call.items) this.enqueue(item, call);
+    try {
+      for (const item of call.items) this.enqueue(item, call);
+    } catch (error) {
+      // From `partition`. The items already queued would be sent for a call that nobody awaits.
+      call.fail(error);
+    }
     return call.result;
   }
 
