@@ -13,6 +13,12 @@ const ANSWERS = {
   '/unmeasured': (response) => response.end('abc'),
   '/hex': (response) => response.writeHead(200, { 'content-length': 1 }).end('61', 'hex'),
   '/empty': (response) => response.writeHead(204).end(''),
+  '/ended-twice': (response) => response.writeHead(204).end().end(''),
+  // As middleware does that gathers a body, to rewrite it.
+  '/wrapped': (response) => {
+    response.write = () => true;
+    response.writeHead(200, { 'content-length': 1 }).end('a');
+  },
 };
 
 /** All that the server sends for these requests, which go down one connection at once. */

@@ -6,12 +6,14 @@ import { type IncomingMessage, ServerResponse } from 'node:http';
  */
 export class OneWriteResponse<Request extends IncomingMessage> extends ServerResponse<Request> {
   override end(chunk?: unknown, encoding?: unknown, callback?: unknown): this {
+    const isPlainText = typeof chunk === 'string' && chunk !== '' && !encoding && !callback;
     // Until the head is written, it is `end()` that works out the Content-Length.
-    if (typeof chunk !== 'string' || encoding || callback || !this.headersSent) {
+    if (!isPlainText || !this.headersSent) {
       return super.end(chunk, encoding as BufferEncoding, callback as () => void);
     }
     this.cork();
-    this.write(chunk);
+    // Not `this.write`: middleware that wraps both methods has already seen the text.
+    super.write(chunk);
     this.uncork();
     return super.end();
   }
