@@ -8,14 +8,14 @@ import { serveTogether } from './serve-together.js';
 const WAVE = 50;
 
 /** Sends a wave of new connections, and gives how many had been accepted as each was served. */
-async function acceptedAtEachRequest(milliseconds: number, connections: number): Promise<number[]> {
+async function acceptedAtEachRequest(leastMs: number, connections: number, mostMs = Infinity) {
   let accepted = 0;
   const seen: number[] = [];
   const server = createServer((incoming, response) => {
     seen.push(accepted);
     incoming.pipe(response);
   }).on('connection', () => accepted++);
-  serveTogether(server, { milliseconds, connections });
+  serveTogether(server, { leastMs, connections, mostMs });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address() as AddressInfo;
 
@@ -39,6 +39,23 @@ it('accepts its share of a wave, though every turn outlasts the hold', async () 
 
 it('serves requests once the hold is up, though connections keep coming', async () => {
   expect((await acceptedAtEachRequest(0, 20))[0]).toBeLessThan(WAVE);
+});
+
+it('ends a hold at its limit, however few it has accepted', async () => {
+  expect((await acceptedAtEachRequest(0, WAVE, 0))[0]).toBeLessThan(WAVE);
+});
+
+it('does not serve a request whose connection closed while it was held', async () => {
+  const served: unknown[] = [];
+  const server = createServer(({ url }, response) => (served.push(url), response.end()));
+  serveTogether(server);
+  server.on('request', ({ url, socket }) => url === '/gone' && socket.destroy());
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = server.address() as AddressInfo;
+  const get = (path: string) => request({ host: '127.0.0.1', port, path, agent: false }).end();
+  await Promise.all([once(get('/gone'), 'error'), once(get('/here'), 'response')]);
+  await once(server.close(), 'close');
+  expect(served).toEqual(['/here']);
 });
 
 it('serves the requests of one turn together, each in its own context', async () => {

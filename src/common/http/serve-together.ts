@@ -2,10 +2,11 @@ import { AsyncResource } from 'node:async_hooks';
 import type { IncomingMessage, RequestListener, Server, ServerResponse } from 'node:http';
 
 /**
- * A hold may end once it has lasted this long and has accepted this many. Time alone would not do:
- * on a server that is short of CPU, one turn can use all of it.
+ * A hold may end once it has lasted `leastMs` and has accepted this many. Time alone would not do:
+ * on a server that is short of CPU, one turn can use all of it. It always ends at `mostMs`, since
+ * no deadline runs for a held request.
  */
-const ENOUGH = { milliseconds: 50, connections: 100 };
+const HOLD = { leastMs: 50, connections: 100, mostMs: 1_000 };
 
 /** A resource, so that each request keeps its own context in a shop's tracer or AsyncLocalStorage. */
 class HeldRequest extends AsyncResource {
@@ -25,24 +26,30 @@ class HeldRequest extends AsyncResource {
  * accepts one connection in each, so a wave of clients would otherwise wait for seconds in the
  * kernel's queue, where no deadline runs.
  */
-export function serveTogether(server: Server, enough = ENOUGH): void {
+export function serveTogether(server: Server, limits = HOLD): void {
   const [serve] = server.listeners('request') as [RequestListener];
   let held: HeldRequest[] | undefined;
   let accepted = 0;
 
   function hold(): HeldRequest[] {
-    if (!held) setImmediate(endOfTurn, performance.now() + enough.milliseconds, 0);
+    if (!held) setImmediate(endOfTurn, performance.now(), 0);
     return (held ??= []);
   }
 
-  function endOfTurn(holdUntil: number, acceptedBefore: number): void {
+  function endOfTurn(since: number, acceptedBefore: number): void {
     const mayBeMore = accepted > acceptedBefore;
-    const isEnough = accepted >= enough.connections && performance.now() >= holdUntil;
-    if (mayBeMore && !isEnough) return void setImmediate(endOfTurn, holdUntil, accepted);
+    const longestMs = accepted >= limits.connections ? limits.leastMs : limits.mostMs;
+    if (mayBeMore && performance.now() - since < longestMs) {
+      return void setImmediate(endOfTurn, since, accepted);
+    }
     accepted = 0;
     const waiting = held ?? [];
     held = undefined;
-    for (const one of waiting) one.runInAsyncScope(serve, server, one.request, one.response);
+    for (const one of waiting) {
+      // Its caller has gone, and hooks would wait for a `close` event that may have passed.
+      if (one.request.socket.destroyed) continue;
+      one.runInAsyncScope(serve, server, one.request, one.response);
+    }
   }
 
   server.on('connection', () => {
