@@ -403,4 +403,25 @@ describe('races', () => {
     await finish();
     expect(await servers.redis.call('XLEN', stream)).toBe(1);
   });
+
+  it('leaves no marker behind when a promoted replica lacks an earlier removal', async () => {
+    const app = await start();
+    const stream = streamOf(app.name);
+    await app.append(note(2));
+    const finish = await holdDrain(app);
+
+    const earlier = createEntry(app.buffer, note(1));
+    const putEarlierBack = `
+      local read = redis.call('XRANGE', KEYS[1], '-', '+')[1]
+      redis.call('DEL', KEYS[1])
+      redis.call('HSET', KEYS[2], ARGV[1], redis.call('XADD', KEYS[1], '1-0', ARGV[2], ARGV[3]))
+      redis.call('XADD', KEYS[1], read[1], unpack(read[2]))`;
+    const markers = stream.replace(/entries$/, `pending:${earlier.owner}`);
+    const args = [earlier.key, earlier.version, packRecords([earlier]).subarray(4)];
+    await servers.redis.call('EVAL', putEarlierBack, 2, stream, markers, ...args);
+    await finish();
+    delete app.hooks.before;
+    await app.settle();
+    expect(await keysOf(app.name)).toEqual([stream]);
+  });
 });

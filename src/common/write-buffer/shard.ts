@@ -46,6 +46,8 @@ const REMOVE = new RedisScript<null>(`
   -- A promoted replica can give the ids that were read to other entries.
   local last = redis.call('XRANGE', KEYS[1], lastId, lastId)[1]
   if not last or table.concat(last[2]) ~= ARGV[1] then return end
+  -- It can also lack an earlier removal, whose markers would then outlive their entries.
+  if redis.call('XRANGE', KEYS[1], '-', '(' .. ids[1], 'COUNT', 1)[1] then return end
   for i, id in ipairs(ids) do
     -- The marker may by now stand for a newer entry.
     if redis.call('HGET', KEYS[i + 1], keys[i]) == id then redis.call('HDEL', KEYS[i + 1], keys[i]) end
