@@ -2,11 +2,15 @@ import { Injectable } from '@nestjs/common';
 import { Batched } from '../../common/batching/index.js';
 import { Database } from '../../common/database/index.js';
 import { found, Problem } from '../../common/http/index.js';
-import { UnavailableError } from '../../common/resilience/index.js';
+import { type Caller, UnavailableError } from '../../common/resilience/index.js';
 import { type BufferedWrite, Drains, WriteBuffers } from '../../common/write-buffer/index.js';
 import { type Product, ProductsService, windowState } from '../products/index.js';
 import { type Interest, reservations } from './reservations.buffer.js';
 import type { ReservationStatus } from './reservations.schemas.js';
+
+interface LookUp extends Interest {
+  readonly caller?: Caller | undefined;
+}
 
 /** A reservation registers a user's interest during a product's window. It takes no stock. */
 @Injectable()
@@ -39,9 +43,9 @@ export class ReservationsService {
   }
 
   /** A pending reservation counts. Call it outside a transaction, where look-ups are batched. */
-  hasReserved(productId: number, userId: number): Promise<boolean> {
+  hasReserved(productId: number, userId: number, caller?: Caller): Promise<boolean> {
     const interest = { productId, userId };
-    return this.buffers.has(reservations, interest, () => this.isStored(interest));
+    return this.buffers.has(reservations, interest, () => this.isStored({ ...interest, caller }));
   }
 
   @Drains(reservations)
@@ -71,12 +75,12 @@ export class ReservationsService {
     return this.buffers.statusOf(reservations, interest, () => this.isStored(interest));
   }
 
-  private async isStored(interest: Interest): Promise<boolean> {
-    return (await this.findStored([interest])).has(interest);
+  private async isStored(lookUp: LookUp): Promise<boolean> {
+    return (await this.findStored([lookUp])).has(lookUp);
   }
 
-  @Batched()
-  private async findStored(interests: Interest[]): Promise<Map<Interest, true>> {
+  @Batched({ caller: (lookUp: LookUp) => lookUp.caller })
+  private async findStored(interests: LookUp[]): Promise<Map<LookUp, true>> {
     const rows = await this.database.query<Record<keyof Interest, number | string>>(
       `SELECT product_id AS productId, user_id AS userId FROM reservations
        WHERE (product_id, user_id) IN (?)`,

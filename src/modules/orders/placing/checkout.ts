@@ -59,7 +59,7 @@ export class Checkout {
       quantity,
       key: `${userId}:${idempotencyKey}`,
       hasReserved: product?.requiresReservation
-        ? await this.reservations.hasReserved(productId, userId).catch(unknownInOutage)
+        ? await this.reservations.hasReserved(productId, userId, caller).catch(unknownInOutage)
         : undefined,
       caller,
     };
