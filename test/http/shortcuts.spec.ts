@@ -8,12 +8,14 @@ import {
   Module,
   Post,
   Redirect,
+  Res,
   UseGuards,
   UseInterceptors,
   UsePipes,
 } from '@nestjs/common';
 import { DiscoveryModule, NestFactory } from '@nestjs/core';
 import { Caches } from '../../src/common/cache/index.js';
+import { Database } from '../../src/common/database/index.js';
 import { DecoratedMethods } from '../../src/common/decorating/index.js';
 import {
   ForUsers,
@@ -27,6 +29,7 @@ import {
 import { Shortcuts } from '../../src/common/http/shortcuts/shortcuts.js';
 import { Callers } from '../../src/common/resilience/index.js';
 import { readConfig } from '../../src/config.js';
+import { Checkout } from '../../src/modules/orders/placing/checkout.js';
 import { productCache, ProductsService } from '../../src/modules/products/index.js';
 import { createApp } from '../../src/server/create-app.js';
 import {
@@ -156,6 +159,8 @@ describe('@ReadyMade', () => {
       ),
     );
     expect((await readyMade(host, id)).status).toBe(200);
+    const view = await host.api.post(`/v1/products/${id}/views`, { headers: { greet: '1' } });
+    expect(view).toMatchObject({ status: 500, body: { code: 'internal_error' } });
   });
 
   it('never shows a draft, though it is in memory', async () => {
@@ -199,20 +204,24 @@ describe('@LeanRoute', () => {
   const transform = jest.fn((value) => value);
   const Owner = createParamDecorator(() => Promise.reject(Problem.notFound('thing')));
 
-  const slow = { entered: latch(), finished: latch() };
+  let slow;
+  beforeEach(() => {
+    slow = { entered: latch(), finished: latch(), inHook: latch() };
+  });
 
   @Controller('things')
   @Public()
   class Things {
     constructor(private readonly callers: Callers) {}
 
-    @Get('slow')
+    @Get(['slow', 'hooked'])
     @LeanRoute()
     @Returns(200)
-    async slow() {
+    async slow(@Res({ passthrough: true }) reply) {
       await Promise.resolve();
       slow.entered.open(this.callers.current);
-      return slow.finished.opened;
+      reply.code(201).headers(await slow.finished.opened);
+      return { late: true };
     }
 
     @Get()
@@ -223,29 +232,96 @@ describe('@LeanRoute', () => {
   @Module({ controllers: [Things] })
   class ThingsModule {}
 
+  /** A shop's hook that waits before each answer, as one that saves a session does. */
+  function addSlowHook(host) {
+    const fastify = host.getHttpAdapter().getInstance();
+    fastify.addHook('onRoute', (route) => {
+      if (route.url !== '/things/hooked') return;
+      route.onSend = (_request, _reply, _payload, done) => slow.inHook.open(done);
+    });
+    return host;
+  }
+
   let lean, piped;
   beforeAll(async () => {
-    lean = await serve(undefined, [ThingsModule]);
-    piped = await serve((host) => host.useGlobalPipes({ transform }));
+    lean = await serve(addSlowHook, [ThingsModule]);
+    piped = await serve((host) => addSlowHook(host).useGlobalPipes({ transform }), [ThingsModule]);
   });
+
+  /** Resolves once the handler waits. `expire` does what the request's timer would. */
+  async function beginSlow({ api }, path) {
+    const timers = jest.spyOn(globalThis, 'setTimeout');
+    const answer = api.get(path, { headers: { origin: STOREFRONT } });
+    const caller = await slow.entered.opened;
+    const [giveUp, , reply]: any = timers.mock.calls.find(
+      ([, delay, reply]: any) => delay === 5_000 && reply?.request?.url === path,
+    );
+    timers.mockRestore();
+    return { answer, caller, expire: () => giveUp(reply) };
+  }
+
+  const OUT_OF_TIME = {
+    status: 503,
+    headers: { 'retry-after': '1', 'access-control-allow-origin': STOREFRONT },
+    body: { code: 'deadline_exceeded' },
+  };
 
   it('waits for an async parameter, which may refuse the request', async () => {
     expect((await lean.api.get('/things')).status).toBe(404);
   });
 
   it('answers 503 at the deadline, and tells queues that the caller has gone', async () => {
-    const timers = jest.spyOn(globalThis, 'setTimeout');
-    const answer = lean.api.get('/things/slow');
-    const caller: any = await slow.entered.opened;
-    const [giveUp, , reply]: any = timers.mock.calls.find(
-      ([, delay, reply]: any) => delay === 5_000 && reply?.request?.url === '/things/slow',
-    );
-    timers.mockRestore();
+    const { answer, caller, expire } = await beginSlow(lean, '/things/slow');
     expect(caller.gone).toBe(false);
-    giveUp(reply);
+    expire();
     expect(caller.gone).toBe(true);
-    slow.finished.open({ late: true });
-    expect(await answer).toMatchObject({ status: 503, body: { code: 'deadline_exceeded' } });
+    slow.finished.open({});
+    expect(await answer).toMatchObject(OUT_OF_TIME);
+  });
+
+  it("lets no late handler change the deadline's answer, under a shop's onSend hook", async () => {
+    const { answer, expire } = await beginSlow(lean, '/things/hooked');
+    expire();
+    slow.finished.open({});
+    void slow.inHook.opened.then((done) => setImmediate(() => done()));
+    expect(await answer).toMatchObject(OUT_OF_TIME);
+  });
+
+  it("answers once when the deadline passes while a shop's hook holds the answer", async () => {
+    const { answer, expire } = await beginSlow(piped, '/things/hooked');
+    slow.finished.open({});
+    const done = await slow.inHook.opened;
+    expire();
+    done();
+    expect(await answer).toMatchObject(OUT_OF_TIME);
+  });
+
+  it('answers 500 when Node refuses a header, with or without the pipeline', async () => {
+    slow.finished.open({ greeting: '你好' });
+    for (const { api } of [lean, piped]) {
+      const answer = await api.get('/things/slow', { headers: { origin: STOREFRONT } });
+      expect(answer).toMatchObject({
+        status: 500,
+        headers: { 'access-control-allow-origin': STOREFRONT },
+        body: { code: 'internal_error' },
+      });
+    }
+  });
+
+  it('asks MySQL for no reservation on behalf of a buyer who has gone', async () => {
+    const { id: productId } = await createProduct(lean.api, {
+      reservationWindow,
+      requiresReservation: true,
+    });
+    const query = jest.spyOn(lean.app.get(Database), 'query');
+    const lookUpsFor = async (caller) => {
+      query.mockClear();
+      const placing = lean.app.get(Checkout).place(1, 'k', { productId, quantity: 1 }, caller);
+      await expect(placing).rejects.toThrow();
+      return query.mock.calls.filter(([sql]: any) => sql.includes('FROM reservations')).length;
+    };
+    expect([await lookUpsFor({ gone: false }), await lookUpsFor({ gone: true })]).toEqual([1, 0]);
+    query.mockRestore();
   });
 
   it('refuses a handler that another controller inherits, with other access', async () => {

@@ -2,7 +2,7 @@ import { createParamDecorator, type ExecutionContext } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest, RouteHandlerMethod } from 'fastify';
 import { type Caller, type Callers, UnavailableError } from '../resilience/index.js';
 import { AddRouteConfig } from './route-config.js';
-import { sendProblem } from './send-problem.js';
+import { sendProblemNow } from './send-problem.js';
 
 const DEADLINE_MS = 5_000;
 const MAX_WAIT_SECONDS = 10;
@@ -62,7 +62,7 @@ export class Deadline {
 
 function giveUp(reply: FastifyReply): void {
   const detail = 'The request ran out of time. If it was a write, it may still take effect.';
-  sendProblem(reply, new UnavailableError('deadline_exceeded', detail));
+  sendProblemNow(reply, new UnavailableError('deadline_exceeded', detail));
 }
 
 export function withDeadline(handler: RouteHandlerMethod, callers?: Callers): RouteHandlerMethod {

@@ -13,5 +13,5 @@ export * from './shortcuts/ready-made.decorator.js';
 export { type Shortcut, WithShortcut } from './shortcuts/shortcut.decorator.js';
 export * as fields from './fields.js';
 export * from './http-adapter.js';
-export { PROBLEM_JSON, problemBody } from './send-problem.js';
+export { PROBLEM_JSON, problemBody, sendProblem } from './send-problem.js';
 export { LeanRoute } from './shortcuts/lean-route.decorator.js';

@@ -18,12 +18,43 @@ const refusals = new LogBudget(5, 1_000);
 /** An outage logs its own start and end, but a queue that overflows does not. For each code: */
 const unavailability = new LogBudget(1, 60_000);
 
-/** Answers with the error as a problem. Its log line carries the same request id. */
+/** Answers with the error as a problem, and never throws. Its log line carries the same request id. */
 export function sendProblem(reply: FastifyReply, error: unknown): void {
+  try {
+    const body = prepare(reply, error);
+    if (body !== undefined) void reply.send(body);
+  } catch (failure) {
+    sendProblemNow(reply, failure);
+  }
+}
+
+/**
+ * The same, but past a shop's `onSend` hooks. While one of those waited, a handler that is still
+ * running could change the status, or send a second answer.
+ */
+export function sendProblemNow(reply: FastifyReply, error: unknown): void {
+  const body = prepare(reply, error);
+  if (body === undefined) return;
+  const { raw, statusCode } = reply.removeHeader('content-encoding').hijack();
+  reply.header('content-length', Buffer.byteLength(body));
+  for (const [name, value] of Object.entries(reply.getHeaders())) {
+    try {
+      raw.setHeader(name, value!);
+    } catch {
+      // One that Node refuses may be the very reason for this answer.
+    }
+  }
+  raw.writeHead(statusCode, STATUS_CODES[statusCode]).end(body);
+  // A hook may hold an earlier answer, which Fastify will write without looking.
+  raw.writeHead = raw.end = () => raw;
+}
+
+/** Logs the error and, unless the request has had its answer, sets the head and gives the body. */
+function prepare(reply: FastifyReply, error: unknown): string | undefined {
   const { request } = reply;
   const known = toProblem(error);
   if (!known) logBug(request, error);
-  if (reply.sent || reply.raw.headersSent) return;
+  if (reply.sent || reply.raw.headersSent) return undefined;
   if (known) logRefusal(request, known, error);
 
   const problem = known ?? INTERNAL_ERROR;
@@ -32,11 +63,8 @@ export function sendProblem(reply: FastifyReply, error: unknown): void {
   if ((status === 429 || status === 503) && !reply.hasHeader('retry-after')) {
     reply.header('retry-after', 1);
   }
-  void reply
-    .code(status)
-    .header('x-request-id', request.id)
-    .type(PROBLEM_JSON)
-    .send(problemBody(problem, request.id));
+  reply.code(status).header('x-request-id', request.id).type(PROBLEM_JSON);
+  return problemBody(problem, request.id);
 }
 
 export function problemBody(problem: Problem, requestId: string): string {

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Caches } from '../../common/cache/index.js';
-import type { Shortcut } from '../../common/http/index.js';
+import { sendProblem, type Shortcut } from '../../common/http/index.js';
 import { isVisible, productCache } from '../products/index.js';
 import { viewSchema } from './view.schemas.js';
 import { ViewsService } from './views.service.js';
@@ -21,10 +21,10 @@ export class ViewShortcut implements Shortcut {
     const product = this.caches.peek(productCache, id as unknown as number);
     if (view?.error || !isVisible(product)) return false;
 
-    this.views.count(product, view?.data?.visitorId).then(
-      () => void reply.code(204).send(),
-      (error: unknown) => void reply.send(error),
-    );
+    this.views
+      .count(product, view?.data?.visitorId)
+      .then(() => void reply.code(204).send())
+      .catch((error: unknown) => sendProblem(reply, error));
     return true;
   }
 }
