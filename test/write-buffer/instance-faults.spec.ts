@@ -59,8 +59,8 @@ it.each([
   ['after reading', () => fleet.a.redisLink.holdReplyTo('xrange')],
   ['before committing', () => fleet.a.mysqlLink.holdReplyTo(INSERT)],
   ['after committing', afterCommitting],
-  // The removal quotes the last entry's fields.
-  ['while removing', () => fleet.a.redisLink.holdReplyTo('v1owner')],
+  // With the appends done, only the removal names markers.
+  ['while removing', () => fleet.a.redisLink.holdReplyTo(':pending:')],
 ])('stores each row once when the drainer is killed %s', async (_, trap) => {
   const product = products.pop();
   await reserveOnA(product, trap);
