@@ -1,6 +1,8 @@
+import { RedisConnection } from '../../src/common/redis/redis-connection.js';
+import { parseRedisUrl } from '../../src/common/redis/redis-url.js';
 import { RedisConnections, RedisScript, UnavailableError } from '../../src/index.js';
 import { startApp } from '../support/app.js';
-import { startLink, until, useServers } from '../support/index.js';
+import { startLink, startRedisCluster, until, useServers } from '../support/index.js';
 
 const servers = useServers();
 const increment = new RedisScript<number>(`return redis.call('INCR', KEYS[1])`);
@@ -44,4 +46,20 @@ it("tells a server that is out of memory from a command's own fault", async () =
   await servers.redis.call('CONFIG', 'SET', 'maxmemory', '1');
   await expect(redis.script(increment, ['full'])).rejects.toBeInstanceOf(UnavailableError);
   await servers.redis.call('CONFIG', 'SET', 'maxmemory', '0');
+});
+
+it('is up after its first attempt on a healthy Cluster, whichever master answers first', async () => {
+  const cluster = await startRedisCluster();
+  const address = parseRedisUrl(cluster.url);
+  try {
+    for (let attempt = 0; attempt < 40; attempt++) {
+      const connection = new RedisConnection(address, 'test', { add() {} } as any, true);
+      await connection.firstAttempt;
+      const { isUp } = connection;
+      connection.close();
+      expect(isUp).toBe(true);
+    }
+  } finally {
+    await cluster.stop();
+  }
 });

@@ -33,6 +33,9 @@ export function createClient(address: RedisAddress, autoPipelining: boolean): Re
     const cluster = new Cluster([...nodes], {
       redisOptions: node,
       enableOfflineQueue: false,
+      // It asks a random master, and starts all over if that one is still connecting. A cluster that
+      // is down says so in each reply.
+      enableReadyCheck: false,
       clusterRetryStrategy: reconnect,
       retryDelayOnFailover: 0,
       retryDelayOnClusterDown: 0,
