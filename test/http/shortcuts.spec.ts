@@ -220,7 +220,7 @@ describe('@LeanRoute', () => {
     async slow(@Res({ passthrough: true }) reply) {
       await Promise.resolve();
       slow.entered.open(this.callers.current);
-      reply.code(201).headers(await slow.finished.opened);
+      reply.headers(await slow.finished.opened).code(201);
       return { late: true };
     }
 
