@@ -80,7 +80,7 @@ describe('a start that fails', () => {
     await expect(starting).rejects.toThrow('nonsense');
     // The app's own, and the one that migrates.
     await until(async () => (await servers.mysql.status('Connections')) >= opened + 2);
-    await until(async () => (await connections()) <= before, { timeout: 3_000 });
+    await until(async () => (await connections()) <= before);
   });
 
   it('is not what a later failure of a hook or of a scoped provider is taken for', async () => {
