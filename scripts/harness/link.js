@@ -34,7 +34,7 @@ class Connection {
   /** @type {((connection: Connection) => void) | undefined} Runs before the next reply passes. */
   #onReply;
 
-  constructor(client, port, { mode, takeTrap }) {
+  constructor(client, port, { mode, takeTrap, bytesPerSecond }) {
     const server = net.connect({ port, host: LOOPBACK, noDelay: true });
     this.client = client;
     this.requests = new Flow(server, () => mode() === 'stalled');
@@ -49,6 +49,9 @@ class Connection {
       this.#onReply = undefined;
       this.damaged ||= mode() === 'dropping';
       if (!this.damaged) this.replies.send(chunk);
+      if (bytesPerSecond() === Infinity) return;
+      server.pause();
+      setTimeout(() => server.resume(), (1000 * chunk.length) / bytesPerSecond());
     });
     // An error is followed by 'close', which passes the end on.
     client.on('error', () => {}).on('close', () => this.requests.send(null));
@@ -84,6 +87,7 @@ class Link {
   /** @type {Set<Connection>} */
   #connections = new Set();
   #traps = [];
+  #bytesPerSecond = Infinity;
   #listener;
   #release;
 
@@ -98,6 +102,7 @@ class Link {
       const connection = new Connection(client, serverPort, {
         mode: () => this.#mode,
         takeTrap: (chunk) => this.#takeTrap(chunk),
+        bytesPerSecond: () => this.#bytesPerSecond,
       });
       this.#connections.add(connection);
       void connection.closed.then(() => this.#connections.delete(connection));
@@ -131,6 +136,11 @@ class Link {
     this.#enter('holding');
   }
 
+  /** Each connection gets its replies no faster than this, until healed. */
+  throttle(bytesPerSecond) {
+    this.#bytesPerSecond = bytesPerSecond;
+  }
+
   /**
    * The next request that matches reaches the server; its reply is lost and its connection reset.
    * @param {string | RegExp} pattern
@@ -158,6 +168,7 @@ class Link {
   /** Ends every fault: delivers what was held, and resets the connections that lost bytes. */
   heal() {
     this.#traps = [];
+    this.#bytesPerSecond = Infinity;
     for (const connection of this.#connections) connection.holding = false;
     this.#enter('open');
   }

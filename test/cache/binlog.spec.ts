@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { BinlogFollower } from '../../src/common/cache/binlog/binlog-follower.js';
+import { BinlogStream } from '../../src/common/cache/binlog/binlog-stream.js';
 import { Sweeper } from '../../src/common/cache/invalidation/sweeper.js';
 import { defineCache } from '../../src/index.js';
 import { stopAll, until, useServers } from '../support/index.js';
@@ -31,6 +33,7 @@ const holdsEverywhere = (id, title, timeout = 2_000) =>
       ),
     { timeout },
   );
+const healLinks = () => nodes.forEach((node) => node.mysqlLink.heal());
 let nodes;
 
 beforeAll(async () => {
@@ -55,6 +58,16 @@ async function cachedArticle(id: number | bigint = newId()) {
   await caughtUp();
   await holdsEverywhere(id, 'old');
   return id;
+}
+
+/** Ends the leader's stream, and holds back all that the next one is sent. */
+async function silenceStream() {
+  const held = nodes.map((node) => node.mysqlLink.holdReplyTo(BINLOG_DUMP));
+  const [newest] = await sql(
+    `SELECT id FROM information_schema.processlist WHERE command = 'Binlog Dump' ORDER BY id DESC`,
+  );
+  await sql('KILL ?', newest.id);
+  await Promise.race(held);
 }
 
 describe('the bloom filter', () => {
@@ -157,6 +170,7 @@ describe('the follower', () => {
     await session.query(`UPDATE articles SET title = 'new' WHERE id = ?`, [id]);
     await session.end();
     await until(async () => (await read('after')) === 'after', { timeout: 2_000 });
+    if (compresses) await sql('SET GLOBAL log_bin_compress = OFF');
   });
 
   it('follows an XA transaction that commits long after it was logged', async () => {
@@ -202,16 +216,36 @@ describe('the follower', () => {
     await holdsEverywhere(id, null);
   });
 
-  it('keeps to 2 s when the log cannot be read that fast, as behind a huge transaction', async () => {
+  it('keeps to 2 s behind a transaction that takes longer than that to read', async () => {
+    await sql('CREATE TABLE bulk (filler MEDIUMTEXT)');
     const id = await cachedArticle();
-    const held = nodes.map((node) => node.mysqlLink.holdReplyTo(BINLOG_DUMP));
-    const [newest] = await sql(
-      `SELECT id FROM information_schema.processlist WHERE command = 'Binlog Dump' ORDER BY id DESC`,
-    );
-    await sql('KILL ?', newest.id);
-    await Promise.race(held);
+    const reading = jest.spyOn(BinlogStream.prototype, 'take');
+    const { socket } = await until(() => reading.mock.contexts[0]);
+    reading.mockRestore();
+    for (const node of nodes) node.mysqlLink.throttle(4_000_000);
+    await sql(`INSERT INTO bulk VALUES ${Array(160).fill(`(REPEAT('x', 100000))`).join()}`);
     await rename(id, 'new');
-    await holdsEverywhere(id, 'new').finally(() => nodes.forEach((node) => node.mysqlLink.heal()));
+    await holdsEverywhere(id, 'new').finally(healLinks);
+    // Decoding what was already on its way would hold up the drop by seconds.
+    expect([socket.destroyed, socket.readableEnded]).toEqual([true, false]);
+  });
+
+  it('drops nothing for a stream that is slow to begin, as in a busy process', async () => {
+    const [kept, changed] = [await cachedArticle(), await cachedArticle()];
+    await silenceStream();
+    await rename(changed, 'new');
+    // Longer than a flood is given.
+    await sleep(1_500);
+    healLinks();
+    await holdsEverywhere(changed, 'new');
+    expect(await nodes[0].articles.read(kept, giving('dropped'))).toBe('old');
+  });
+
+  it('gives up a stream that stays silent, within the time of a change of leader', async () => {
+    const id = await cachedArticle();
+    await silenceStream();
+    await rename(id, 'new');
+    await holdsEverywhere(id, 'new', 7_000).finally(healLinks);
   });
 
   it('holds no lock that a successor needs, should it freeze while saving its position', async () => {
@@ -239,7 +273,7 @@ describe('the follower', () => {
     await rename(changed, 'new');
     await until(() => nodes[0].caches.peek(articles, 404_404) === undefined, { timeout: 2_200 });
     expect(nodes[0].health().binlog.status).toBe('down');
-    for (const node of nodes) node.mysqlLink.heal();
+    healLinks();
     await holdsEverywhere(changed, 'new', 7_000);
     expect(await nodes[0].articles.read(kept, giving('dropped'))).toBe('old');
   });
@@ -253,7 +287,7 @@ describe('the follower', () => {
       await sql('PURGE BINARY LOGS TO ?', (await sql('SHOW BINARY LOGS')).at(-1).Log_name);
       return (await sql('SHOW BINARY LOGS')).length === 1;
     });
-    for (const node of nodes) node.mysqlLink.heal();
+    healLinks();
     await holdsEverywhere(id, 'new', 7_000);
   });
 

@@ -13,8 +13,11 @@ import { type BinlogPosition, isBefore } from './position.js';
 
 /** Changes gather for this long, so a busy table costs at most ten saves a second. */
 const TICK_MS = 100;
-/** With nothing to evict, the checkpoint moves only this often, since moving it is a write. */
-const CHECKPOINT_BYTES = 4 * 1024 * 1024;
+/**
+ * With nothing to evict, the checkpoint moves only this often, since moving it is a write. The next
+ * leader reads that much again, which must be too little to count as a flood.
+ */
+const CHECKPOINT_BYTES = 256 * 1024;
 
 export interface Term {
   readonly session: BinlogSession;

@@ -1,4 +1,5 @@
 import { randomInt } from 'node:crypto';
+import type { Socket } from 'node:net';
 import ZongJi, { type AnyBinlogEvent, type UpdateRowsEvent } from '@vlasky/zongji';
 import type { ConnectionOptions } from 'mysql2';
 import type { FollowedCache } from '../cache-registry.js';
@@ -63,6 +64,11 @@ export class BinlogStream {
     return this.failure === undefined;
   }
 
+  /** Unlike the position, this also moves within a transaction. */
+  get bytesRead(): number {
+    return this.socket?.bytesRead ?? 0;
+  }
+
   /** The end of the last transaction that has been read whole. */
   get position(): BinlogPosition {
     const { filename = this.from.file, position = this.from.offset } = this.client.options;
@@ -79,11 +85,18 @@ export class BinlogStream {
   fail(reason: Error): void {
     if (this.failure) return;
     this.failure = reason;
+    const { socket } = this;
     this.client.stop();
+    // `stop` only ends our side, and would go on decoding the megabytes that are on their way.
+    socket?.destroy();
   }
 
   close(): void {
     this.fail(new Error('The stream is closed'));
+  }
+
+  private get socket(): Socket | undefined {
+    return (this.client.connection as { stream?: Socket } | null)?.stream;
   }
 
   private handle(event: AnyBinlogEvent): void {

@@ -3,9 +3,14 @@ import type { BinlogSession } from './binlog-session.js';
 import { BinlogGap, type BinlogStream } from './binlog-stream.js';
 import { type BinlogPosition, isBefore } from './position.js';
 
-/** These two, a tick of the leader and dropping the caches must fit in the promised 2 s. */
+/** A poll, the checks of a flood, a tick of the leader and the drop must fit in the promised 2 s. */
 const POLL_MS = 250;
-const MOST_LAG_MS = 800;
+const CHECK_MS = 400;
+const MOST_FLOODED_CHECKS = 2;
+/** A stream that has read this much between two checks is behind for the log's sheer volume. */
+const FLOOD_BYTES = 256 * 1024;
+/** For any other cause, such as a dead connection. About as long as a change of leader may take. */
+const MOST_CHECKS = 12;
 
 const pause = (milliseconds: number) => sleep(milliseconds, undefined, { ref: false });
 
@@ -48,12 +53,20 @@ export class LagWatch {
     }
   }
 
+  /**
+   * Only a flood is worth skipping at once. A stream that is still connecting, or waits for a busy
+   * process or a stalled server, would be no faster after the drop, whose reloads add to the load:
+   * each new stream would fail in turn. Checks are counted, so a stall of this process is just one.
+   */
   private async enforce({ end }: Goal): Promise<void> {
-    // In two halves, so that a stall of this process is not blamed on the stream.
-    await pause(MOST_LAG_MS / 2);
-    await pause(MOST_LAG_MS / 2);
-    if (isBefore(this.stream.position, end)) {
-      this.stream.fail(new BinlogGap('The follower fell behind'));
+    const { stream } = this;
+    let flooded = 0;
+    for (let checks = 0; checks < MOST_CHECKS && flooded < MOST_FLOODED_CHECKS; checks++) {
+      const before = stream.bytesRead;
+      await pause(CHECK_MS);
+      if (!stream.isOpen || !isBefore(stream.position, end)) return;
+      if (stream.bytesRead - before >= FLOOD_BYTES) flooded++;
     }
+    stream.fail(new BinlogGap('The follower fell behind'));
   }
 }
