@@ -41,6 +41,8 @@ describe('Redis away', () => {
     expect(outcomes).toEqual(['failed', ...Array(299).fill('stored')]);
     // One batch, and the halves that single out the bad row.
     expect(app.batches.length).toBeLessThan(20);
+    const abandoned = app.writes.append(app.buffer, note(999), { gone: true });
+    await expect(abandoned).rejects.toMatchObject({ code: 'deadline_exceeded' });
     expect(await app.status(note(3))).toBe('stored');
     expect(await app.has(note(3))).toBe(true);
     await expect(app.status(note(1))).rejects.toMatchObject(UNAVAILABLE);

@@ -2,6 +2,7 @@ import { ExponentialBackoff, handleAll, retry } from 'cockatiel';
 import type { Database } from '../database/index.js';
 import type { Distribution, Metrics, Tally } from '../observability/index.js';
 import {
+  type Caller,
   type Callers,
   type Fallbacks,
   type Load,
@@ -76,7 +77,7 @@ export class Batcher<Item, Value> {
   }
 
   /** Not async, which would cost every call two more promises. */
-  submit(items: readonly Item[]): Promise<Map<Item, Value>> {
+  submit(items: readonly Item[], givenCaller?: Caller): Promise<Map<Item, Value>> {
     const { database, callers, fallbacks, loads } = this.services;
     if (items.length === 0) return Promise.resolve(new Map<Item, Value>());
     // A batch that queued behind itself could wait for ever.
@@ -85,7 +86,7 @@ export class Batcher<Item, Value> {
       this.shed.add();
       return Promise.reject(overloaded(this.name));
     }
-    const caller = this.options.caller?.(items[0]!) ?? callers.current;
+    const caller = givenCaller ?? this.options.caller?.(items[0]!) ?? callers.current;
     const call = new BatchCall<Item, Value>(items, caller, loads.current, fallbacks.current);
     try {
       for (const item of call.items) this.enqueue(item, call);

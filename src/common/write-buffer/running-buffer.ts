@@ -1,7 +1,7 @@
 import type { Batcher, Batchers } from '../batching/index.js';
 import { type HealthState, type Metrics, Outage } from '../observability/index.js';
 import type { RedisConnections } from '../redis/index.js';
-import { overloaded, UnavailableError } from '../resilience/index.js';
+import { type Caller, overloaded, UnavailableError } from '../resilience/index.js';
 import { AppendQueue } from './append-queue.js';
 import { bufferMetrics, type BufferTallies } from './buffer-metrics.js';
 import type { DeadLetterTable } from './dead-letter-table.js';
@@ -77,7 +77,7 @@ export class RunningBuffer<Item> {
     return fault ? { status: 'off', detail: `${fault}: writes go to MySQL.` } : { status: 'up' };
   }
 
-  async append(entry: Entry): Promise<WriteStatus> {
+  async append(entry: Entry, caller: Caller | undefined): Promise<WriteStatus> {
     if (this.services.database.inTransaction) {
       // Redis could not roll it back with the rest.
       await this.writer.store([entry]);
@@ -88,7 +88,7 @@ export class RunningBuffer<Item> {
     this.tallies[path].add();
     if (path === 'buffered') return 'pending';
     if (path === 'full') throw overloaded(`the buffer of ${this.definition.name}`);
-    return (await this.direct.submit([entry])).has(entry) ? 'failed' : 'stored';
+    return (await this.direct.submit([entry], caller)).has(entry) ? 'failed' : 'stored';
   }
 
   async isPending(address: Address): Promise<boolean> {

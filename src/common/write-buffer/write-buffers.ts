@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { type Duration, toMilliseconds } from '../lifecycle/index.js';
+import type { Caller } from '../resilience/index.js';
 import { BufferRegistry } from './buffer-registry.js';
 import type { WriteBuffer, WriteId } from './define-write-buffer.js';
 import { addressOf, createEntry, toId } from './entry.js';
@@ -20,9 +21,10 @@ export class WriteBuffers {
   /**
    * Accepts an item into Redis, or stores it at once if Redis cannot be trusted with it or this is
    * called in a transaction. An item equal to one that still waits adds nothing.
+   * @param caller On a `@HotPath()` route, so that nothing waits for MySQL once they have gone.
    */
-  async append<Item>(buffer: WriteBuffer<Item>, item: Item): Promise<WriteStatus> {
-    return this.registry.of(buffer).append(createEntry(buffer, item));
+  async append<Item>(buffer: WriteBuffer<Item>, item: Item, caller?: Caller): Promise<WriteStatus> {
+    return this.registry.of(buffer).append(createEntry(buffer, item), caller);
   }
 
   /** Waits until the item has left Redis, the time is up or a shutdown begins. Then ask `statusOf`. */

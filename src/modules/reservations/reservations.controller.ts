@@ -2,6 +2,7 @@ import { Body, Controller, Get, Post, Query, Res } from '@nestjs/common';
 import { ApiHeader } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import {
+  CurrentCaller,
   CurrentUser,
   fields,
   ForUsers,
@@ -14,6 +15,7 @@ import {
   Returns,
   Summary,
 } from '../../common/http/index.js';
+import type { Caller } from '../../common/resilience/index.js';
 import { ReservationListsService } from './reservation-lists.service.js';
 import {
   reservationSchema,
@@ -44,10 +46,11 @@ export class ReservationsController {
     @IdParam() productId: number,
     @CurrentUser() userId: number,
     @PreferredWait() waitMs: number,
+    @CurrentCaller() caller: Caller,
     @Res({ passthrough: true }) reply: FastifyReply,
     @Body({ schema: fields.noBody }) _body: unknown,
   ): Promise<ReservationState> {
-    const status = await this.reservations.reserve(productId, userId, waitMs);
+    const status = await this.reservations.reserve(productId, userId, waitMs, caller);
     reply.code(status === 'confirmed' ? 201 : 202);
     reply.header('location', `/v1/products/${productId}/reservations/me`);
     if (waitMs > 0) reply.header('preference-applied', `wait=${waitMs / 1000}`);

@@ -22,10 +22,15 @@ export class ReservationsService {
   ) {}
 
   /** Waits up to `waitMs` for the reservation to be stored. */
-  async reserve(productId: number, userId: number, waitMs = 0): Promise<'pending' | 'confirmed'> {
+  async reserve(
+    productId: number,
+    userId: number,
+    waitMs = 0,
+    caller?: Caller,
+  ): Promise<'pending' | 'confirmed'> {
     assertReservable(await this.products.getVisible(productId), new Date());
     const interest = { productId, userId };
-    let status = await this.buffers.append(reservations, interest);
+    let status = await this.buffers.append(reservations, interest, caller);
     if (status === 'pending' && waitMs > 0) {
       const later = await this.statusAfter(waitMs, interest);
       status = later ?? (await this.buffers.append(reservations, interest));
