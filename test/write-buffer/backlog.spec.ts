@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { Injectable } from '@nestjs/common';
 import { defineWriteBuffer, Drains, WriteBuffers } from '../../src/index.js';
 import { reservations } from '../../src/modules/reservations/reservations.buffer.js';
@@ -5,7 +6,7 @@ import { startApp } from '../support/app.js';
 import { startInstance, stopAll, until, useServers } from '../support/index.js';
 import { MANUAL } from './notes-app.js';
 
-/** `BACKLOG=1000000` runs it on a full buffer. */
+/** `BACKLOG=1000000` runs it on a full buffer. With any such size, it prints what that cost. */
 const BACKLOG = Number(process.env.BACKLOG ?? 100_000);
 /** Room for the app and a batch, whatever the backlog. Past it, the instance dies. */
 const HEAP_MB = 100;
@@ -14,6 +15,8 @@ const WAVE = 10_000;
 const servers = useServers({ topology: 'single' });
 let instance;
 afterAll(() => stopAll(instance));
+
+const residentKb = ({ pid }) => Number(execFileSync('ps', ['-o', 'rss=', '-p', String(pid)]));
 
 /** Appends reservations from an app that never drains them. */
 async function buildBacklog() {
@@ -36,12 +39,20 @@ it(
   `drains a backlog of ${BACKLOG} within a fixed heap, and leaves nothing in Redis`,
   async () => {
     await buildBacklog();
+    const [, redisBytes] = /used_memory:(\d+)/.exec(await servers.redis.call('INFO', 'memory'))!;
     instance = await startInstance({ ...servers, nodeArgs: [`--max-old-space-size=${HEAP_MB}`] });
     const stream = 'breakwater:buffer:reservations:{18}:entries';
-    await until(async () => (await servers.redis.call('XLEN', stream)) === 0, {
-      timeout: 30_000 + BACKLOG / 5,
-      interval: 100,
-    });
+    const began = performance.now();
+    let peakKb = 0;
+    const isDrained = async () => {
+      if (process.env.BACKLOG) peakKb = Math.max(peakKb, residentKb(instance));
+      return (await servers.redis.call('XLEN', stream)) === 0;
+    };
+    await until(isDrained, { timeout: 30_000 + BACKLOG / 5, interval: 100 });
+    if (process.env.BACKLOG) {
+      const seconds = (performance.now() - began) / 1000;
+      console.log({ redisMb: Number(redisBytes) / 2 ** 20, seconds, instanceMb: peakKb / 1024 });
+    }
 
     const [row] = await servers.mysql.query(
       'SELECT COUNT(*) AS count, MAX(user_id) AS last FROM reservations',
