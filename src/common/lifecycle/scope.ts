@@ -22,22 +22,19 @@ export class Scope<T> {
     return this.open === 0 ? undefined : (storage.getStore()?.get(this)?.value as T | undefined);
   }
 
-  /** Not async, which would cost every order a promise more. */
-  run<R>(value: T, work: () => R | Promise<R>): Promise<R> {
+  async run<R>(value: T, work: () => R | Promise<R>): Promise<R> {
     const frame = { value };
     this.open++;
     openFrames++;
-    return this.within(frame, () => promiseOf(work)).then(
-      (result) => {
-        this.close(frame);
-        return result;
-      },
-      (error: unknown) => {
-        if (this.lingerMs > 0) setTimeout(() => this.close(frame), this.lingerMs).unref();
-        else this.close(frame);
-        throw error;
-      },
-    );
+    try {
+      const result = await this.within(frame, work);
+      this.close(frame);
+      return result;
+    } catch (error) {
+      if (this.lingerMs > 0) setTimeout(() => this.close(frame), this.lingerMs).unref();
+      else this.close(frame);
+      throw error;
+    }
   }
 
   /** Starts `work` with no value. Not `exit()`, after which the value can come back. */
@@ -53,14 +50,5 @@ export class Scope<T> {
     frame.value = undefined;
     this.open--;
     if (--openFrames === 0) storage.disable();
-  }
-}
-
-function promiseOf<R>(work: () => R | Promise<R>): Promise<R> {
-  try {
-    return Promise.resolve(work());
-  } catch (error) {
-    // eslint-disable-next-line @typescript-eslint/prefer-promise-reject-errors
-    return Promise.reject(error);
   }
 }
