@@ -12,7 +12,7 @@ const kill = async (daemon) => {
 };
 
 const freeze = async (daemon) => {
-  daemon.freeze();
+  await daemon.freeze();
   return () => daemon.thaw();
 };
 

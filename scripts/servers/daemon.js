@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { hasRunningThread } from './threads.js';
 import { afterThisProcess } from './watchdog.js';
 
 const START_TIMEOUT_MS = 120_000;
@@ -69,9 +70,12 @@ export class Daemon {
     return this.exited;
   }
 
-  /** SIGSTOP: its connections stay open, and nothing is answered. */
-  freeze() {
-    this.#child?.kill('SIGSTOP');
+  /** SIGSTOP. Once this resolves, its connections stay open and nothing is answered. */
+  async freeze() {
+    const child = this.#child;
+    if (!child?.kill('SIGSTOP') || process.platform !== 'linux') return;
+    // Linux hands the signal to one thread. The others go on serving until that one gets a core.
+    while (child.kill(0) && hasRunningThread(child.pid)) await sleep(1);
   }
 
   thaw() {

@@ -106,7 +106,7 @@ it('gives no old value in 10,000 rounds of write on A and read on B, beside othe
 
 it('returns from a write within 2 s while B is frozen, and B wakes to the new value', async () => {
   const id = await cachedArticle();
-  b.freeze();
+  await b.freeze();
   await expectPrompt(() => call(a, 'save', id, 'new'));
   const first = call(b, 'title', id);
   b.thaw();
@@ -158,7 +158,7 @@ it('gives the new value at once when Redis has just restarted from an older file
 it('keeps answering while Redis is frozen, with one load in flight for each key', async () => {
   const id = await cachedArticle();
   const before = await loads();
-  servers.redis.freeze();
+  await servers.redis.freeze();
   try {
     await until(async () => {
       expect(await call(a, 'herd', id, 1_000)).toEqual(['old']);
@@ -172,7 +172,7 @@ it('keeps answering while Redis is frozen, with one load in flight for each key'
 
 it('hands the binlog over within 5 s when its leader is frozen', async () => {
   const [id, frozen] = [await cachedArticle('followedTitle'), await leader()];
-  frozen.freeze();
+  await frozen.freeze();
   await sql(`UPDATE articles SET title = 'new' WHERE id = ?`, id);
   const others = instances.filter((instance) => instance !== frozen);
   await rightWithin(7_000, 'followedTitle', id, 'new', others).finally(() => frozen.thaw());

@@ -66,7 +66,7 @@ it('has every view answered just before kill -9 in its first answer after a rest
 it('lets a neighbour finish the log of a frozen instance, which then carries on', async () => {
   const { id } = await createProduct(a.api);
   await views(a, id, 120);
-  a.freeze();
+  await a.freeze();
   await until(async () => (await stored(id)) === 120 && logsIn(shared.dir).length === 1);
   a.thaw();
   await views(a, id, 30);
@@ -78,14 +78,14 @@ it('answers 503, and counts nothing, while the log cannot be written', async () 
   const { id } = await createProduct(c.api);
   await views(c, id, 5);
   const folder = join(c.dataDir, 'counters-breakwater');
-  c.freeze();
+  await c.freeze();
   renameSync(folder, `${folder}.away`);
   writeFileSync(folder, '');
   c.thaw();
   const answer = await c.api.post(`/v1/products/${id}/views`);
   expect(answer).toMatchObject({ status: 503, body: { code: 'unavailable' } });
 
-  c.freeze();
+  await c.freeze();
   rmSync(folder);
   renameSync(`${folder}.away`, folder);
   c.thaw();

@@ -107,7 +107,7 @@ describe.each([
 
 it('with Redis frozen under read load, keeps one load of a key in flight and answers every read', async () => {
   const before = await fleet.mysql.status('Com_select');
-  fleet.redis.freeze();
+  await fleet.redis.freeze();
   let reads = 0;
   const reader = async () => {
     while (reads++ < 5_000)

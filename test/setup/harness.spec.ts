@@ -2,6 +2,7 @@ import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import net from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { createConnection } from 'mysql2/promise';
 import { listenError } from '../../scripts/servers/ports.js';
@@ -32,6 +33,21 @@ describe('servers', () => {
     expect(await redis.call('GET', 'kept')).toBe('7');
   });
 
+  it('answer nothing from the moment that they are frozen', async () => {
+    const connection = await servers.mysql.connect();
+    const answered = [];
+    for (let round = 0; round < 100; round++) {
+      await servers.mysql.freeze();
+      const reply = connection.query('SELECT 1');
+      if (await Promise.race([reply, sleep(5)])) answered.push(round);
+      servers.mysql.thaw();
+      await reply;
+      await sleep(2);
+    }
+    await connection.end();
+    expect(answered).toEqual([]);
+  });
+
   it("give the app's account its database and the binlog, and nothing else", async () => {
     const connection = await createConnection({
       uri: await servers.mysql.createDatabase(),
@@ -49,7 +65,7 @@ describe('servers', () => {
     const script = `
       const { startRedis } = await import('./scripts/harness/redis.js');
       const redis = await startRedis();
-      redis.freeze();
+      await redis.freeze();
       console.log(JSON.stringify({ port: redis.port, dir: redis.dir }));`;
     const run = spawn(process.execPath, ['--input-type=module', '-e', script], { cwd: ROOT });
     const { port, dir } = JSON.parse(String(await once(run.stdout, 'data')));

@@ -75,7 +75,7 @@ it.each([
 it('takes over from a drainer that froze inside its transaction, which then does no harm', async () => {
   const product = products.pop();
   await reserveOnA(product, () => fleet.a.mysqlLink.holdReplyTo(INSERT));
-  fleet.a.freeze();
+  await fleet.a.freeze();
   fleet.a.mysqlLink.heal();
   await expectTakeOver(product);
 
