@@ -5,6 +5,7 @@ import { Client } from '../sale/client.js';
 import { openSale } from '../sale/sale.js';
 import { readStored } from '../sale/stored.js';
 import { victimOf } from './faults.js';
+import { startPings } from './pings.js';
 import { Poster } from './poster.js';
 import { auditFreshness, auditPromptness } from './promises.js';
 import { awaitRecovery, shutDown } from './recovery.js';
@@ -37,8 +38,10 @@ export class Drill {
 
   async run({ rounds }) {
     const sales = await this.#setUp(rounds);
+    const stopPings = startPings(this.#fleet.members);
     for (const [index, round] of rounds.entries()) await this.#play(round, sales[index]);
     await Promise.all([...this.#active.values(), ...this.#visits]);
+    const pings = await stopPings();
     const unrecovered = await awaitRecovery(this.#fleet, sales);
     const crashes = await shutDown(this.#fleet);
 
@@ -50,13 +53,13 @@ export class Drill {
     const violations = [
       ...faults.flatMap(({ told, stored }) => audit(told, stored)),
       ...auditAnswers(answers),
-      ...auditPromptness(answers, faults),
+      ...auditPromptness(answers, faults, pings),
       ...auditFreshness(this.#poster, faults),
       ...this.#failures,
       ...unrecovered,
       ...crashes,
     ];
-    return { faults, answers, violations };
+    return { faults, answers, pings, violations };
   }
 
   async #setUp(rounds) {

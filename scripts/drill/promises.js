@@ -2,14 +2,15 @@
 import { answerMismatch } from '../sale/audit.js';
 
 const DEADLINE_MS = 5_000;
-/** The client's clock also runs while the request and its answer wait for a CPU. */
-const TRANSIT_MS = 500;
+/** A ping may overtake the requests that are served in the same turn. */
+const OVERTAKING_MS = 300;
 const STALE_MS = 2_000;
 /** A link that is whole again is not yet a connection. */
 const RECONNECT_MS = 500;
 
 /**
  * @typedef {{ target: string, instance: number, from: number, to: number }} Fault
+ * @typedef {import('./pings.js').Ping} Ping
  * @typedef {import('./poster.js').Sighting} Sighting
  */
 
@@ -30,15 +31,26 @@ function wasUnder(faults, targets, { instance, sentAt, answeredAt }, afterMs = 0
  * An instance that is running and in reach answers by the deadline, whatever else is down.
  * @param {import('../sale/client.js').Answer[]} answers
  * @param {Fault[]} faults
+ * @param {Ping[]} pings
  */
-export function auditPromptness(answers, faults) {
+export function auditPromptness(answers, faults, pings) {
   return answers.flatMap((answer) => {
-    const isLate = answer.answeredAt - answer.sentAt > DEADLINE_MS + answer.waitMs + TRANSIT_MS;
+    const isLate = answer.answeredAt > answerDueAt(answer, pings);
     const isCutOff = answer.status === 0 && answer.code !== 'hung_up';
     if (!isLate && !isCutOff) return [];
     if (wasUnder(faults, ['instance', 'clients link'], answer)) return [];
     return [answerMismatch(isLate ? 'late' : 'unanswered', answer)];
   });
+}
+
+/**
+ * The client's clock also runs while a request waits for the CPU, before its deadline starts and
+ * once it has passed. The pings that were sent at those two moments waited as long.
+ */
+function answerDueAt({ instance, sentAt, waitMs }, pings) {
+  const servedAfter = (moment) =>
+    pings.find((ping) => ping.instance === instance && ping.sentAt >= moment)?.answeredAt ?? moment;
+  return servedAfter(servedAfter(sentAt) + DEADLINE_MS + waitMs + OVERTAKING_MS);
 }
 
 /**

@@ -28,7 +28,19 @@ describe('promptness', () => {
     ['a reset after its restart', answer(9_000, 9_005, reset), [fault('instance')], ['unanswered']],
     ['a client that hung up early', answer(0, 300, { status: 0, code: 'hung_up' }), [], []],
   ])('judges %s', (_, given, faults, expected) => {
-    expect(kinds(auditPromptness([given], faults))).toEqual(expected);
+    expect(kinds(auditPromptness([given], faults, []))).toEqual(expected);
+  });
+
+  it.each([
+    ['as it arrived', answer(50, 900), []],
+    ['as its deadline passed', answer(5_400, 6_010), []],
+    ['for less time than that', answer(50, 400), ['late']],
+    ['in between', answer(2_000, 3_900), ['late']],
+    ['on another instance', answer(50, 900, { instance: 1 }), ['late']],
+  ])('judges an answer after 6 s, when the CPU was away %s', (_, slowPing, expected) => {
+    const quick = Array.from({ length: 70 }, (_, n) => answer(100 * n + 60, 100 * n + 61));
+    const pings = [...quick, slowPing].sort((a, b) => a.sentAt - b.sentAt);
+    expect(kinds(auditPromptness([answer(0, 6_000)], [], pings))).toEqual(expected);
   });
 });
 
