@@ -11,6 +11,8 @@ const tab = useTab({ locale: 'en-US', timezoneId: 'Europe/Berlin' });
 const panel = (name: string) => tab.page.getByRole('region', { name, exact: true });
 const rowOf = (name: string) => panel('Sales').locator('tr', { hasText: name });
 const dialog = () => tab.page.getByRole('dialog');
+/** A poll may show a write before its own answer closes the dialog, which until then takes all keys. */
+const dialogClosed = () => dialog().waitFor({ state: 'hidden' });
 const input = (label: string, within = dialog()) => within.getByLabel(label, { exact: true });
 const press = (name: string, within: Locator) =>
   within.getByRole('button', { name, exact: true }).press('Enter');
@@ -86,6 +88,7 @@ it('drafts a product from local times and a typed price, undisturbed by polling'
   }
   await input('Opens', sale).fill('2020-01-15T09:00');
   await press('Save draft', dialog());
+  await dialogClosed();
   await see('Draft', rowOf(MARKUP));
 
   expect((await stored('products')).items[0]).toMatchObject({
@@ -102,6 +105,8 @@ it('puts it live and pauses it by keyboard, and its name stays text', async () =
   const [{ id }] = (await stored('products')).items;
   await press('Put live', rowOf(MARKUP));
   await see('On sale', rowOf(MARKUP));
+  // It ignores Enter until its own answer is in, which a poll may overtake.
+  await rowOf(MARKUP).getByRole('button', { name: 'Pause', disabled: false }).waitFor();
   expect((await fleet.b.api.get(`/v1/products/${id}`)).status).toBe(200);
   expect(await rowOf(MARKUP).locator('.name').innerText()).toBe(MARKUP);
   expect(await tab.page.locator('main img, b').count()).toBe(0);
@@ -165,20 +170,22 @@ it('retries one dead letter and discards another', async () => {
   await first.waitFor({ state: 'detached' });
   await press('Discard', second);
   await press('Discard', dialog());
+  await dialogClosed();
   await see('None.', panel('Dead letters'));
   const statuses = await Promise.all(shoppers.map((one) => statusOf(fleet.b, product, one)));
   expect(statuses).toEqual(['confirmed', 'failed']);
 });
 
 it('evicts the hottest key', async () => {
+  // Lantern has no second delete to come, which would take its row away.
+  for (let n = 0; n < 20; n++) await fleet.b.api.get('/v1/products/1');
   const row = panel('Hottest keys').locator('tbody tr').first();
-  await press('Evict', row);
-  const [cache, key] = [await input('Cache').inputValue(), await input('Key').inputValue()];
-  const answered = tab.page.waitForResponse(`**/caches/${cache}/evictions`);
+  await press('Evict', row.filter({ has: tab.page.locator('[data-label="Key"]:text-is("1")') }));
+  const answered = tab.page.waitForResponse('**/caches/product/evictions');
   await press('Evict', dialog());
   const answer = await answered;
-  expect([answer.status(), answer.request().postDataJSON()]).toEqual([204, { key }]);
-  await see(`Evicted ${key} from ${cache}.`);
+  expect([answer.status(), answer.request().postDataJSON()]).toEqual([204, { key: '1' }]);
+  await see('Evicted 1 from product.');
 });
 
 it('finds a product by its id, and fits a phone', async () => {
