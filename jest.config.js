@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statfsSync } from 'node:fs';
 
 const readJson = (file) => JSON.parse(readFileSync(file, 'utf8'));
 
@@ -10,6 +10,14 @@ const esmPackages = Object.keys(readJson(`${import.meta.dirname}/package-lock.js
     return folder !== '' && existsSync(manifest) && readJson(manifest).type === 'module';
   })
   .map((folder) => folder.split('node_modules/').at(-1));
+
+// Redis answers nobody while it syncs, so on a busy disk a healthy one passes for one that lags or
+// is down. Tests kill processes, never the machine, so they lose nothing if its files are in memory.
+const IN_MEMORY = '/dev/shm';
+const freeBytes = ({ bavail, bsize }) => bavail * bsize;
+if (existsSync(IN_MEMORY) && freeBytes(statfsSync(IN_MEMORY)) > 2 ** 30) {
+  process.env.TEST_REDIS_DIR ??= IN_MEMORY;
+}
 
 const swc = (parser) => [
   '@swc/jest',

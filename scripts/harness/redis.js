@@ -51,7 +51,7 @@ export function startRedis({ durable = true, config = [], ...options } = {}) {
 
 /** A `redis-server` with no settings but these, an address and a password. */
 export async function startRedisProcess({ password = generateSecret(), config, args }) {
-  const place = await claimPlace('redis');
+  const place = await claimPlace('redis', process.env.TEST_REDIS_DIR);
   const launch = await prepareRedis({ ...place, password, config, args });
   return new Redis(launch, place, password).open();
 }

@@ -6,8 +6,8 @@ import { reservePort } from '../servers/ports.js';
 import { afterThisProcess } from '../servers/watchdog.js';
 
 /** A new private folder, which is gone after `remove()` or the end of this process. */
-export async function temporaryFolder(name = 'files') {
-  const dir = await mkdtemp(path.join(tmpdir(), `breakwater-${name}-`));
+export async function temporaryFolder(name = 'files', parent = tmpdir()) {
+  const dir = await mkdtemp(path.join(parent, `breakwater-${name}-`));
   // The pause lets the server in it die first.
   const callOff = afterThisProcess('sleep 1; rm -rf "$1"', dir);
   const remove = async () => {
@@ -18,9 +18,9 @@ export async function temporaryFolder(name = 'files') {
 }
 
 /** A folder and a port for one server. */
-export async function claimPlace(name) {
+export async function claimPlace(name, parent) {
   const { port, release } = await reservePort();
-  const { dir, remove } = await temporaryFolder(name);
+  const { dir, remove } = await temporaryFolder(name, parent);
   return { dir, port, vacate: () => remove().finally(release) };
 }
 
