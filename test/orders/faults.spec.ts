@@ -59,9 +59,11 @@ describe('a retry with the same key', () => {
     fleet.a.mysqlLink.dropReplies();
     goOn();
     await until(async () => (await storedIds(product)).length > 0);
+    // The order can be seen before MySQL has answered, and healing would let that answer through.
+    fleet.a.mysqlLink.cut();
+    expect(outcome(await first)).toBe('503 unavailable');
     await healMysqlLink();
 
-    expect(outcome(await first)).toBe('503 unavailable');
     const { body, headers } = await retry();
     expect(headers['idempotent-replayed']).toBe('true');
     expect(await storedIds(product)).toEqual([body.id]);
