@@ -249,10 +249,11 @@ describe('stock', () => {
   });
 
   it('reads 1,000 uncached products in at most 10 statements', async () => {
-    const { a, b, mysql } = fleet;
+    const { a, mysql } = fleet;
     await mysql.query(`INSERT INTO products (id, name, price_cents)
       SELECT 10000 + n, 'Oar', 1 FROM ${numbers(1001)} AS numbers ORDER BY n`);
-    await until(async () => (await b.api.get('/v1/products/11001')).status === 200);
+    // Each instance hears of the rows in its own time, so the one that will read them is asked.
+    await until(async () => (await a.api.get('/v1/products/11001')).status === 200);
     const ids = Array.from({ length: 1000 }, (_, index) => 10_001 + index);
 
     const statements = await recordStatements(mysql, async (soFar) => {
