@@ -30,7 +30,8 @@ let b: Instance;
 
 beforeAll(async () => {
   const args = ['--character-set-server=latin1', '--default-time-zone=-07:00'];
-  [mysql, redis] = await startAll([startMysql({ args }), startRedis()]);
+  // A Redis that waits a second for its disk counts as away, and each instance then counts alone.
+  [mysql, redis] = await startAll([startMysql({ args }), startRedis({ durable: false })]);
   mysqlLink = await startLink(mysql);
   const env = { RATE_LIMIT: undefined, TRUST_PROXY: 'loopback', TZ: 'Asia/Kathmandu' };
   const start = (database) => startInstance({ mysql: database, redis, env, entry: EXTENDED_APP });
@@ -171,7 +172,7 @@ it('without MySQL, says 503 for what it cannot know, and serves the sessions it 
   // The cache fills only while the instance holds its lease, which a busy machine can let lapse.
   await until(async () => {
     mysqlLink.heal();
-    await write(known.token);
+    await until(async () => (await write(known.token)).status === 201);
     mysqlLink.cut();
     return (await write(known.token)).status === 201;
   });
