@@ -92,7 +92,7 @@ describe('confirming', () => {
 describe('extending', () => {
   it('keeps the hold past its time and from the buyer, and never shortens it', async () => {
     const { api } = fleet.a;
-    const product = await createProduct(api, { holdSeconds: 2 });
+    const product = await createProduct(api, { holdSeconds: 300 });
     const held = await hold(api, ada, product);
     const extended = (await amend(api, held, 'extend', { seconds: 600 })).body;
     expect(Date.parse(extended.expiresAt) - Date.parse(extended.extendedAt)).toBe(600_000);
@@ -102,6 +102,11 @@ describe('extending', () => {
     expect(outcome(await withdraw(api, ada, held))).toBe('409 payment_in_progress');
 
     const later = await hold(api, ada, product);
+    // As if five minutes had passed.
+    await fleet.mysql.query(
+      'UPDATE orders SET expires_at = expires_at - INTERVAL 300 SECOND WHERE product_id = ?',
+      [product.id],
+    );
     await until(
       async () => (await api.get(`/v1/orders/${later.id}`, ada)).body.status === 'expired',
     );
