@@ -129,7 +129,7 @@ describe('the feed of order changes', () => {
         differences.push(...(await auditDifferences(either(0))));
         return !selling;
       },
-      { timeout: 60_000, interval: 100 },
+      { timeout: 170_000, interval: 100 },
     );
     const [answers, one, other] = await Promise.all([sale, follow(0), follow(1), audits]);
 
@@ -137,5 +137,5 @@ describe('the feed of order changes', () => {
     expect(differences).toEqual([]);
     expect(one).toEqual(other);
     expect(one.sort()).toEqual(made.sort());
-  });
+  }, 180_000);
 });

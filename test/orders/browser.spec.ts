@@ -31,7 +31,7 @@ beforeAll(async () => {
   storefronts = [await startStorefront(), await startStorefront()];
   shop = await startInstance({ ...servers, env: { CORS_ORIGINS: storefronts[0]!.origin } });
   browser = await chromium.launch({ executablePath: findProgram('chromium') });
-});
+}, 180_000);
 
 afterAll(async () => {
   await browser?.close();

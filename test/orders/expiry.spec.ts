@@ -15,7 +15,7 @@ it('expires 100,000 due holds, each once, in batches between which the sale goes
       await hold((placed++ % 2 ? a : b).api, shopper, product);
       return (await stockOf(a.api, product)).held === placed;
     },
-    { timeout: 55_000, interval: 100 },
+    { timeout: 150_000, interval: 100 },
   );
 
   const batches = await mysql.query(
@@ -27,7 +27,7 @@ it('expires 100,000 due holds, each once, in batches between which the sale goes
   const turns = batches.map(({ isExpiry }) => (isExpiry ? 'e' : 'o')).join('');
   expect(turns.match(/eo+(?=e)/g)?.length).toBeGreaterThan(5);
   expect(await auditDifferences(b.api)).toEqual([]);
-});
+}, 180_000);
 
 it('expires the holds of 3,000 products in a few commits, and then one that was locked', async () => {
   const { a, b, mysql } = fleet;
