@@ -19,6 +19,13 @@ import { attempt, manifest, run } from './projects.js';
 const servers = useServers();
 let host;
 
+/** So that no new release can fail these tests. An app inherits no override, so those stay free. */
+function lockedVersions() {
+  const lock = JSON.parse(readFileSync(`${ROOT}/package-lock.json`, 'utf8'));
+  for (const name of Object.keys(manifest.overrides)) delete lock.packages[`node_modules/${name}`];
+  return lock;
+}
+
 beforeAll(async () => {
   host = await temporaryFolder('host');
   // The tests are running on this build, so it must not be made again.
@@ -28,6 +35,7 @@ beforeAll(async () => {
     (name) => `${name}@${manifest.devDependencies[name]}`,
   );
   writeFileSync(`${host.dir}/package.json`, '{ "type": "module" }');
+  writeFileSync(`${host.dir}/package-lock.json`, JSON.stringify(lockedVersions()));
   const quietly = ['--prefer-offline', '--ignore-scripts', '--no-audit', '--no-fund'];
   await run(['npm', 'install', ...quietly, `./${tarball}`, ...own], host.dir);
 }, 300_000);
