@@ -48,6 +48,8 @@ afterAll(() => stopAll(nodes));
 
 /** Half the wait of `settle`, which goes round twice for work that these tests do not cause. */
 async function caughtUp() {
+  // After a cut, the other instance may be back first.
+  await until(() => nodes[0].health().mysql.status === 'up');
   await nodes[0].app.get(BinlogFollower).settle();
   await nodes[0].app.get(Sweeper).settle();
 }
@@ -82,9 +84,11 @@ describe('the bloom filter', () => {
   it('refuses an absent id, and finds it on every instance as soon as it is created', async () => {
     const [id, [a, b]] = [newId(), nodes];
     await filterOf(b);
-    await until(
-      async () => (await b.articles.title(id)) === null && b.count(articles, 'bloomRefusals'),
-    );
+    // A read while the filter stood down would cache "not found", which then answers in its place.
+    await until(() => b.caches.peek(articles, id) === null);
+    const refusals = b.count(articles, 'bloomRefusals');
+    expect(await b.articles.title(id)).toBeNull();
+    expect(b.count(articles, 'bloomRefusals')).toBe(refusals + 1);
     await a.articles.save(id, 'new');
     expect(await b.articles.title(id)).toBe('new');
   });
@@ -299,9 +303,12 @@ describe('the follower', () => {
     ],
   ])('is off, and the cache works, where %s', async (detail, change) => {
     await stopAll(nodes.splice(0));
+    // The last leader's heartbeat is in there, and would keep a bloom filter in use for 2 s.
+    await servers.redis.call('DEL', 'breakwater:cache:{log}:registry');
     await sql(change);
     const node = await startNode(servers, caches);
     nodes.push(node);
+    await node.until('up');
     await until(() => node.health().binlog?.status === 'off');
     expect(node.health()).toMatchObject({ binlog: { detail }, cache: { status: 'up' } });
     const id = newId();
