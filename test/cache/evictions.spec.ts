@@ -47,9 +47,9 @@ describe('a slow reader', () => {
     await a.settle();
     slow.release();
     expect(await early).toBe('old');
+    expect(b.count(articles, 'rejectedFills')).toBe(rejected + 1);
     expect(await b.articles.read(id, giving('new'))).toBe('new');
     expect(await a.articles.read(id, giving('new'))).toBe('new');
-    expect(b.count(articles, 'rejectedFills')).toBe(rejected + 1);
   });
 
   it('is not joined by a read that began after the write', async () => {
