@@ -7,6 +7,7 @@ import {
   defineRateLimit,
   Locked,
   RateLimit,
+  RedisConnections,
   Transactional,
 } from '../../src/index.js';
 import { hostModule } from '../support/app.js';
@@ -47,6 +48,8 @@ class Routes {
 }
 
 const servers = useServers();
+// A Redis that waits a second for the disk counts as away, and then nothing is shared.
+beforeAll(() => servers.redis.call('CONFIG', 'SET', 'appendonly', 'no'));
 
 describe.each([
   ['Express', ExpressAdapter],
@@ -60,13 +63,15 @@ describe.each([
     const { port, release } = await reservePort();
     await app.listen(port, '127.0.0.1');
     const api = createApi(await app.getUrl());
-    return { get: api.get, close: () => (api.close(), app.close().then(release)) };
+    const connected = () => until(() => app.get(RedisConnections).cache.isUp);
+    return { get: api.get, connected, close: () => (api.close(), app.close().then(release)) };
   }
 
   beforeAll(async () => {
     link = await startLink(servers.redis);
     [a, b] = await Promise.all([listen(), listen()]);
   });
+  beforeEach(() => Promise.all([a.connected(), b.connected()]));
   afterAll(async () => {
     await Promise.all([a.close(), b.close()]);
     await link.stop();
@@ -112,7 +117,9 @@ describe.each([
       expect(await statuses(`/limited/${name}-${fault}`, a, a, a, a)).toEqual([200, 200, 200, 429]);
       expect((await a.get(`/display/${fault}`)).body).toEqual({ key: fault, load: loads });
       link.heal();
-      await until(async () => (await a.get(`/limited/${name}`)).status === 429);
+      await a.connected();
+      // Asked once: only Redis knows that this key is used up, but polls would use it up here too.
+      expect((await a.get(`/limited/${name}`)).status).toBe(429);
     },
   );
 });

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { HeldLock } from '../../src/common/locking/held-lock.js';
-import { Locked, Locks, Settings, UnavailableError } from '../../src/index.js';
+import { Health, Locked, Locks, Settings, UnavailableError } from '../../src/index.js';
 import { startApp } from '../support/app.js';
 import { latch, startAll, startRedis, stopAll, until, useServers } from '../support/index.js';
 
@@ -25,12 +25,17 @@ const servers = useServers();
 let masters, apps, a: Jobs, b: Jobs;
 
 beforeAll(async () => {
-  masters = await startAll([startRedis(), startRedis(), startRedis()]);
+  // A wait for the disk could outlast a lock.
+  masters = await startAll([1, 2, 3].map(() => startRedis({ durable: false })));
   const breakwater = { lockRedisUrls: masters.map(({ url }) => url) };
   apps = await Promise.all(
     [1, 2].map(() => startApp({ ...servers, breakwater, providers: [Jobs] })),
   );
   [a, b] = apps.map((app) => app.get(Jobs));
+  // An app starts whether or not its masters have answered yet.
+  const isUp = (app) =>
+    [1, 2, 3].every((n) => app.get(Health).report()[`redis-lock-${n}`].status === 'up');
+  await until(() => apps.every(isUp));
 });
 afterAll(async () => {
   await Promise.all(apps.map((app) => app.close()));

@@ -12,6 +12,7 @@ beforeAll(async () => {
   link = await startLink(servers.redis);
   app = await startApp({ ...servers, redis: link });
   redis = app.get(RedisConnections).main;
+  await until(() => redis.isUp);
 });
 afterEach(() => (link.heal(), until(() => redis.isUp)));
 afterAll(() => app.close().then(() => link.stop()));
