@@ -9,7 +9,7 @@ import {
   useFleet,
 } from '../support/index.js';
 
-const env = { RATE_LIMIT: 'on', SHUTDOWN_DELAY_SECONDS: '1' };
+const env = { RATE_LIMIT: 'on', SHUTDOWN_DELAY_SECONDS: '2' };
 const fleet = useFleet({ instances: 1, links: true, env });
 /** A request's deadline, and a little for the answer to arrive. */
 const PROMPT_MS = 6_000;
