@@ -96,9 +96,11 @@ export class FollowsService {
     return new Map(refused.map((change) => [change, true]));
   }
 
+  /** Left to choose, MariaDB may read every follower of a popular account for a large batch. */
   private rowsOf(pairs: Pair[]): Promise<Follow[]> {
     return this.follows
       .createQueryBuilder()
+      .useIndex('follows_once')
       .where('(follower_id, followee_id) IN (:pairs)', {
         pairs: pairs.map(({ followerId, followeeId }) => [followerId, followeeId]),
       })
