@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { tsc } from '../package/projects.js';
-import { createShoppers, ROOT, until, useFleet } from '../support/index.js';
+import { createShoppers, mapConcurrent, ROOT, until, useFleet } from '../support/index.js';
 
 const CLOCK_FILE = `${tmpdir()}/breakwater-clock-${process.pid}`;
 const setClock = (instant) => writeFileSync(CLOCK_FILE, instant);
@@ -30,6 +30,12 @@ describe('follows', () => {
   const send = (method, follower, followee, via = 0) =>
     apiFor(via)[method](`/v1/me/following/${followee.id}`, follower);
   const statusesOf = async (calls) => new Set((await Promise.all(calls)).map((one) => one.status));
+  /**
+   * Keeps all 256 connections to each instance busy. Making every request up front would block this
+   * process, and with it the links, for long enough that the instances take MySQL to be away.
+   */
+  const statusesOfRush = async (calls) =>
+    statusesOf(await mapConcurrent(calls, 512, (call: any) => call()));
   const idsOn = async (path, caller?) =>
     (await fleet.b.api.get(path, caller)).body.items.map(({ id }) => id);
 
@@ -45,16 +51,16 @@ describe('follows', () => {
     const [star, ...fans] = await createShoppers(fleet.a.api, 10_001);
     await expectFollowers(star, 0);
 
-    const following = fans.map((fan, index) => send('put', fan, star, index));
-    expect(await statusesOf(following)).toEqual(new Set([204]));
+    const following = fans.map((fan, index) => () => send('put', fan, star, index));
+    expect(await statusesOfRush(following)).toEqual(new Set([204]));
     await expectFollowers(star, 10_000);
 
     const twiceEach = fans
       .slice(0, 1_000)
       .flatMap((fan, index) =>
-        [0, 1].map((via) => send(index < 400 ? 'delete' : 'put', fan, star, via)),
+        [0, 1].map((via) => () => send(index < 400 ? 'delete' : 'put', fan, star, via)),
       );
-    expect(await statusesOf(twiceEach)).toEqual(new Set([204]));
+    expect(await statusesOfRush(twiceEach)).toEqual(new Set([204]));
     await expectFollowers(star, 9_600);
 
     expect((await erase(star)).status).toBe(200);
