@@ -1,5 +1,14 @@
-import { createProduct, createShoppers, mapConcurrent, until, useFleet } from '../support/index.js';
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
+  createProduct,
+  createShoppers,
+  mapConcurrent,
+  type Redis,
+  until,
+  useFleet,
+} from '../support/index.js';
+import {
+  bufferStatus,
   createReservable,
   reserve,
   reservedBy,
@@ -10,6 +19,11 @@ import {
 
 const fleet = useFleet();
 const WAIT = { prefer: 'wait=10' };
+
+// A master whose replica was late is passed over for 2 s, which may last into the next test.
+beforeEach(async () => {
+  for (const one of fleet.instances) await until(async () => (await bufferStatus(one)) === 'up');
+});
 
 const newShopper = async () => (await createShoppers(fleet.a.api, 1))[0];
 const untilStatus = (product, shopper, status) =>
@@ -43,6 +57,24 @@ async function holdDrain(product, shopper) {
     shopper.id,
   ]);
   return () => connection.end();
+}
+
+/**
+ * Whether a node of Sentinel or Cluster stood still before `work` ended. A replica cannot miss its
+ * 500 ms unless it or its master does so for half of that.
+ */
+async function hasNodeStalledDuring(work: Promise<unknown>) {
+  const { nodes } = fleet.redis as { nodes?: Redis[] };
+  let [isWorking, longestMs] = [true, 0];
+  const watch = async () => {
+    while (nodes && isWorking) {
+      const began = performance.now();
+      await Promise.all([sleep(20), ...nodes.map((node) => node.call('PING'))]);
+      longestMs = Math.max(longestMs, performance.now() - began);
+    }
+  };
+  await Promise.all([work.finally(() => (isWorking = false)), watch()]);
+  return longestMs > 200;
 }
 
 describe('reserving', () => {
@@ -125,20 +157,26 @@ describe('reserving', () => {
     const wanted = products.flatMap((product) => shoppers.map((shopper) => ({ product, shopper })));
     const insertsBefore = await fleet.mysql.status('Com_insert');
 
-    await mapConcurrent(wanted, 128, async ({ product, shopper }, index) => {
+    const statuses: number[] = [];
+    const sending = mapConcurrent(wanted, 128, async ({ product, shopper }, index) => {
       const [own, other] = index % 2 ? fleet.instances : fleet.instances.toReversed();
       const senders = index % 10 === 0 ? [own, other] : [own];
       const answers = await Promise.all(senders.map((one) => reserve(one, product, shopper)));
-      for (const { status } of answers) expect(status).toBe(202);
+      statuses.push(...answers.map(({ status }) => status));
       // These look-ups race the drain.
       if (index % 20 === 0) expect(await statusOf(other, product, shopper)).toMatch(/pen|conf/);
     });
+    const mayGoDirect = await hasNodeStalledDuring(sending);
+    const unbuffered = statuses.filter((status) => status !== 202);
+    expect(unbuffered).toEqual(mayGoDirect ? unbuffered.map(() => 201) : []);
+
     for (const product of products) {
       await until(async () => (await reservedBy(fleet.mysql, product)).length >= shoppers.length);
       expect(await reservedBy(fleet.mysql, product)).toEqual(sortedIds(shoppers));
     }
-    expect((await fleet.mysql.status('Com_insert')) - insertsBefore).toBeLessThanOrEqual(200);
-  });
+    const inserts = (await fleet.mysql.status('Com_insert')) - insertsBefore;
+    expect(inserts).toBeLessThanOrEqual(200 + unbuffered.length);
+  }, 120_000);
 });
 
 describe('lists', () => {

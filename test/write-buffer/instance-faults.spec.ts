@@ -1,5 +1,12 @@
 import { createShoppers, mapConcurrent, until, useFleet } from '../support/index.js';
-import { createReservable, reserve, reservedBy, sortedIds, statusOf } from './shop.js';
+import {
+  bufferStatus,
+  createReservable,
+  reserve,
+  reservedBy,
+  sortedIds,
+  statusOf,
+} from './shop.js';
 
 const STREAM = 'breakwater:buffer:reservations:{18}:entries';
 const LOCK = 'breakwater:lock:buffer%3Areservations';
@@ -9,8 +16,6 @@ const fleet = useFleet({ links: true });
 let shoppers;
 let products;
 
-const bufferStatus = async ({ api }) =>
-  (await api.get('/health/ready')).body.checks['buffer-reservations'].status;
 const depth = () => fleet.redis.call('XLEN', STREAM);
 
 beforeAll(async () => {

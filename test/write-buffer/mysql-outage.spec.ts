@@ -1,6 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createShoppers, until, untilEvictionsAreOver, useFleet } from '../support/index.js';
-import { createReservable, reserve, reservedBy, sortedIds, statusOf } from './shop.js';
+import {
+  bufferStatus,
+  createReservable,
+  reserve,
+  reservedBy,
+  sortedIds,
+  statusOf,
+} from './shop.js';
 
 const OUTAGE_SECONDS = 30;
 
@@ -32,8 +39,7 @@ it('takes reservations through 30 s without MySQL, and then stores each once', a
     expect(await statusOf(a, product, senders[0])).toBe(503);
     await aSecond;
   }
-  const { checks } = (await a.api.get('/health/ready')).body;
-  expect(checks['buffer-reservations'].status).toBe('down');
+  expect(await bufferStatus(a)).toBe('down');
 
   await mysql.start();
   await until(async () => (await reservedBy(mysql, product)).length >= shoppers.length);

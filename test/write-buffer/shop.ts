@@ -19,6 +19,9 @@ export async function statusOf({ api }, product, { token }) {
   return status === 200 ? body.status : status;
 }
 
+export const bufferStatus = async ({ api }) =>
+  (await api.get('/health/ready')).body.checks['buffer-reservations'].status;
+
 /** The users that MySQL has for the product, in order. */
 export async function reservedBy(mysql, product): Promise<number[]> {
   const sql = 'SELECT user_id FROM reservations WHERE product_id = ? ORDER BY user_id';
