@@ -1,3 +1,4 @@
+import { DurableRedis } from '../../src/common/write-buffer/durable-redis.js';
 import { startLink, startRedis, stopAll, until, useServers } from '../support/index.js';
 import {
   CREATE_NOTES,
@@ -146,7 +147,8 @@ describe('Redis unfit to hold the only copy', () => {
     link.heal();
     const release = await link.holdReplyTo('appendfsync');
 
-    expect(app.health().status).toBe('off');
+    // Health would say `down` instead of `off` if a drain had been looked for during the cut.
+    expect(app.app.get(DurableRedis).fault).toBeDefined();
     expect(await app.append(note(1))).toBe('stored');
     release();
     expect(await redis.call('KEYS', '*:buffer:*')).toEqual([]);
