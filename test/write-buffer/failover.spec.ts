@@ -98,7 +98,8 @@ describe.each(['Sentinel', 'Cluster'])('on %s', (topology) => {
     const senders = Array.from({ length: 20 }, async () => {
       while (isSending) await app.append(note(next++));
     });
-    await until(() => next > 1_000);
+    const buffered = () => app.metric('buffer_appends_total', { path: 'buffered' });
+    await until(async () => (await buffered())! > 1_000, FAILOVER);
     const master = await redis.master(streamOf(app.name));
     await master.kill();
     const sentBefore = next;
@@ -118,5 +119,5 @@ describe.each(['Sentinel', 'Cluster'])('on %s', (topology) => {
       const outcomes = await app.appendAll(notes(100));
       return outcomes.every((outcome) => outcome === 'pending');
     }, FAILOVER);
-  });
+  }, 120_000);
 });
