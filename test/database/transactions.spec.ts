@@ -41,6 +41,10 @@ const stored = async () =>
 const undo = new Error('undo');
 
 beforeAll(async () => {
+  // Fifty commits queue for two connections, for 2 s at most, and must not wait for the disk.
+  await servers.mysql.query(
+    'SET GLOBAL innodb_flush_log_at_trx_commit = 2, GLOBAL sync_binlog = 0',
+  );
   await servers.mysql.query(
     'CREATE TABLE notes (id INT PRIMARY KEY, value INT NOT NULL DEFAULT 0)',
   );
