@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { PeriodicTask } from '../../src/common/lifecycle/periodic-task.js';
 import { Calendar, Database, defineCounter, UnavailableError } from '../../src/index.js';
 import { useServers } from '../support/index.js';
 import { type Counting, firstKnown, startCounting, storedTotal, times } from './counting-app.js';
@@ -47,6 +48,8 @@ it('logs the increments of one turn with one write, and counts them in its metri
 });
 
 it('needs under one Redis command per 100 visits, also over 1,000 keys', async () => {
+  // What the timers add would depend on how long the test takes, and not on the visits.
+  jest.spyOn(PeriodicTask.prototype, 'tick').mockImplementation(() => {});
   await a.settle();
   const commands = await redisCommandsDuring(async () => {
     await times(50_000, (index) => a.counters.addVisit(hits, `spread ${index % 1_000}`, index));
@@ -84,11 +87,11 @@ it('gives an error, and no count, while the disk is full', async () => {
 it('ranks today apart from all time, and lets old days go', async () => {
   const daily = defineCounter({ name: 'daily', ranked: true });
   const calendar = a.app.get(Calendar);
+  await servers.mysql.query(`INSERT INTO breakwater_counter_totals VALUES ('2020-01-02:x', 1, 1)`);
   const today = jest.spyOn(calendar, 'today').mockReturnValue('2020-01-01');
   await a.counters.add(daily, 'old', 9);
   today.mockRestore();
   await a.counters.add(daily, 'new', 2);
-  await servers.mysql.query(`INSERT INTO breakwater_counter_totals VALUES ('2020-01-02:x', 1, 1)`);
   await a.settle();
 
   const [older, newer] = [
