@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BinlogFollower } from '../../src/common/cache/binlog/binlog-follower.js';
 import { BinlogStream } from '../../src/common/cache/binlog/binlog-stream.js';
+import { InvalidationLog } from '../../src/common/cache/invalidation/invalidation-log.js';
 import { Sweeper } from '../../src/common/cache/invalidation/sweeper.js';
 import { defineCache } from '../../src/index.js';
 import { stopAll, until, useServers } from '../support/index.js';
@@ -108,6 +109,30 @@ describe('the bloom filter', () => {
 });
 
 describe('the follower', () => {
+  it('does not look up to date because a heartbeat was held up on its way', async () => {
+    const [node] = nodes;
+    const redisNow = async () => {
+      const [seconds, micros] = await servers.redis.call('TIME');
+      return seconds * 1000 + micros / 1000;
+    };
+    await node.until('up');
+    node.redisLink.stall();
+    const sending = node.app
+      .get(InvalidationLog)
+      .heartbeat('late', performance.now())
+      .catch(() => {});
+    await sleep(50);
+    const sentBy = await redisNow();
+    await sleep(50);
+    node.redisLink.heal();
+    await sending;
+    const stamp = await until(() =>
+      servers.redis.call('HGET', 'breakwater:cache:{log}:registry', 'binlog:late'),
+    );
+    expect(Number(stamp)).toBeLessThan(sentBy);
+    await node.until('up');
+  });
+
   it("hits the method's entry with an id past 2^53, and both keys of a changed row", async () => {
     const id = await cachedArticle(9007199254740993n);
     const read = (title, value) => nodes[0].byTitle.read(title, giving(value));

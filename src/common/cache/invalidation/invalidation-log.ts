@@ -22,6 +22,8 @@ export class InvalidationLog {
   private readonly redis: RedisConnection;
   private readonly blocking: RedisConnection;
   private readonly keys: readonly [registry: string, stream: string];
+  /** What turns `performance.now()` into Redis's time. The reply's journey makes it err early. */
+  private toRedisTime = -Infinity;
   private asking: Promise<[string, number] | undefined> | undefined;
 
   constructor(connections: RedisConnections) {
@@ -59,8 +61,9 @@ export class InvalidationLog {
   /** Renews this instance's lease, acknowledges what it has applied, and gives the log's end. */
   async register(applied: LogPosition, follower: string) {
     const args = [this.instance, applied.epoch, applied.sequence, follower];
-    const [epoch, sequence, heartbeatAgeMs] = await this.blocking.script(REGISTER, this.keys, args);
-    return { end: { epoch, sequence }, heartbeatAgeMs: heartbeatAgeMs ?? Infinity };
+    const [epoch, sequence, now, heartbeat] = await this.blocking.script(REGISTER, this.keys, args);
+    this.toRedisTime = now - performance.now();
+    return { end: { epoch, sequence }, heartbeatAgeMs: now - Number(heartbeat ?? -Infinity) };
   }
 
   /** The entries that follow `sequence`, after waiting up to `blockMs` for one. */
@@ -79,9 +82,10 @@ export class InvalidationLog {
     }));
   }
 
+  /** It is dated here, so that one that is held up on its way is old when it arrives. */
   async heartbeat(follower: string, upToDateAt: number): Promise<void> {
-    const ageMs = Math.ceil(performance.now() - upToDateAt);
-    await this.redis.script(HEARTBEAT, this.keys, [follower, ageMs]);
+    const at = Math.floor(upToDateAt + this.toRedisTime);
+    if (at > 0) await this.redis.script(HEARTBEAT, this.keys, [follower, at]);
   }
 
   /** Spares writers the wait for this instance, which must have given up its lease. */

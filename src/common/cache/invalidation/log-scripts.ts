@@ -35,22 +35,23 @@ return { epoch, last + #ARGV }`);
  * Renews an instance's lease, and records how far it has applied the log.
  * ARGV: the instance, its epoch, its position, and the binlog follower whose heartbeat it wants.
  */
-export const REGISTER = new RedisScript<[epoch: string, last: number, heartbeatAge: number | null]>(
+export const REGISTER = new RedisScript<
+  [epoch: string, last: number, now: number, heartbeat: string | null]
+>(
   `${OPEN}
 local position = ARGV[2] == epoch and ARGV[3] or last
 redis.call('HSET', registry, 'instance:' .. ARGV[1], position .. ' ' .. (now + ${LOCAL_LEASE_MS}))
 if redis.call('PTTL', registry) < ${KEPT_MS / 2} then redis.call('PEXPIRE', registry, ${KEPT_MS}) end
-local heartbeat = redis.call('HGET', registry, 'binlog:' .. ARGV[4])
-return { epoch, last, heartbeat and now - heartbeat }`,
+return { epoch, last, now, redis.call('HGET', registry, 'binlog:' .. ARGV[4]) }`,
 );
 
 /** ARGV: the instance. */
 export const DEREGISTER = new RedisScript<number>(`${OPEN}
 return redis.call('HDEL', registry, 'instance:' .. ARGV[1])`);
 
-/** ARGV: the binlog follower, and how many milliseconds ago it was last up to date. */
+/** ARGV: the binlog follower, and when it was last up to date, by this server's clock. */
 export const HEARTBEAT = new RedisScript<number>(`${OPEN}
-return redis.call('HSET', registry, 'binlog:' .. ARGV[1], now - ARGV[2])`);
+return redis.call('HSET', registry, 'binlog:' .. ARGV[1], math.min(now, ARGV[2]))`);
 
 /**
  * How far every instance with a lease has applied the log. In an epoch's first second that is
