@@ -1,5 +1,6 @@
 import { ExponentialBackoff, handleAll, retry } from 'cockatiel';
 import type { Database } from '../database/index.js';
+import { chunks, groupBy } from '../lists/index.js';
 import type { Distribution, Metrics, Tally } from '../observability/index.js';
 import {
   type Caller,
@@ -109,14 +110,8 @@ export class Batcher<Item, Value> {
   /** With no retry and no fallback: an error may have ended the caller's transaction. */
   private async runAlone(items: readonly Item[]): Promise<Map<Item, Value>> {
     const call = new BatchCall<Item, Value>(items, undefined);
-    const groups = new Map<unknown, Item[]>();
-    for (const item of call.items) {
-      const key = this.options.partition?.(item);
-      if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-    }
-    for (const group of groups.values()) {
-      while (group.length > 0) {
-        const part = group.splice(0, this.limits.maxSize);
+    for (const group of groupBy(call.items, (item) => this.options.partition?.(item)).values()) {
+      for (const part of chunks(group, this.limits.maxSize)) {
         const valueOf = lookUpIn(await this.handle(part));
         for (const item of part) call.deliver(item, valueOf(item));
       }

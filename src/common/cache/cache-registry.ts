@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import { Database } from '../database/index.js';
+import { chunks } from '../lists/index.js';
 import { Metrics } from '../observability/index.js';
 import { Fallbacks, Loads } from '../resilience/index.js';
 import { KnownIds } from './bloom/known-ids.js';
@@ -11,7 +12,6 @@ import { LocalLease } from './invalidation/local-lease.js';
 import { Outbox } from './invalidation/outbox.js';
 import { Cache, type CacheServices } from './reading/cache.js';
 import { SharedStore } from './shared/shared-store.js';
-import { chunks } from './support/lists.js';
 
 const KEYS_WARMED_AT_ONCE = 200;
 

@@ -72,9 +72,3 @@ export function inner<Value>(
   outer.set(name, map);
   return map;
 }
-
-export function piecesOf<Item>(items: readonly Item[], size: number): Item[][] {
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
-    items.slice(index * size, (index + 1) * size),
-  );
-}

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/index.js';
-import { changesOf, type Entry, piecesOf } from './cells.js';
+import { chunks } from '../lists/index.js';
+import { changesOf, type Entry } from './cells.js';
 import type { Ledger } from './log/ledger.js';
 import { randomId } from './log/log-directory.js';
 import { CounterTables, VISITORS_PER_STATEMENT } from './store/counter-tables.js';
@@ -83,7 +84,7 @@ export class Checkpoints {
     await this.tables.addAmounts(amounts);
     // Sketches are copied, not added. Read under the mark, they hold all that the stored ones do.
     for (const [counter, tokens] of visitors) {
-      for (const keys of piecesOf([...tokens.keys()], VISITORS_PER_STATEMENT)) {
+      for (const keys of chunks([...tokens.keys()], VISITORS_PER_STATEMENT)) {
         await this.tables.setVisitors(await this.marks.copyVisitors(nextMark, counter, keys));
       }
     }

@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/index.js';
+import { chunks } from '../lists/index.js';
 import { Metrics, type Tally } from '../observability/index.js';
 import { UnavailableError } from '../resilience/index.js';
 import { Calendar } from './calendar.js';
-import { ALL_TIME, boardOf, countCell, piecesOf, visitorCell } from './cells.js';
+import { ALL_TIME, boardOf, countCell, visitorCell } from './cells.js';
 import { type Counter, type CounterKey, keyText } from './counter.js';
 import { Flusher } from './flusher.js';
 import { Intake } from './intake.js';
@@ -62,7 +63,7 @@ export class Counters {
     keys: readonly Key[],
   ): Promise<Map<Key, number>> {
     const board = boardOf(counter.name, ALL_TIME);
-    const pieces = piecesOf(keys.map(keyText), MAX_KEYS);
+    const pieces = chunks(keys.map(keyText), MAX_KEYS);
     const totals = (
       await Promise.all(pieces.map((some) => this.reads().totals(board, some)))
     ).flat();

@@ -1,4 +1,5 @@
 import { pack } from 'msgpackr';
+import { chunks } from '../lists/index.js';
 import { type RedisConnection, RedisScript } from '../redis/index.js';
 import type { DurableRedis } from './durable-redis.js';
 import { type Address, type Entry, FORMAT_VERSION } from './entry.js';
@@ -120,11 +121,10 @@ export class Shard {
       client.xrangeBuffer(this.stream, '-', '+', 'COUNT', count),
     );
     const entries = rows.map(([, fields]) => parseEntry(fields));
-    const removals: (() => Promise<null>)[] = [];
-    for (let start = 0; start < rows.length; start += REMOVED_AT_ONCE) {
-      const end = start + REMOVED_AT_ONCE;
-      removals.push(this.removalOf(rows.slice(start, end), entries.slice(start, end)));
-    }
+    const entriesOf = chunks(entries, REMOVED_AT_ONCE);
+    const removals = chunks(rows, REMOVED_AT_ONCE).map((part, index) =>
+      this.removalOf(part, entriesOf[index]!),
+    );
     const remove = async () => {
       for (const removal of removals) await removal();
     };

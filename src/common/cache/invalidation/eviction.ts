@@ -1,4 +1,4 @@
-import { chunks, groupBy } from '../support/lists.js';
+import { chunks, groupBy } from '../../lists/index.js';
 
 /** Bounds one outbox row and one log entry. */
 const IDS_PER_RECORD = 1_000;

@@ -1,5 +1,5 @@
+import { groupBy } from '../../lists/index.js';
 import type { Tally } from '../../observability/index.js';
-import { groupBy } from '../support/lists.js';
 import type { Flight, Source } from './flight.js';
 import type { Loader } from './loader.js';
 

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { chunks, groupBy } from '../../lists/index.js';
 import { type RedisConnection, RedisConnections } from '../../redis/index.js';
 import type { Eviction } from '../invalidation/eviction.js';
 import { LocalLease } from '../invalidation/local-lease.js';
 import { hashText } from '../support/hash.js';
-import { chunks, groupBy } from '../support/lists.js';
 import { perTurn } from '../support/per-turn.js';
 import { CLAIM, type ClaimReply, FILL, REMOVE } from './entry-scripts.js';
 

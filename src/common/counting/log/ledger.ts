@@ -1,4 +1,5 @@
-import { addTo, type Entry, piecesOf } from '../cells.js';
+import { chunks } from '../../lists/index.js';
+import { addTo, type Entry } from '../cells.js';
 
 export type LogRecord =
   /** These were acknowledged. */
@@ -38,7 +39,7 @@ export class Ledger {
     if ('add' in record) {
       for (const [cell, amount] of record.add) addTo(this.open, cell, amount);
     } else if ('seal' in record) {
-      this.flushes.push(...piecesOf([...this.open], record.seal));
+      this.flushes.push(...chunks([...this.open], record.seal));
       this.sealedEntries += this.open.size;
       this.open.clear();
     } else if (record.covered > this.covered) {

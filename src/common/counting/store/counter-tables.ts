@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../../database/index.js';
-import { type Changes, oldestDayKept, piecesOf } from '../cells.js';
+import { chunks } from '../../lists/index.js';
+import { type Changes, oldestDayKept } from '../cells.js';
 
 const TOTALS_PER_STATEMENT = 3_000;
 /** A row is up to 15 KB. */
@@ -66,7 +67,7 @@ export class CounterTables {
     const rows = [...amounts].flatMap(([board, byKey]) =>
       [...byKey].map(([key, amount]) => [board, Buffer.from(key), amount]),
     );
-    for (const piece of piecesOf(rows, TOTALS_PER_STATEMENT)) {
+    for (const piece of chunks(rows, TOTALS_PER_STATEMENT)) {
       await this.database.execute(
         `INSERT INTO breakwater_counter_totals (name, item, total) VALUES ?
          ON DUPLICATE KEY UPDATE total = total + VALUES(total)`,

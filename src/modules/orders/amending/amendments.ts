@@ -2,9 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { Batched } from '../../../common/batching/index.js';
 import { Database, Transactional } from '../../../common/database/index.js';
 import { found } from '../../../common/http/index.js';
+import { groupBy } from '../../../common/lists/index.js';
 import { type LedgerEntry, type Movement, StockLedger } from '../../stock/index.js';
 import { OnUserErased } from '../../users/index.js';
-import { byProduct } from '../by-product.js';
 import type { OrderChange } from '../changes/order-change.js';
 import { OrderChanges } from '../changes/order-changes.js';
 import { AMENDABLE_COLUMNS, type OrderPatch, type OrderRow, toOrder } from '../order-row.js';
@@ -107,7 +107,7 @@ export class Amendments {
     const writtenOff = changes
       .map(({ order }) => order)
       .filter(({ restocked }) => restocked === false);
-    for (const [productId, gone] of byProduct(writtenOff, (order) => order.productId)) {
+    for (const [productId, gone] of groupBy(writtenOff, (order) => order.productId)) {
       await this.stock.adjust(productId, gone.map(toWriteOff));
     }
     await this.changes.publish(changes);

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Database, InBackground } from '../../../common/database/index.js';
 import { Periodic, Shutdown } from '../../../common/lifecycle/index.js';
-import { byProduct } from '../by-product.js';
+import { groupBy } from '../../../common/lists/index.js';
 import { type Amendment, Amendments } from './amendments.js';
 
 /** Small enough that a sale waits only milliseconds for its turn at the stock lock. */
@@ -28,7 +28,7 @@ export class HoldExpiry {
       // If that fails, the products' own turns show which of them is at fault.
       const together = await this.amendments.applyToIdle(due).catch(() => undefined);
       const left = due.filter((amendment) => !together?.has(amendment));
-      for (const [productId, amendments] of byProduct(left, (each) => each.productId)) {
+      for (const [productId, amendments] of groupBy(left, (each) => each.productId)) {
         if (this.shutdown.signal.aborted) return;
         const expired = await this.expire(productId, amendments).catch((error: unknown) => {
           failures.push(error);

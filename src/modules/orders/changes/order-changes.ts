@@ -1,6 +1,6 @@
 import { Injectable, type OnModuleInit, SetMetadata } from '@nestjs/common';
 import { DecoratedMethods, type MethodDecoratorFor } from '../../../common/decorating/index.js';
-import { byProduct } from '../by-product.js';
+import { groupBy } from '../../../common/lists/index.js';
 import type { OrderChange } from './order-change.js';
 import { OrderFeed } from './order-feed.js';
 
@@ -44,7 +44,7 @@ export class OrderChanges implements OnModuleInit {
 
   async publish(changes: readonly OrderChange[]): Promise<void> {
     await this.feed.append(changes);
-    for (const batch of byProduct(changes, ({ order }) => order.productId).values()) {
+    for (const batch of groupBy(changes, ({ order }) => order.productId).values()) {
       for (const hook of this.hooks) await hook(batch);
     }
   }
