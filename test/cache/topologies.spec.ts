@@ -1,5 +1,6 @@
 import { defineCache } from '../../src/index.js';
 import {
+  START_TIMEOUT_MS,
   startAll,
   startMysql,
   startRedis,
@@ -23,7 +24,7 @@ beforeAll(async () => {
   ]);
   await mysql.query(ARTICLES_TABLE);
   await mysql.query('INSERT INTO articles VALUES ?', [ids.map((id) => [id, ''])]);
-});
+}, START_TIMEOUT_MS);
 afterEach(async () => {
   for (const thing of started.reverse()) await thing.stop();
   started = [];

@@ -39,7 +39,7 @@ interface FleetOptions {
 /** Set by the Jest project, so that the end-to-end files run on each. */
 declare const redisTopology: string;
 
-const START_TIMEOUT_MS = 180_000;
+export const START_TIMEOUT_MS = 180_000;
 
 /** MySQL and Redis for the tests of this file or `describe`. Read its fields inside tests and hooks. */
 export function useServers({ topology = redisTopology } = {}): Servers {
