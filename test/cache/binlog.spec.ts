@@ -109,12 +109,17 @@ describe('the bloom filter', () => {
 });
 
 describe('the follower', () => {
+  const redisNow = async () => {
+    const [seconds, micros] = await servers.redis.call('TIME');
+    return seconds * 1000 + micros / 1000;
+  };
+  const heartbeatOf = (follower) =>
+    until(() =>
+      servers.redis.call('HGET', 'breakwater:cache:{log}:registry', `binlog:${follower}`),
+    );
+
   it('does not look up to date because a heartbeat was held up on its way', async () => {
     const [node] = nodes;
-    const redisNow = async () => {
-      const [seconds, micros] = await servers.redis.call('TIME');
-      return seconds * 1000 + micros / 1000;
-    };
     await node.until('up');
     node.redisLink.stall();
     const sending = node.app
@@ -126,11 +131,17 @@ describe('the follower', () => {
     await sleep(50);
     node.redisLink.heal();
     await sending;
-    const stamp = await until(() =>
-      servers.redis.call('HGET', 'breakwater:cache:{log}:registry', 'binlog:late'),
-    );
-    expect(Number(stamp)).toBeLessThan(sentBy);
+    expect(Number(await heartbeatOf('late'))).toBeLessThan(sentBy);
     await node.until('up');
+  });
+
+  it('does not look up to date because the Redis before this one had a faster clock', async () => {
+    await nodes[0].until('up');
+    const log = nodes[0].app.get(InvalidationLog);
+    // As it is after such a failover, until the instance registers again.
+    log.toRedisTime += 60_000;
+    await log.heartbeat('lagging', performance.now() - 5_000);
+    expect(Number(await heartbeatOf('lagging'))).toBeLessThanOrEqual((await redisNow()) - 5_000);
   });
 
   it("hits the method's entry with an id past 2^53, and both keys of a changed row", async () => {

@@ -85,7 +85,8 @@ export class InvalidationLog {
   /** It is dated here, so that one that is held up on its way is old when it arrives. */
   async heartbeat(follower: string, upToDateAt: number): Promise<void> {
     const at = Math.floor(upToDateAt + this.toRedisTime);
-    if (at > 0) await this.redis.script(HEARTBEAT, this.keys, [follower, at]);
+    const ageMs = Math.ceil(performance.now() - upToDateAt);
+    if (at > 0) await this.redis.script(HEARTBEAT, this.keys, [follower, at, ageMs]);
   }
 
   /** Spares writers the wait for this instance, which must have given up its lease. */

@@ -49,9 +49,12 @@ return { epoch, last, now, redis.call('HGET', registry, 'binlog:' .. ARGV[4]) }`
 export const DEREGISTER = new RedisScript<number>(`${OPEN}
 return redis.call('HDEL', registry, 'instance:' .. ARGV[1])`);
 
-/** ARGV: the binlog follower, and when it was last up to date, by this server's clock. */
+/**
+ * ARGV: the binlog follower, when it was last up to date by Redis's clock, and how many milliseconds
+ * ago that was. The earlier counts: just after a failover, the date is by another server's clock.
+ */
 export const HEARTBEAT = new RedisScript<number>(`${OPEN}
-return redis.call('HSET', registry, 'binlog:' .. ARGV[1], math.min(now, ARGV[2]))`);
+return redis.call('HSET', registry, 'binlog:' .. ARGV[1], math.min(ARGV[2], now - ARGV[3]))`);
 
 /**
  * How far every instance with a lease has applied the log. In an epoch's first second that is
