@@ -7,6 +7,7 @@ import {
   findProgram,
   type Instance,
   reservePort,
+  START_TIMEOUT_MS,
   startInstance,
   stopAll,
   useServers,
@@ -31,7 +32,7 @@ beforeAll(async () => {
   storefronts = [await startStorefront(), await startStorefront()];
   shop = await startInstance({ ...servers, env: { CORS_ORIGINS: storefronts[0]!.origin } });
   browser = await chromium.launch({ executablePath: findProgram('chromium') });
-}, 180_000);
+}, START_TIMEOUT_MS);
 
 afterAll(async () => {
   await browser?.close();
