@@ -30,8 +30,7 @@ let b: Instance;
 
 beforeAll(async () => {
   const args = ['--character-set-server=latin1', '--default-time-zone=-07:00'];
-  // A Redis that waits a second for its disk counts as away, and each instance then counts alone.
-  [mysql, redis] = await startAll([startMysql({ args }), startRedis({ durable: false })]);
+  [mysql, redis] = await startAll([startMysql({ args }), startRedis()]);
   mysqlLink = await startLink(mysql);
   const env = { RATE_LIMIT: undefined, TRUST_PROXY: 'loopback', TZ: 'Asia/Kathmandu' };
   const start = (database) => startInstance({ mysql: database, redis, env, entry: EXTENDED_APP });

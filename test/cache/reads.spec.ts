@@ -41,8 +41,6 @@ const entryKey = (cache, id) => `breakwater:cache:{${cache}:0}:${id}`;
 let a, b;
 
 beforeAll(async () => {
-  // A Redis that waits a second for the disk counts as away, and then nothing is cached.
-  await servers.redis.call('CONFIG', 'SET', 'appendonly', 'no');
   await servers.mysql.query(ARTICLES_TABLE);
   // The stand-in for a replica is the same server, told apart by its account.
   const replica = new URL(servers.mysql.url);

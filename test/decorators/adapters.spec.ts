@@ -48,8 +48,6 @@ class Routes {
 }
 
 const servers = useServers();
-// A Redis that waits a second for the disk counts as away, and then nothing is shared.
-beforeAll(() => servers.redis.call('CONFIG', 'SET', 'appendonly', 'no'));
 
 describe.each([
   ['Express', ExpressAdapter],

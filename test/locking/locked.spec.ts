@@ -25,8 +25,7 @@ const servers = useServers();
 let masters, apps, a: Jobs, b: Jobs;
 
 beforeAll(async () => {
-  // A wait for the disk could outlast a lock.
-  masters = await startAll([1, 2, 3].map(() => startRedis({ durable: false })));
+  masters = await startAll([startRedis(), startRedis(), startRedis()]);
   const breakwater = { lockRedisUrls: masters.map(({ url }) => url) };
   apps = await Promise.all(
     [1, 2].map(() => startApp({ ...servers, breakwater, providers: [Jobs] })),
