@@ -1,38 +1,12 @@
-import { Injectable } from '@nestjs/common';
-import { InjectRepository } from '@nestjs/typeorm';
-import { Column, DataSource, Entity, PrimaryColumn, Repository } from 'typeorm';
-import { Batched, Database, Transactional } from '../../src/index.js';
+import { DataSource, Entity, PrimaryColumn } from 'typeorm';
+import { Database } from '../../src/index.js';
 import { startApp } from '../support/app.js';
 import { latch, startLink, useServers } from '../support/index.js';
-
-@Entity('notes')
-class Note {
-  @PrimaryColumn('int') id!: number;
-  @Column('int') value!: number;
-}
+import { Note, NoteRepository, Notes, NOTES_TABLE } from './notes.js';
 
 @Entity('notes_too')
 class OtherNote {
   @PrimaryColumn('int') id!: number;
-}
-
-@Injectable()
-class Notes {
-  batches: number[][] = [];
-
-  constructor(@InjectRepository(Note) readonly notes: Repository<Note>) {}
-
-  @Transactional()
-  async run(work) {
-    return work();
-  }
-
-  @Batched()
-  async values(ids: number[]) {
-    this.batches.push(ids);
-    const notes = await this.notes.findBy(ids.map((id) => ({ id })));
-    return new Map(notes.map(({ id, value }) => [id, value]));
-  }
 }
 
 const servers = useServers();
@@ -45,9 +19,7 @@ beforeAll(async () => {
   await servers.mysql.query(
     'SET GLOBAL innodb_flush_log_at_trx_commit = 2, GLOBAL sync_binlog = 0',
   );
-  await servers.mysql.query(
-    'CREATE TABLE notes (id INT PRIMARY KEY, value INT NOT NULL DEFAULT 0)',
-  );
+  await servers.mysql.query(NOTES_TABLE);
   await servers.mysql.query('CREATE TABLE notes_too (id INT PRIMARY KEY)');
 });
 beforeEach(() => servers.mysql.query('DELETE FROM notes'));
@@ -68,7 +40,7 @@ describe.each([
       breakwater: { binlog: false, ...options.breakwater },
       entities: [Note],
       typeorm: { entities: [Note, OtherNote], ...options.typeorm },
-      providers: [Notes],
+      providers: [Notes, NoteRepository],
     });
     [service, dataSource, database] = [Notes, DataSource, Database].map((type) => app.get(type));
   });
@@ -95,13 +67,15 @@ describe.each([
       await dataSource.manager.query('INSERT INTO notes (id) VALUES (6)');
       await service.run(() => add(7));
       await dataSource.transaction((manager) => manager.insert(Note, { id: 8, value: 0 }));
-      expect(await dataSource.createQueryBuilder(Note, 'note').getCount()).toBe(8);
+      await app.get(NoteRepository).save({ id: 9, value: 0 });
+      await app.get(NoteRepository).manager.transaction(() => add(10));
+      expect(await dataSource.createQueryBuilder(Note, 'note').getCount()).toBe(10);
       expect(await stored()).toEqual([]);
     };
     await expect(begin(() => work().then(() => Promise.reject(undo)))).rejects.toBe(undo);
     expect(await stored()).toEqual([]);
     await begin(work);
-    expect(await stored()).toHaveLength(8);
+    expect(await stored()).toHaveLength(10);
   });
 
   it('does not stick to a repository that was first obtained inside it', async () => {
@@ -187,6 +161,35 @@ describe.each([
     await Promise.all([cross(1, 2), cross(2, 1)]);
     expect(attempts).toBe(3);
     expect([...(await service.values([1, 2])).values()]).toEqual([21, 22]);
+  });
+
+  it('sends no statement that was waiting behind one that deadlocked', async () => {
+    await Promise.all([add(1), add(2)]);
+    const locked = { 1: latch(), 2: latch() };
+    const bump = (id) => dataSource.query('UPDATE notes SET value = value + 10 WHERE id = ?', [id]);
+    const cross = (first, second) =>
+      service.run(async () => {
+        await bump(first);
+        locked[first].open();
+        await locked[second].opened;
+        await Promise.all([bump(second), bump(first)]);
+      });
+    await Promise.all([cross(1, 2), cross(2, 1)]);
+    expect([...(await service.values([1, 2])).values()]).toEqual([31, 32]);
+  });
+
+  it('leaves a hand-made query runner and another data source alone', async () => {
+    const other = await new DataSource(dataSource.options).initialize();
+    const work = async () => {
+      const runner = dataSource.createQueryRunner();
+      await runner.manager.transaction((manager) => manager.save(Note, { id: 1, value: 0 }));
+      await runner.release();
+      await other.manager.transaction(() => other.manager.save(Note, { id: 2, value: 0 }));
+      throw undo;
+    };
+    await expect(service.run(work)).rejects.toBe(undo);
+    await other.destroy();
+    expect(await stored()).toEqual([1, 2]);
   });
 
   it('gives up with a 503 after eight deadlocks in a row', async () => {

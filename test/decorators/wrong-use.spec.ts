@@ -4,6 +4,7 @@ import {
   Batched,
   CachedRead,
   defineCache,
+  DelayedEvict,
   Locked,
   Periodic,
   Transactional,
@@ -38,6 +39,7 @@ it.each([
   ],
   ['Transactional', Transactional(), 'Batched', Batched()],
   ['Transactional', Transactional(), 'Locked', Locked()],
+  ['DelayedEvict', DelayedEvict(defineCache({ name: 'misordered' })), 'Locked', Locked()],
 ])('refuses @%s above a decorator that it would defeat', (upper, Upper: any, lower, Lower: any) => {
   expect(() => {
     class Misordered {

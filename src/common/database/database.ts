@@ -55,17 +55,22 @@ export class Database {
   }
 
   /**
-   * Runs `hook` after the outermost commit, or one whose outcome is unknown, and before the
-   * transaction's caller goes on. A hook that is added twice runs once.
+   * Runs `hook` after the outermost commit, or one whose outcome is unknown, and its evictions, but
+   * before the transaction's caller goes on. A hook that is added twice runs once, and one that was
+   * added in a savepoint goes with it.
    */
   afterCommit(hook: () => Promise<void>): void {
-    const hooks = this.currentTransaction().afterCommit;
-    if (!hooks.includes(hook)) hooks.push(hook);
+    this.currentUnit().afterCommit.others.add(hook);
   }
 
-  /** An object that stands for the current transaction, to key a WeakMap with. */
+  /** As `afterCommit`, but ahead of those hooks, so that they read no old value. */
+  evictAfterCommit(evict: () => Promise<void>): void {
+    this.currentUnit().afterCommit.evictions.add(evict);
+  }
+
+  /** An object that stands for the current transaction or savepoint, to key a WeakMap with. */
   get transactionIdentity(): object {
-    return this.currentTransaction();
+    return this.currentUnit();
   }
 
   /** Starts work that many callers share: outside this one's transaction, lane and deadline. */
@@ -91,9 +96,9 @@ export class Database {
     }
   }
 
-  private currentTransaction() {
+  private currentUnit() {
     const { current } = this.transactions;
     if (!current) throw new Error('This needs a transaction: add @Transactional() to the method.');
-    return current;
+    return current.unit;
   }
 }

@@ -2,6 +2,9 @@ import { type AsyncMethodDecorator, wrapMethod } from '../decorating/index.js';
 import { Database } from './database.js';
 import type { TransactionOptions } from './transactions.js';
 
+/** Inside a transaction a call is neither cached nor batched, and a lock ends before the commit. */
+export const DEFEATED_BY_A_TRANSACTION = ['CachedRead', 'Batched', 'Locked'];
+
 /**
  * Runs the method in a transaction, which injected repositories join. Inside another it joins
  * that one. After a deadlock the outermost method runs again, so it should do nothing but SQL.
@@ -14,8 +17,7 @@ export function Transactional(options?: TransactionOptions): AsyncMethodDecorato
   return wrapMethod({
     decorator: 'Transactional',
     runtime: Database,
-    // Inside a transaction a call is neither cached nor batched, and a lock ends before the commit.
-    mustBeBelow: ['CachedRead', 'Batched', 'Locked'],
+    mustBeBelow: DEFEATED_BY_A_TRANSACTION,
     bind:
       (database, { invoke }) =>
       (...args) =>

@@ -1,53 +1,98 @@
-import type { DataSource, EntityManager, QueryRunner } from 'typeorm';
-import type { Scope } from '../lifecycle/index.js';
-import type { Isolation, Transaction } from './transaction.js';
+// Makes a data source, and every manager and repository of it that has no query runner of its own,
+// use the transaction in scope. It rests on TypeORM's internals, which test/database pins down.
+import { type DataSource, EntityManager, type QueryRunner, type SaveOptions } from 'typeorm';
+import type { Isolation, ManagerWork, Place } from './transaction.js';
 
-type Begin = <T>(
-  isolation: Isolation,
-  work: (transaction: Transaction) => Promise<T>,
-) => Promise<T>;
-type Work = (manager: EntityManager) => Promise<unknown>;
-type Method = (...args: unknown[]) => unknown;
-
-/**
- * Makes this one data source, and the repositories that it hands out, use the transaction in
- * scope. It rests on TypeORM's internals, which test/database/transactions.spec.ts pins down.
- */
-export function joinDataSource(
-  dataSource: DataSource,
-  scope: Scope<Transaction>,
-  begin: Begin,
-): void {
-  const { manager } = dataSource;
-  const runner = (): QueryRunner | undefined => scope.current?.runner;
-
-  Object.defineProperty(manager, 'queryRunner', { get: runner, configurable: true });
-
-  // A repository keeps the runner that was current when it was made, for ever.
-  for (const name of ['getRepository', 'getTreeRepository']) {
-    around(manager, name, (original, ...args) => scope.leave(() => original(...args)));
-  }
-  around(dataSource, 'query', (original, sql, parameters, given) =>
-    original(sql, parameters, given ?? runner()),
-  );
-  around(dataSource, 'createQueryBuilder', (original, entityOrRunner, alias, given) =>
-    alias
-      ? original(entityOrRunner, alias, given ?? runner())
-      : original(entityOrRunner ?? runner()),
-  );
-
-  manager.transaction = ((first: Isolation | Work, second: Work) => {
-    const [isolation, work] = typeof first === 'function' ? [undefined, first] : [first, second];
-    const nested = runner()?.manager;
-    return nested ? nested.transaction(work) : begin(isolation, (own) => work(own.runner.manager));
-  }) as EntityManager['transaction'];
+export interface Joinable {
+  readonly current: Place | undefined;
+  begin(isolation: Isolation, work: ManagerWork): Promise<unknown>;
+  detached<T>(work: () => T): T;
 }
 
+type Method = (...args: unknown[]) => unknown;
+
+/** These load, write and tell subscribers in several steps, in a transaction of their own. */
+const PERSISTING = ['save', 'remove', 'softRemove', 'recover'] as const;
+
+const joined = new WeakMap<DataSource, Joinable>();
+let managersCanJoin = false;
+
+export function joinDataSource(dataSource: DataSource, transactions: Joinable): void {
+  joined.set(dataSource, transactions);
+  if (!managersCanJoin) letManagersJoin();
+  managersCanJoin = true;
+
+  const runner = () => runnerOf(transactions);
+  const query = dataSource.query.bind(dataSource) as Method;
+  const build = dataSource.createQueryBuilder.bind(dataSource) as Method;
+  Object.assign(dataSource, {
+    query: (sql: string, parameters: unknown, given?: QueryRunner) =>
+      query(sql, parameters, given ?? runner()),
+    createQueryBuilder: (entityOrRunner: unknown, alias?: string, given?: QueryRunner) =>
+      alias ? build(entityOrRunner, alias, given ?? runner()) : build(entityOrRunner ?? runner()),
+  });
+}
+
+/**
+ * On the prototype, since a custom repository may have made its own manager before the data source
+ * was joined. The managers of other data sources behave as before.
+ */
+function letManagersJoin(): void {
+  Object.defineProperty(EntityManager.prototype, 'queryRunner', {
+    configurable: true,
+    get(this: EntityManager) {
+      return runnerOf(joined.get(this.dataSource));
+    },
+    set(this: EntityManager, value: QueryRunner) {
+      const plain = { configurable: true, enumerable: true, writable: true };
+      Object.defineProperty(this, 'queryRunner', { ...plain, value });
+    },
+  });
+
+  // A repository keeps the runner that was current when it was made, for ever.
+  for (const name of ['getRepository', 'getTreeRepository'] as const) {
+    around(name, (original, transactions) => transactions.detached(original));
+  }
+
+  around('transaction', (_, transactions, [first, second]) => {
+    const [isolation, work] = typeof first === 'function' ? [undefined, first] : [first, second];
+    return (
+      transactions.current?.transaction.nest(work as ManagerWork) ??
+      transactions.begin(isolation as Isolation, work as ManagerWork)
+    );
+  });
+
+  for (const name of PERSISTING) {
+    around(name, (original, transactions, [, ...rest], { subscribers }) => {
+      const persist = original as () => Promise<unknown>;
+      if (transactions.current) return transactions.current.unit.include(persist);
+      // A subscriber that evicts must join that transaction, or it would evict before the commit.
+      const wantsNone = (rest.at(-1) as SaveOptions | undefined)?.transaction === false;
+      return subscribers.length === 0 || wantsNone
+        ? persist()
+        : transactions.begin(undefined, persist);
+    });
+  }
+}
+
+function runnerOf(transactions: Joinable | undefined): QueryRunner | undefined {
+  return transactions?.current?.transaction.runner;
+}
+
+/** Replaces a method for the managers that join. */
 function around(
-  target: object,
-  name: string,
-  replacement: (original: Method, ...args: unknown[]) => unknown,
+  name: keyof EntityManager,
+  replacement: (
+    original: () => unknown,
+    transactions: Joinable,
+    args: unknown[],
+    dataSource: DataSource,
+  ) => unknown,
 ): void {
-  const original = (Reflect.get(target, name) as Method).bind(target);
-  Reflect.set(target, name, (...args: unknown[]) => replacement(original, ...args));
+  const method = Reflect.get(EntityManager.prototype, name) as Method;
+  Reflect.set(EntityManager.prototype, name, function (this: EntityManager, ...args: unknown[]) {
+    const transactions = !Object.hasOwn(this, 'queryRunner') && joined.get(this.dataSource);
+    const original = () => method.apply(this, args);
+    return transactions ? replacement(original, transactions, args, this.dataSource) : original();
+  });
 }

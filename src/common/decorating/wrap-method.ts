@@ -5,7 +5,7 @@ export type Invoke = (...args: unknown[]) => Promise<unknown>;
 
 /** One decorated method of one instance. */
 export interface BoundMethod {
-  /** `Class.method`, for messages and metric labels. */
+  /** `Class.method`, by the instance's own class, for messages, metric labels and shared keys. */
   readonly name: string;
   readonly instance: object;
   /** Calls what lies beneath the decorator. */
@@ -19,14 +19,18 @@ export interface Wrapping<Runtime> {
   readonly runtime: Type<Runtime>;
   /** Decorators that must not be written beneath this one. */
   readonly mustBeBelow?: readonly string[];
+  /** The method's name keys what the fleet shares, so no other class may have the same. */
+  readonly sharesByName?: boolean;
   /** Runs once for each instance, on the first call. State kept here is that instance's alone. */
   readonly bind: (runtime: Runtime, method: BoundMethod) => Invoke;
 }
 
+export const SHARED_BY_NAME = Symbol('Shared by name');
 const APPLIED = Symbol('Breakwater decorators');
 
 /** Builds a method decorator that wraps the method and keeps its name and metadata. */
-export function wrapMethod<Runtime>({ decorator, runtime, mustBeBelow, bind }: Wrapping<Runtime>) {
+export function wrapMethod<Runtime>(wrapping: Wrapping<Runtime>) {
+  const { decorator, runtime, mustBeBelow, sharesByName, bind } = wrapping;
   return (prototype: object, property: string | symbol, descriptor: PropertyDescriptor): void => {
     const name = `${prototype.constructor.name}.${String(property)}`;
     if (typeof prototype === 'function' || typeof descriptor.value !== 'function') {
@@ -51,7 +55,11 @@ export function wrapMethod<Runtime>({ decorator, runtime, mustBeBelow, bind }: W
             `List the class under providers, or in a unit test use passThrough() from 'breakwater/testing'.`,
         );
       }
-      const call = bind(injected as Runtime, { name, instance, invoke: method.bind(instance) });
+      const call = bind(injected as Runtime, {
+        name: `${instance.constructor.name}.${String(property)}`,
+        instance,
+        invoke: method.bind(instance),
+      });
       bound.set(instance, call);
       return call;
     }
@@ -71,7 +79,11 @@ export function wrapMethod<Runtime>({ decorator, runtime, mustBeBelow, bind }: W
       Reflect.defineMetadata(key, Reflect.getOwnMetadata(key, method), wrapper);
     }
     Reflect.defineMetadata(APPLIED, [...beneath, decorator], wrapper);
-    Object.defineProperty(wrapper, 'name', { value: method.name });
+    if (sharesByName) Reflect.defineMetadata(SHARED_BY_NAME, decorator, wrapper);
+    Object.defineProperties(wrapper, {
+      name: { value: method.name },
+      length: { value: method.length },
+    });
     descriptor.value = wrapper;
   };
 }

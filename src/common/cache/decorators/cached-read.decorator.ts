@@ -8,6 +8,7 @@ import { declaring } from './cache-use.js';
 import type { KeyOf, ReadsByKey, ReadsMany, ReadsOne } from './signatures.js';
 
 type KeyFunction = (...args: unknown[]) => unknown;
+type KeyOfCall = (args: unknown[]) => unknown;
 
 /**
  * Answers from memory, then from Redis, and only then calls the method: once for the whole fleet.
@@ -46,28 +47,32 @@ export function CachedRead(
   { many, key }: { readonly many?: true; readonly key?: KeyFunction } = {},
 ): unknown {
   if (many && key) throw new TypeError('@CachedRead takes { many } or { key }, not both.');
-  const wrap = wrapMethod({
-    decorator: 'CachedRead',
-    runtime: CacheRegistry,
-    // Beneath this, it would do nothing.
-    mustBeBelow: ['MayLag'],
-    bind: (registry, method) =>
-      many ? readMany(registry.of(cache), method) : readOne(registry.of(cache), method, key),
-  });
   return (prototype: object, property: string | symbol, descriptor: PropertyDescriptor) => {
-    const parameters = (Reflect.getMetadata('design:paramtypes', prototype, property) ??
-      []) as unknown[];
-    const single = key || parameters.length > 1 ? 'readsByKey' : 'readsOne';
+    const declared = Reflect.getMetadata('design:paramtypes', prototype, property) as
+      unknown[] | undefined;
+    // `length` leaves out a rest parameter, with which any number of arguments may be meant.
+    const hasFixedArity = declared && declared.length === (descriptor.value as Invoke)?.length;
+    const arity = hasFixedArity ? declared.length : Infinity;
+    const keyOf = (args: unknown[]) => (key ? key(...args) : keyOfArguments(args, arity));
+    const wrap = wrapMethod({
+      decorator: 'CachedRead',
+      runtime: CacheRegistry,
+      // Beneath this, it would do nothing.
+      mustBeBelow: ['MayLag'],
+      bind: (registry, method) =>
+        many ? readMany(registry.of(cache), method) : readOne(registry.of(cache), method, keyOf),
+    });
+    const single = key || (declared?.length ?? 0) > 1 ? 'readsByKey' : 'readsOne';
     declaring({ cache, role: many ? 'readsMany' : single }, wrap)(prototype, property, descriptor);
   };
 }
 
-function readOne(cache: Cache, { invoke }: BoundMethod, key: KeyFunction | undefined): Invoke {
+function readOne(cache: Cache, { invoke }: BoundMethod, keyOf: KeyOfCall): Invoke {
   const source: Source = async ([args]) => [await invoke(...(args as unknown[]))];
   const miss = async (id: string, args: unknown[]) =>
     (await cache.read(new Map([[id, args]]), source))[0];
   return (...args) => {
-    const id = entryId(key ? key(...args) : keyOfArguments(args));
+    const id = entryId(keyOf(args));
     return cache.peek(id)?.resolved() ?? miss(id, args);
   };
 }

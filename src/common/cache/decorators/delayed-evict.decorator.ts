@@ -1,3 +1,4 @@
+import { DEFEATED_BY_A_TRANSACTION } from '../../database/index.js';
 import { type AsyncMethodDecorator, wrapMethod } from '../../decorating/index.js';
 import { type Duration, toMilliseconds } from '../../lifecycle/index.js';
 import type { CacheDefinition } from '../define-cache.js';
@@ -31,7 +32,7 @@ export function DelayedEvict<Key, Value, Result, Args extends unknown[]>(
   cache: CacheDefinition<Key, Value>,
   options: EvictOptions &
     (
-      | { readonly key: (result: Result, ...args: Args) => KeyOf<Key> | null | undefined }
+      | { readonly key: (result: Result, ...args: Args) => KeyOf<Key> | null }
       | { readonly keys: (result: Result, ...args: Args) => Iterable<KeyOf<Key>> }
     ),
 ): EvictsByKey<Result, Args>;
@@ -68,10 +69,19 @@ export function DelayedEvict(cache: CacheDefinition, options: AnyOptions = {}): 
     throw new TypeError('@DelayedEvict cannot reload a whole cache: leave out { writeThrough }.');
   }
 
-  function evictionOf(result: unknown, args: unknown[]): Eviction {
+  function keysOf(method: string, result: unknown, args: unknown[]): unknown[] {
+    if (!key && !keys) return [args[0]];
+    const list = keys ? [...keys(result, ...args)] : [key!(result, ...args)];
+    if (!list.includes(undefined)) return key && list[0] === null ? [] : list;
+    throw new TypeError(
+      `${method} has undefined as a key to evict. TypeORM's remove() clears the entity's id, so ` +
+        'use delete(), or return the id. To evict nothing, give null.',
+    );
+  }
+
+  function evictionOf(method: string, result: unknown, args: unknown[]): Eviction {
     if (all) return { cache: cache.name };
-    const chosen = key ? [key(result, ...args)].filter((one) => one != null) : [args[0]];
-    const list = keys ? [...keys(result, ...args)] : chosen;
+    const list = keysOf(method, result, args);
     return { cache: cache.name, ids: list.map(entryId), reload: writeThrough ? list : undefined };
   }
 
@@ -80,14 +90,13 @@ export function DelayedEvict(cache: CacheDefinition, options: AnyOptions = {}): 
     wrapMethod({
       decorator: 'DelayedEvict',
       runtime: Evictor,
-      // It opens a transaction, inside which a call is neither cached nor batched.
-      mustBeBelow: ['CachedRead', 'Batched'],
+      mustBeBelow: DEFEATED_BY_A_TRANSACTION,
       bind:
-        (evictor, { invoke }) =>
+        (evictor, { name, invoke }) =>
         (...args) =>
           evictor.evictAfter(
             () => invoke(...args),
-            (result) => evictionOf(result, args),
+            (result) => evictionOf(name, result, args),
             delayMs,
           ),
     }),

@@ -16,10 +16,14 @@ export function entryId(key: unknown): string {
   return id.length > LONGEST_ID ? `~#${createHash('sha256').update(id).digest('base64url')}` : id;
 }
 
-/** One argument is the key, and several are a tuple. Those left out at the end do not count. */
-export function keyOfArguments(args: readonly unknown[]): unknown {
-  let count = args.length;
+/**
+ * One argument is the key, and several are a tuple. Those left out at the end do not count, nor do
+ * any past the method's `arity`, such as the index that `Array.map` adds.
+ */
+export function keyOfArguments(args: readonly unknown[], arity = Infinity): unknown {
+  let count = Math.min(args.length, arity);
   while (count > 1 && args[count - 1] === undefined) count--;
+  if (count === 0) return undefined;
   return count > 1 ? args.slice(0, count) : args[0];
 }
 

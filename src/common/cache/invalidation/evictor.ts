@@ -83,7 +83,7 @@ export class Evictor {
     if (known) return known;
     const evictions: Eviction[] = [];
     this.pending.set(transaction, evictions);
-    this.database.afterCommit(() => this.evictCommitted(evictions));
+    this.database.evictAfterCommit(() => this.evictCommitted(evictions));
     return evictions;
   }
 

@@ -1,0 +1,91 @@
+import { Turns } from './turns.js';
+
+export type Hook = () => Promise<void>;
+
+/**
+ * What stands or falls together: a transaction's work, or that of a savepoint in it. It succeeds
+ * whole or not at all, whatever the code inside catches or leaves running.
+ */
+export class UnitOfWork {
+  /** What follows the commit. Evictions go first, so that the other hooks read no old value. */
+  readonly afterCommit = { evictions: new Set<Hook>(), others: new Set<Hook>() };
+  /** A rollback to a savepoint undoes all that followed it, so two must not be open side by side. */
+  readonly savepoints = new Turns();
+  readonly depth: number;
+  /** Sent by this unit itself, not by its savepoints. */
+  statements = 0;
+  /** It has succeeded, so whatever begins now is no part of it. */
+  isComplete = false;
+
+  private readonly running = new Set<Promise<unknown>>();
+  /** Set when a joined method has failed, which leaves its writes half done. */
+  private halfDone: { cause: unknown } | undefined;
+  private undoneBy: Error | undefined;
+
+  constructor(private readonly parent?: UnitOfWork) {
+    this.depth = parent ? parent.depth + 1 : 0;
+  }
+
+  /** Set once it is rolled back, by us or by the server. A statement after that would outlive it. */
+  get failure(): Error | undefined {
+    return this.undoneBy ?? this.parent?.failure;
+  }
+
+  /** The statements of the units that enclose this one. */
+  get statementsOutside(): number {
+    return this.parent ? this.parent.statements + this.parent.statementsOutside : 0;
+  }
+
+  /** Runs the unit's work, and then waits for all that has joined it. */
+  async run<T>(work: () => Promise<T>): Promise<T> {
+    const result = await work();
+    while (this.running.size > 0) await Promise.allSettled(this.running);
+    this.assertWhole();
+    this.isComplete = true;
+    this.handHooksUp();
+    return result;
+  }
+
+  /** Runs a method whose failure is the unit's too. */
+  join<T>(work: () => Promise<T>): Promise<T> {
+    return this.include(async () => {
+      try {
+        return await work();
+      } catch (error) {
+        this.halfDone ??= { cause: error };
+        throw error;
+      }
+    });
+  }
+
+  /** Keeps the unit open until `work` has ended, although its caller may not await it. */
+  async include<T>(work: () => Promise<T>): Promise<T> {
+    const running = work();
+    this.running.add(running);
+    try {
+      return await running;
+    } finally {
+      this.running.delete(running);
+    }
+  }
+
+  fail(reason = new Error('This work belongs to a transaction that has been rolled back.')): void {
+    this.undoneBy ??= reason;
+  }
+
+  private assertWhole(): void {
+    if (this.failure) throw this.failure;
+    if (!this.halfDone) return;
+    throw new Error(
+      'The transaction was rolled back, because a method that had joined it failed and the error ' +
+        'was caught. To carry on after such a failure, call the method in dataSource.transaction().',
+      this.halfDone,
+    );
+  }
+
+  private handHooksUp(): void {
+    for (const kind of ['evictions', 'others'] as const) {
+      for (const hook of this.afterCommit[kind]) this.parent?.afterCommit[kind].add(hook);
+    }
+  }
+}
