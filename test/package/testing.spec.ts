@@ -19,7 +19,7 @@ import {
   WriteBuffers,
 } from '../../src/index.js';
 import { BreakwaterTestingModule, passThrough, settle } from '../../src/testing/index.js';
-import { startApp } from '../support/app.js';
+import { hostModule, startApp } from '../support/app.js';
 import { createApi, reservePort, useServers } from '../support/index.js';
 
 const titles = defineCache<number, string>({ name: 'titles' });
@@ -125,6 +125,14 @@ describe('with servers', () => {
       await this.counters.add(stored, 'likes', writes.length);
     }
   }
+
+  it('settle says at once that a testing module has not been started', async () => {
+    const testing = await Test.createTestingModule({
+      imports: [await hostModule(servers)],
+    }).compile();
+    await expect(settle(testing)).rejects.toThrow('Await its init() first');
+    await testing.close();
+  });
 
   it('settle drains a buffer, and flushes what the drain counted', async () => {
     const app = await startApp({ ...servers, providers: [Likes] });

@@ -1,7 +1,7 @@
 import { Injectable, Logger, type OnApplicationBootstrap, type OnModuleInit } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import { Database, onceReachable } from '../database/index.js';
-import { DecoratedMethods, type Invoke } from '../decorating/index.js';
+import { assertOnSingleton, type DecoratedMethod, DecoratedMethods } from '../decorating/index.js';
 import { PeriodicTasks, Shutdown, UnsettledWork, withTimeout } from '../lifecycle/index.js';
 import { describeError, Health } from '../observability/index.js';
 import { BinlogFollower } from './binlog/binlog-follower.js';
@@ -16,8 +16,7 @@ import { Sweeper } from './invalidation/sweeper.js';
 const PATIENCE_MS = 5_000;
 
 interface MethodUse extends CacheUse {
-  readonly method: string;
-  readonly invoke: Invoke;
+  readonly method: DecoratedMethod<unknown>;
 }
 
 /** Checks how the app uses its caches, and starts what keeps them fresh. */
@@ -49,10 +48,8 @@ export class CacheStartup implements OnModuleInit, OnApplicationBootstrap {
 
   async onModuleInit(): Promise<void> {
     this.uses = this.methods
-      .find<CacheUse[]>(CACHE_USES)
-      .flatMap(({ name, metadata, invoke }) =>
-        metadata.map((use) => ({ ...use, method: name, invoke })),
-      );
+      .findInAnyScope<CacheUse[]>(CACHE_USES)
+      .flatMap((method) => method.metadata.map((use) => ({ ...use, method })));
     for (const { cache } of this.uses) this.caches.of(cache);
     if (this.uses.length > 0) assertReadsPrimary(this.dataSource);
     this.findWarmers();
@@ -69,10 +66,10 @@ export class CacheStartup implements OnModuleInit, OnApplicationBootstrap {
   async onApplicationBootstrap(): Promise<void> {
     const warming = this.uses
       .filter(({ role }) => role === 'listsKeys')
-      .map(({ cache: { name }, invoke }) =>
+      .map(({ cache: { name }, method }) =>
         this.patiently(
           `Warming the cache "${name}"`,
-          invoke().then((keys) => this.caches.warm(name, [...(keys as Iterable<unknown>)])),
+          method.invoke().then((keys) => this.caches.warm(name, [...(keys as Iterable<unknown>)])),
         ),
       );
     await Promise.all(warming);
@@ -80,7 +77,9 @@ export class CacheStartup implements OnModuleInit, OnApplicationBootstrap {
 
   private findWarmers(): void {
     const { warmers } = this.caches;
-    for (const { cache, role, invoke } of this.uses) {
+    for (const { cache, role, method } of this.uses) {
+      const { invoke, isOnSingleton } = role === 'listsKeys' ? assertOnSingleton(method) : method;
+      if (!isOnSingleton) continue;
       if (role === 'readsMany') warmers.set(cache.name, invoke);
       if (role === 'readsOne' && !warmers.has(cache.name)) {
         // An array may stand for several arguments, and the wrong guess would be cached.
@@ -92,9 +91,9 @@ export class CacheStartup implements OnModuleInit, OnApplicationBootstrap {
     for (const { cache, role, method } of this.uses) {
       if ((role !== 'writesThrough' && role !== 'listsKeys') || warmers.has(cache.name)) continue;
       throw new Error(
-        `${role === 'listsKeys' ? '@WarmKeys' : 'writeThrough'} on ${method} has no way to load ` +
-          `the cache "${cache.name}". Give that cache a @CachedRead method whose one argument is ` +
-          'the key, or one with { many: true }.',
+        `${role === 'listsKeys' ? '@WarmKeys' : 'writeThrough'} on ${method.name} has no way to ` +
+          `load the cache "${cache.name}". Give that cache a @CachedRead method whose one argument ` +
+          'is the key, or one with { many: true }, on a singleton provider.',
       );
     }
   }

@@ -1,43 +1,67 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { DiscoveryService, MetadataScanner } from '@nestjs/core';
-import type { BoundMethod, Invoke } from './wrap-method.js';
+import { type BoundMethod, type Invoke, SHARED_BY_NAME } from './wrap-method.js';
 
 export interface DecoratedMethod<Metadata> extends BoundMethod {
   readonly metadata: Metadata;
   /** The function on the prototype, which carries the rest of the method's metadata. */
   readonly handler: Invoke;
+  /** If not, `instance` is Nest's empty stand-in for the class, and `invoke` is of no use. */
+  readonly isOnSingleton: boolean;
 }
 
 /** Finds the app's methods that were marked with `SetMetadata`. Ask from `onModuleInit` on. */
 @Injectable()
-export class DecoratedMethods {
+export class DecoratedMethods implements OnModuleInit {
   constructor(
     private readonly discovery: DiscoveryService,
     private readonly scanner: MetadataScanner,
   ) {}
 
-  find<Metadata>(key: symbol): DecoratedMethod<Metadata>[] {
-    return this.instances().flatMap((instance) =>
-      this.scanner
-        .getAllMethodNames(Object.getPrototypeOf(instance) as object)
-        .flatMap((property) => {
-          const handler = Reflect.get(
-            Object.getPrototypeOf(instance) as object,
-            property,
-          ) as Invoke;
-          const metadata = Reflect.getMetadata(key, handler) as Metadata | undefined;
-          if (metadata === undefined) return [];
-          const name = `${instance.constructor.name}.${property}`;
-          return { name, instance, handler, metadata, invoke: handler.bind(instance) };
-        }),
-    );
+  onModuleInit(): void {
+    const classes = new Map<string, unknown>();
+    for (const { name, instance, metadata } of this.findInAnyScope<string>(SHARED_BY_NAME)) {
+      if ((classes.get(name) ?? instance.constructor) !== instance.constructor) {
+        throw new Error(`@${metadata} cannot tell two methods named ${name} apart. Rename one.`);
+      }
+      classes.set(name, instance.constructor);
+    }
   }
 
-  private instances(): object[] {
-    const singletons = [...this.discovery.getProviders(), ...this.discovery.getControllers()]
-      .filter((wrapper) => wrapper.isDependencyTreeStatic() && !wrapper.isTransient)
-      .map((wrapper): unknown => wrapper.instance)
-      .filter((instance) => typeof instance === 'object' && instance !== null);
-    return [...new Set(singletons)];
+  /** For methods that Breakwater is to call, and that would otherwise never run. */
+  find<Metadata>(key: symbol): DecoratedMethod<Metadata>[] {
+    return this.findInAnyScope<Metadata>(key).map(assertOnSingleton);
   }
+
+  findInAnyScope<Metadata>(key: symbol): DecoratedMethod<Metadata>[] {
+    return [...this.instances()].flatMap(([instance, isOnSingleton]) => {
+      const prototype = Object.getPrototypeOf(instance) as object;
+      return this.scanner.getAllMethodNames(prototype).flatMap((property) => {
+        const handler = Reflect.get(prototype, property) as Invoke;
+        const metadata = Reflect.getMetadata(key, handler) as Metadata | undefined;
+        if (metadata === undefined) return [];
+        const name = `${instance.constructor.name}.${property}`;
+        return { name, instance, handler, metadata, isOnSingleton, invoke: handler.bind(instance) };
+      });
+    });
+  }
+
+  /** Each with whether it is a singleton. */
+  private instances(): Map<object, boolean> {
+    const instances = new Map<object, boolean>();
+    for (const wrapper of [...this.discovery.getProviders(), ...this.discovery.getControllers()]) {
+      const instance: unknown = wrapper.instance;
+      if (typeof instance !== 'object' || instance === null) continue;
+      instances.set(instance, wrapper.isDependencyTreeStatic() && !wrapper.isTransient);
+    }
+    return instances;
+  }
+}
+
+export function assertOnSingleton<Method extends DecoratedMethod<unknown>>(method: Method): Method {
+  if (method.isOnSingleton) return method;
+  throw new Error(
+    `Breakwater cannot call ${method.name}, since its class is transient, request-scoped or ` +
+      'depends on one that is request-scoped. Move the method to a singleton provider.',
+  );
 }

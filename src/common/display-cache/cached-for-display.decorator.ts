@@ -23,6 +23,7 @@ export function CachedForDisplay({
   return wrapMethod({
     decorator: 'CachedForDisplay',
     runtime: DisplayCache,
+    sharesByName: true,
     bind:
       (cache, { name, invoke }) =>
       (...args) =>

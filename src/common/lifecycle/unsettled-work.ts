@@ -1,9 +1,14 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 
 /** The work that patterns put off (flushes, drains, second deletes), so that a test can await it. */
 @Injectable()
-export class UnsettledWork {
+export class UnsettledWork implements OnApplicationBootstrap {
   private readonly settlers: (() => Promise<unknown>)[] = [];
+  private hasStarted = false;
+
+  onApplicationBootstrap(): void {
+    this.hasStarted = true;
+  }
 
   /** `settle` does the pattern's outstanding work now, and rejects if it cannot. */
   register(settle: () => Promise<unknown>): void {
@@ -11,6 +16,7 @@ export class UnsettledWork {
   }
 
   async settle(): Promise<void> {
+    if (!this.hasStarted) throw new Error('The app has not started. Await its init() first.');
     // Twice, since one pattern's work can feed another's: a drain may count, or evict.
     for (const settle of [...this.settlers, ...this.settlers]) await settle();
   }

@@ -37,6 +37,7 @@ export function Locked(options: LockedOptions = {}): AsyncMethodDecorator {
   return wrapMethod({
     decorator: 'Locked',
     runtime: Locks,
+    sharesByName: options.name === undefined,
     bind(locks, method) {
       const { name = method.name, key, ifHeld } = options;
       return (...args) => {

@@ -24,6 +24,12 @@ it('drops a cache whose keys cannot be worked out', () => {
   expect(changes.take()).toEqual(everything);
 });
 
+it('drops a cache that is keyed by a column of dates, which readers may spell as text', () => {
+  const byDay = new Changes('shop', [{ cache: 'day', table: { name: 'days', key: 'day' } }]);
+  byDay.addRows('days', [{ day: new Date('2030-01-02') }]);
+  expect(byDay.take()).toEqual([{ cache: 'day' }]);
+});
+
 it('drops a cache rather than name over 10,000 of its keys, and no other', () => {
   changes.addRows(
     'posts',

@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from 'node:util';
+import { isDeepStrictEqual, types } from 'node:util';
 import type { FollowedCache } from '../cache-registry.js';
 import type { CacheTable, TableRow } from '../define-cache.js';
 import { entryId } from '../encoding/entry-id.js';
@@ -98,6 +98,8 @@ export class Changes {
 function keysOf({ key }: CacheTable<unknown>, row: TableRow): readonly unknown[] {
   if (typeof key === 'string' && !(key in row)) throw new Error('The column is gone.');
   const keys = typeof key === 'string' ? row[key] : key(row);
+  // TypeORM gives a DATE as text, and a caller may spell a time in any way.
+  if (typeof key === 'string' && types.isDate(keys)) throw new Error('Its spelling is not known.');
   if (keys == null) return [];
   return Array.isArray(keys) ? keys : [keys];
 }

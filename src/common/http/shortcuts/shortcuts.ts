@@ -26,8 +26,8 @@ export class Shortcuts implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    const routes = this.methods.find<ShortcutMark>(SHORTCUT);
-    const leanRoutes = this.methods.find<LeanMark>(LEAN_ROUTE);
+    const routes = this.marked<ShortcutMark>(SHORTCUT);
+    const leanRoutes = this.marked<LeanMark>(LEAN_ROUTE);
     const controllers = this.discovery
       .getControllers()
       .map(({ metatype }) => metatype?.prototype as object);
@@ -60,6 +60,11 @@ export class Shortcuts implements OnApplicationBootstrap {
       // It sends its own reply, so Fastify need not wait for it.
       return void deadline.cover(() => answer(request, reply, deadline));
     };
+  }
+
+  /** A controller that is made for each request needs the pipeline. */
+  private marked<Mark>(key: symbol) {
+    return this.methods.findInAnyScope<Mark>(key).filter(({ isOnSingleton }) => isOnSingleton);
   }
 
   private hasOwnGuardsOrInterceptors(): boolean {
