@@ -88,18 +88,19 @@ class Link {
   #connections = new Set();
   #traps = [];
   #bytesPerSecond = Infinity;
+  #serverPort;
   #listener;
   #release;
 
   constructor(serverUrl, { port, release }) {
     const url = new URL(serverUrl);
-    const serverPort = Number(url.port);
+    this.#serverPort = Number(url.port);
     url.port = port;
     this.url = url.href;
     this.port = port;
     this.#release = release;
     this.#listener = net.createServer({ noDelay: true }, (client) => {
-      const connection = new Connection(client, serverPort, {
+      const connection = new Connection(client, this.#serverPort, {
         mode: () => this.#mode,
         takeTrap: (chunk) => this.#takeTrap(chunk),
         bytesPerSecond: () => this.#bytesPerSecond,
@@ -113,6 +114,11 @@ class Link {
   async open() {
     await once(this.#listener.listen(this.port, LOOPBACK), 'listening');
     return this;
+  }
+
+  /** Sends new connections to another server and leaves the open ones, as a change of DNS does. */
+  redirect({ port }) {
+    this.#serverPort = port;
   }
 
   /** Resets every connection and refuses new ones. */

@@ -14,6 +14,7 @@ import { LogReader } from './invalidation/log-reader.js';
 import { Outbox } from './invalidation/outbox.js';
 import { Sweeper } from './invalidation/sweeper.js';
 import { SharedStore } from './shared/shared-store.js';
+import { Switchover } from './switchover.js';
 
 @Migrations(CreateCacheTables1798675200020)
 @Module({
@@ -31,6 +32,7 @@ import { SharedStore } from './shared/shared-store.js';
     Outbox,
     SharedStore,
     Sweeper,
+    Switchover,
   ],
   exports: [CacheRegistry, Caches, Evictor],
 })

@@ -39,6 +39,11 @@ export class Database {
     return connectionOptionsOf(this.dataSource);
   }
 
+  /** Calls `listener` when another server may have become the primary, and is connected to anew. */
+  onSwitchover(listener: () => void): void {
+    this.lanes.primaryBreaker.on('switchover', listener);
+  }
+
   /** Runs a statement that returns rows. */
   query<Row>(sql: string, parameters?: unknown[]): Promise<Row[]> {
     return this.dataSource.query(sql, parameters);

@@ -37,7 +37,8 @@ export class Lane {
       help: 'Statements sent to MySQL.',
       labels: { pool: name },
     });
-    breaker.onOpen(() => this.pool.severAll());
+    breaker.on('open', () => this.pool.severAll());
+    breaker.on('switchover', () => this.pool.severAll());
   }
 
   async acquire(caller: Caller | undefined): Promise<PoolConnection> {

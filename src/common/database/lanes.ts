@@ -54,7 +54,7 @@ export class Lanes {
 
   private server(name: string, dataSource: DataSource, url?: string) {
     const connection = connectionOptionsOf(dataSource, url);
-    const breaker = new MysqlBreaker(name, connection);
+    const breaker = new MysqlBreaker(name, connection, url ? 'replica' : 'primary');
     this.tasks.schedule(`${name} probe`, PROBE_INTERVAL, () => breaker.probe());
     this.shutdown.on('close', () => breaker.close());
     measureBreaker(this.metrics, name, () => breaker.isOpen);

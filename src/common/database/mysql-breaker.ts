@@ -1,10 +1,13 @@
-import { promisify } from 'node:util';
-import type { ConnectionOptions } from 'mysql2';
+import type { ConnectionOptions, RowDataPacket } from 'mysql2';
 import { withTimeout } from '../lifecycle/index.js';
 import { Outage } from '../observability/index.js';
 import { ConnectionPool, sever } from './connection-pool.js';
 
 const PING_TIMEOUT_MS = 2_000;
+const PING = 'SELECT @@server_id AS id, @@read_only AS server, @@innodb_read_only AS engine';
+const READ_ONLY = 'read-only';
+
+const isOff = (setting: unknown) => ['0', 'OFF'].includes(String(setting));
 
 /**
  * Decides whether a server is there, by pinging it on a connection of its own. No request ever
@@ -13,10 +16,16 @@ const PING_TIMEOUT_MS = 2_000;
 export class MysqlBreaker {
   private readonly pool: ConnectionPool;
   private readonly outage: Outage;
-  private readonly listeners: (() => void)[] = [];
+  private readonly listeners = { open: [] as (() => void)[], switchover: [] as (() => void)[] };
+  /** The id of the server that last answered, unless it took no writes. */
+  private lastServer: string | undefined;
 
-  constructor(name: string, connection: ConnectionOptions) {
-    this.pool = new ConnectionPool({ connection, size: 1, statementLimitSeconds: 1 });
+  constructor(
+    name: string,
+    connection: ConnectionOptions,
+    private readonly role: 'primary' | 'replica',
+  ) {
+    this.pool = new ConnectionPool({ connection, size: 1, statementLimitSeconds: 3 });
     this.outage = new Outage(name);
   }
 
@@ -24,23 +33,30 @@ export class MysqlBreaker {
     return this.outage.active;
   }
 
-  onOpen(listener: () => void): void {
-    this.listeners.push(listener);
+  /**
+   * A `switchover` is when the primary's address may have come to lead to another server. The old
+   * one can stay up, read-only, and would go on answering the connections that it has.
+   */
+  on(event: 'open' | 'switchover', listener: () => void): void {
+    this.listeners[event].push(listener);
   }
 
   async probe(): Promise<void> {
     const started = performance.now();
     try {
-      await this.ping().catch((error: unknown) => {
+      const server = await this.ping().catch((error: unknown) => {
         // One connection that was killed says nothing of the server.
         if (performance.now() - started < PING_TIMEOUT_MS / 2) return this.ping();
         throw error;
       });
+      const isNew = server !== READ_ONLY && server !== (this.lastServer ?? server);
+      this.lastServer = server;
       this.outage.end();
+      if (isNew && this.role === 'primary') this.tell('switchover');
     } catch (error) {
       if (this.isOpen) return;
       this.outage.begin(error);
-      for (const listener of this.listeners) listener();
+      this.tell('open');
     }
   }
 
@@ -48,15 +64,26 @@ export class MysqlBreaker {
     return this.pool.close();
   }
 
-  private async ping(): Promise<void> {
+  private async ping(): Promise<string> {
     const connection = await this.pool.acquire();
     try {
-      const answered = promisify(connection.ping.bind(connection))();
-      await withTimeout(answered, PING_TIMEOUT_MS, () => new Error('no answer to a ping'));
-      connection.release();
+      const [[row]] = await withTimeout(
+        connection.promise().query<RowDataPacket[]>(PING),
+        PING_TIMEOUT_MS,
+        () => new Error('no answer to a ping'),
+      );
+      const isWritable = isOff(row!.server) && isOff(row!.engine);
+      // Only a new connection can find where the address leads now.
+      if (!isWritable && this.role === 'primary') connection.end();
+      else connection.release();
+      return isWritable ? String(row!.id) : READ_ONLY;
     } catch (error) {
       sever(connection, new Error('ping failed'));
       throw error;
     }
+  }
+
+  private tell(event: 'open' | 'switchover'): void {
+    for (const listener of this.listeners[event]) listener();
   }
 }

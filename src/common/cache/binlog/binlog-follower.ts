@@ -53,6 +53,7 @@ export class BinlogFollower {
       return this.report({ status: 'off', detail: 'no cache names a table' });
     }
     const running = this.run();
+    this.database.onSwitchover(() => this.session?.close());
     this.shutdown.on('finish', () => {
       this.stopping.abort();
       this.session?.close();

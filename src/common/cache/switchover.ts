@@ -1,0 +1,36 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Database } from '../database/index.js';
+import { PeriodicTasks } from '../lifecycle/index.js';
+import { Caches } from './caches.js';
+
+/**
+ * Drops every cache once MySQL's primary has changed. Until then this instance may have filled them
+ * from the old one, and the new one may lack what the old one had.
+ */
+@Injectable()
+export class Switchover implements OnApplicationBootstrap {
+  private seen = 0;
+  private dealtWith = 0;
+
+  constructor(
+    private readonly database: Database,
+    private readonly caches: Caches,
+    private readonly tasks: PeriodicTasks,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    const task = this.tasks.schedule('cache drop after a switchover', '250ms', () => this.drop());
+    this.database.onSwitchover(() => {
+      this.seen++;
+      task.tick();
+    });
+  }
+
+  private async drop(): Promise<void> {
+    const { seen, database, caches } = this;
+    if (seen === this.dealtWith) return;
+    const evictAll = () => Promise.all(caches.names().map((name) => caches.evict(name)));
+    await database.background(() => database.transaction(evictAll));
+    this.dealtWith = seen;
+  }
+}

@@ -1,0 +1,66 @@
+import { Injectable } from '@nestjs/common';
+import { CachedRead, Database, defineCache, Health } from '../../src/index.js';
+import { startApp } from '../support/app.js';
+import {
+  START_TIMEOUT_MS,
+  startLink,
+  startMysqlReplica,
+  stopAll,
+  until,
+  useServers,
+} from '../support/index.js';
+import { CachedNotes, Note, NOTES_TABLE } from './notes.js';
+
+/** So that the binlog is followed, on connections of its own. */
+@Injectable()
+class Followed {
+  @CachedRead(defineCache<number, number>({ name: 'note', table: { name: 'notes', key: 'id' } }))
+  async read(id: number): Promise<number | null> {
+    return id;
+  }
+}
+
+const servers = useServers();
+let successor, link, app;
+
+beforeAll(async () => {
+  await servers.mysql.query(NOTES_TABLE);
+  successor = await startMysqlReplica(servers.mysql);
+  link = await startLink(servers.mysql);
+  app = await startApp({
+    ...servers,
+    mysql: link,
+    breakwater: { guardedPoolSize: 2 },
+    entities: [Note],
+    providers: [CachedNotes, Followed],
+  });
+}, START_TIMEOUT_MS);
+afterAll(() => app.close().finally(() => stopAll(link, successor)));
+
+it('leaves a primary that was made read-only for the one that its address now leads to', async () => {
+  const [old, cached] = [servers.mysql, app.get(CachedNotes)];
+  const storedValue = async () => (await successor.query('SELECT value FROM notes'))[0]?.value;
+  await old.query('INSERT INTO notes VALUES (1, 1)');
+  await until(async () => (await storedValue()) === 1);
+  await until(() =>
+    ['cache', 'binlog'].every((it) => app.get(Health).report()[it].status === 'up'),
+  );
+  expect(await cached.read(1)).toBe(1);
+
+  const noticed = new Promise((resolve) => app.get(Database).onSwitchover(resolve));
+  await old.query('SET GLOBAL read_only = ON');
+  await successor.query('STOP REPLICA; SET GLOBAL read_only = OFF; UPDATE notes SET value = 2');
+  link.redirect(successor);
+  await noticed;
+
+  // Nothing has evicted it, so left alone it would stay for half an hour.
+  await until(async () => (await cached.read(1)) === 2);
+  await cached.write(1, () => cached.notes.update(1, { value: 3 }));
+  expect([await storedValue(), await cached.read(1)]).toEqual([3, 3]);
+  await until(() => isFollowed(successor));
+});
+
+async function isFollowed(mysql) {
+  const sessions = await mysql.query('SHOW PROCESSLIST');
+  return sessions.some(({ Command }) => Command.startsWith('Binlog Dump'));
+}
