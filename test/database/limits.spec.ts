@@ -75,6 +75,13 @@ it('keeps the breaker closed through refused statements and killed connections',
   expect(await one()).toBe(true);
 });
 
+it('says 503 on a session that is read-only, and does not keep it', async () => {
+  const mark = () => outcome(database.execute('INSERT INTO marks VALUES (-1)'));
+  await database.query('SET SESSION TRANSACTION READ ONLY');
+  expect([await mark(), await mark()]).toEqual(['unavailable', 'done']);
+  await database.execute('DELETE FROM marks');
+});
+
 it.each([
   ['frozen', 'freeze', 'thaw'],
   ['killed', 'kill', 'start'],

@@ -29,6 +29,18 @@ it("runs a module's migration once when apps start together, apart from the host
   expect(runs).toHaveLength(1);
 });
 
+it.each([
+  ['binlog_format', 'STATEMENT'],
+  ['max_allowed_packet', 2 ** 20],
+])('refuses a MySQL whose %s would fail its writes', async (setting, value) => {
+  const [{ before }] = await servers.mysql.query(`SELECT @@global.${setting} AS \`before\``);
+  await servers.mysql.query(`SET GLOBAL ${setting} = ?`, [value]);
+  const starting = startApp(servers).finally(() =>
+    servers.mysql.query(`SET GLOBAL ${setting} = ?`, [before]),
+  );
+  await expect(starting).rejects.toThrow(setting);
+});
+
 describe('a start that fails', () => {
   const fail = () => {
     throw new Error('nonsense');

@@ -124,7 +124,7 @@ it('commits a save that nobody awaits', async () => {
   let saving;
   await service.run(async () => void (saving = service.notes.save({ id: 1, value: 1 })));
   expect(await stored()).toEqual([1]);
-  await saving;
+  await expect(saving).resolves.toMatchObject({ id: 1 });
 });
 
 describe('a cached row', () => {
@@ -141,7 +141,7 @@ describe('a cached row', () => {
     let writing;
     await service.run(async () => void (writing = cached.write(id, () => set(2))));
     expect(await cached.read(id)).toBe(2);
-    await writing;
+    await expect(writing).resolves.toBeUndefined();
   });
 
   it('is evicted by a write that follows one that was undone', async () => {

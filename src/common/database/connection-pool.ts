@@ -86,6 +86,7 @@ function sessionSetup({ utc, statementLimitSeconds: limit }: ConnectionPoolOptio
   // MariaDB skips comments versioned 50700 and up, and only MariaDB reads /*M! … */.
   return `SET SESSION
     autocommit = 1,
+    sql_safe_updates = 0,
     sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES'),
     ${utc ? `time_zone = '+00:00',` : ''}
     /*!50720 transaction_isolation = 'READ-COMMITTED', max_execution_time = ${limit * 1000}, */

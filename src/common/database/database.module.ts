@@ -3,6 +3,7 @@ import { ModulesContainer } from '@nestjs/core';
 import { DataSource } from 'typeorm';
 import { Shutdown } from '../lifecycle/index.js';
 import { Loads } from '../resilience/index.js';
+import { checkServer } from './check-server.js';
 import { Database } from './database.js';
 import { Lanes } from './lanes.js';
 import { migrate, Migrations, migrationsOf } from './migrations.js';
@@ -29,6 +30,7 @@ import { Transactions } from './transactions.js';
         const types = [...modules.values()].map(({ metatype }) => metatype);
         const [dataSource] = parts;
         closeLast(dataSource, shutdown);
+        await onceReachable("Checking MySQL's settings", () => checkServer(dataSource));
         await onceReachable('Migrating', () => migrate(dataSource.options, migrationsOf(types)));
         return new Database(...parts);
       },

@@ -3,14 +3,17 @@ import { UnavailableError } from '../resilience/index.js';
 
 const DUPLICATE_KEY = 1062;
 const DEADLOCK = 1213;
+const READ_ONLY_SESSION = 1792;
+/** Too many connections: to the server, or for this account by either of two limits. */
+const NO_CONNECTION_LEFT = [1040, 1203, 1226];
 
 /** Errors that say nothing against the statement: the same one may well succeed later. */
 const OUTAGES = new Set([
+  ...NO_CONNECTION_LEFT,
+  READ_ONLY_SESSION,
   1021, // disk full
-  1040, // too many connections
   1053, // server shutting down
   1114, // table full
-  1203, // too many connections for this account
   1205, // lock wait timed out
   1290, // read-only, as a demoted primary is
   1317, // query killed
@@ -47,8 +50,14 @@ export function isDeadlock(error: unknown): boolean {
 
 /** Whether the connection was refused or lost. A refused sign-in is fatal too, but has a state. */
 export function isUnreachable(error: unknown): boolean {
-  const { fatal = false, sqlState } = driverErrorOf(error);
-  return error instanceof UnavailableError || (fatal && sqlState === undefined);
+  const { errno = 0, fatal = false, sqlState } = driverErrorOf(error);
+  if (error instanceof UnavailableError || NO_CONNECTION_LEFT.includes(errno)) return true;
+  return fatal && sqlState === undefined;
+}
+
+/** A session that began while the server's transactions were read-only stays so. */
+export function isReadOnlySession(error: unknown): boolean {
+  return driverErrorOf(error).errno === READ_ONLY_SESSION;
 }
 
 /** Whether a server was away, busy or too slow, as opposed to refusing the statement. */

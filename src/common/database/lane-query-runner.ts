@@ -5,7 +5,7 @@ import type { IsolationLevel } from 'typeorm/driver/types/IsolationLevel.js';
 import { withTimeout } from '../lifecycle/index.js';
 import type { Caller } from '../resilience/index.js';
 import { sever } from './connection-pool.js';
-import { isOutage, mysqlUnavailable } from './errors.js';
+import { isOutage, isReadOnlySession, mysqlUnavailable } from './errors.js';
 import type { Lane } from './lane.js';
 
 /** TypeORM's query runner on a lane's connection, so that repositories get the lane's limits. */
@@ -65,6 +65,7 @@ export class LaneQueryRunner extends MysqlQueryRunner {
         },
       );
     } catch (error) {
+      if (isReadOnlySession(error)) sever(connection, error as Error);
       throw isOutage(error) ? mysqlUnavailable(error) : error;
     }
   }
