@@ -1,7 +1,11 @@
 import { isIPv4, isIPv6 } from 'node:net';
 
+/** Some proxies add the client's port, which differs for each connection. */
+const WITH_PORT = /^(?:([\d.]+)|\[(.+)\])(?::\d+)?$/;
+
 /** The address to count against. For IPv6 that is the /64, since one client holds all of it. */
-export function clientAddress({ ip = '' }: { ip?: string }): string {
+export function clientAddress(request: { ip?: string }): string {
+  const ip = (request.ip ?? '').replace(WITH_PORT, '$1$2');
   const unmapped = ip.replace(/^::ffff:/i, '');
   if (isIPv4(unmapped) || !isIPv6(ip)) return unmapped;
   const [head = [], tail = []] = ip.split('::').map((half) => half.split(':').filter(Boolean));

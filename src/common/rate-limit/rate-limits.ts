@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import type { ServerResponse } from 'node:http';
 import { HttpException, Injectable } from '@nestjs/common';
 import { RateLimiterMemory, RateLimiterRedis, RateLimiterRes } from 'rate-limiter-flexible';
 import { Settings } from '../lifecycle/index.js';
@@ -6,11 +7,11 @@ import { Metrics, type Tally } from '../observability/index.js';
 import { RedisConnections } from '../redis/index.js';
 import type { RateLimitRule } from './define-rate-limit.js';
 
-/** What Express's response and Fastify's reply have in common. */
-export interface HeaderSink {
+/** Express's response, which is Node's, or Fastify's reply, which holds it. */
+export type LimitedResponse = {
   header(name: string, value: string): unknown;
   getHeader(name: string): unknown;
-}
+} & (ServerResponse | { readonly raw: ServerResponse });
 
 interface Limiter {
   readonly shared: RateLimiterRedis;
@@ -32,20 +33,31 @@ export class RateLimits {
     this.enabled = settings.rateLimit;
   }
 
-  /** Counts one request for `key`, sets the `RateLimit` headers, and past the limit throws a 429. */
-  async enforce(rule: RateLimitRule, key: string | number, response: HeaderSink): Promise<void> {
+  /**
+   * Counts one request for `key`, sets the `RateLimit` headers, and past the limit throws a 429.
+   * A request that ends in a 503 is not counted, since its caller is told to try again.
+   */
+  async enforce(
+    rule: RateLimitRule,
+    key: string | number,
+    response: LimitedResponse,
+  ): Promise<void> {
     if (!this.enabled) return;
     const { shared, local, refusals } = this.limiterFor(rule);
     // The key may be a user's text, such as an email.
     const id = hash('sha1', String(key), 'base64url');
+    let giveBack = () => this.redis.cache.run(() => shared.reward(id));
     const usage = await this.redis.cache
       .run(() => shared.consume(id).catch(usageOf))
-      .catch(() => local.consume(id).catch(usageOf));
+      .catch(() => {
+        giveBack = () => local.reward(id);
+        return local.consume(id).catch(usageOf);
+      });
 
     const resetSeconds = Math.max(1, Math.ceil(usage.msBeforeNext / 1000));
     append(response, 'ratelimit-policy', `"${rule.name}";q=${rule.limit};w=${rule.windowSeconds}`);
     append(response, 'ratelimit', `"${rule.name}";r=${usage.remainingPoints};t=${resetSeconds}`);
-    if (usage.consumedPoints <= rule.limit) return;
+    if (usage.consumedPoints <= rule.limit) return ifUnavailable(response, usage, giveBack);
     refusals.add();
     response.header('retry-after', String(resetSeconds));
     throw new HttpException(`Too many requests. Try again in ${resetSeconds} s.`, 429);
@@ -78,7 +90,19 @@ function usageOf(rejection: unknown): RateLimiterRes {
   throw rejection;
 }
 
-function append(response: HeaderSink, name: string, item: string): void {
+function ifUnavailable(
+  response: LimitedResponse,
+  { msBeforeNext }: RateLimiterRes,
+  giveBack: () => Promise<unknown>,
+): void {
+  const raw = 'raw' in response ? response.raw : response;
+  const windowEnd = performance.now() + msBeforeNext;
+  raw.once('finish', () => {
+    if (raw.statusCode === 503 && performance.now() < windowEnd) giveBack().catch(() => {});
+  });
+}
+
+function append(response: LimitedResponse, name: string, item: string): void {
   const earlier = response.getHeader(name);
   response.header(name, typeof earlier === 'string' ? `${earlier}, ${item}` : item);
 }
