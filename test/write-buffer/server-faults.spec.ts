@@ -138,6 +138,26 @@ describe('Redis unfit to hold the only copy', () => {
     expect(await app.append(note(3))).toBe('pending');
   });
 
+  it('waits for the first append-only file', async () => {
+    const redis = await kept(startRedis({ durable: false }));
+    const set = (...settings) => redis.call('CONFIG', 'SET', ...settings);
+    const stallRewrites = (seconds) => set('rdb-key-save-delay', seconds * 1e6);
+    const app = await start({ redis });
+    await redis.call('SET', 'something', 'to write');
+
+    await stallRewrites(50);
+    await set('appendfsync', 'always', 'appendonly', 'yes');
+    await until(() => app.health().detail?.includes('is writing its append-only file'));
+    expect(await app.append(note(1))).toBe('stored');
+
+    // Turning it off ends the rewrite.
+    await set('appendonly', 'no');
+    await stallRewrites(0);
+    await set('appendonly', 'yes');
+    await app.untilHealth('up');
+    expect(await app.append(note(2))).toBe('pending');
+  });
+
   it('trusts a Redis with nothing until it has been examined since its restart', async () => {
     const redis = await kept(startRedis());
     const link = await kept(startLink(redis));

@@ -9,7 +9,7 @@ import {
   type ScriptArgument,
 } from '../redis/index.js';
 import { UnavailableError } from '../resilience/index.js';
-import { type Followers, followersOf, whyUnfit } from './fitness.js';
+import { type Followers, followersOf, hasAppendOnlyFile, whyUnfit } from './fitness.js';
 
 const PROBE_INTERVAL = '1s';
 const REPLICA_WAIT_MS = 500;
@@ -19,6 +19,7 @@ const LAG_PAUSE_MS = 2_000;
 interface Verdict {
   fault: string | undefined;
   followers?: Followers;
+  hasFile?: boolean;
   laggingUntil: number;
 }
 
@@ -113,10 +114,11 @@ export class DurableRedis {
     if (this.needsReplica) {
       verdict.followers = followersOf(info ?? '', verdict.followers, performance.now());
     }
+    const hasFile = (verdict.hasFile = hasAppendOnlyFile(info ?? '', verdict.hasFile ?? false));
     verdict.fault =
       info === undefined
         ? 'Redis needs to allow INFO'
-        : whyUnfit({ info, appendfsync: setting?.[1], followers: verdict.followers });
+        : whyUnfit({ info, hasFile, appendfsync: setting?.[1], followers: verdict.followers });
     this.verdicts.set(stream, verdict);
   }
 }

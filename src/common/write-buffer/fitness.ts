@@ -18,9 +18,16 @@ export function followersOf(info: string, before: Followers | undefined, now: nu
   return isOneMissed ? { ...before, online } : { online, expected: online, completeAt: now };
 }
 
+/** Redis reports the file as on while it is still writing the first, which a crash would lose. */
+export function hasAppendOnlyFile(info: string, hadOne: boolean): boolean {
+  const isWriting = /^aof_rewrite_(in_progress|scheduled):1/m.test(info);
+  return fieldOf(info, 'aof_enabled') === '1' && (hadOne || !isWriting);
+}
+
 export interface RedisFacts {
   /** The reply to INFO. */
   readonly info: string;
+  readonly hasFile: boolean;
   /** `undefined` where CONFIG is forbidden, as it is on most hosted services. */
   readonly appendfsync: string | undefined;
   /** `undefined` for a single server, which needs none. */
@@ -28,18 +35,27 @@ export interface RedisFacts {
 }
 
 /** Why a server must not hold the only copy of an accepted write, or `undefined` if it may. */
-export function whyUnfit({ info, appendfsync, followers }: RedisFacts): string | undefined {
-  const field = (name: string) => new RegExp(`^${name}:(\\S*)`, 'm').exec(info)?.[1] ?? '';
-  if (field('aof_enabled') !== '1') return 'Redis needs appendonly yes';
+export function whyUnfit({
+  info,
+  hasFile,
+  appendfsync,
+  followers,
+}: RedisFacts): string | undefined {
+  if (fieldOf(info, 'aof_enabled') !== '1') return 'Redis needs appendonly yes';
+  if (!hasFile) return 'Redis is writing its append-only file';
   // With everysec, Redis also puts off the write itself while a sync is slow: kill -9 loses it.
   if (appendfsync !== undefined && appendfsync !== 'always') {
     return 'Redis needs appendfsync always';
   }
   // The volatile policies evict only keys that expire, and none of the buffer's do.
-  if (!/^(noeviction|volatile-)/.test(field('maxmemory_policy'))) {
+  if (!/^(noeviction|volatile-)/.test(fieldOf(info, 'maxmemory_policy'))) {
     return 'Redis needs maxmemory-policy noeviction';
   }
   if (followers?.online === 0) return 'Redis needs a replica of each master';
   if (followers && followers.online < followers.expected) return 'A replica of Redis has just left';
   return undefined;
+}
+
+function fieldOf(info: string, name: string): string {
+  return new RegExp(`^${name}:(\\S*)`, 'm').exec(info)?.[1] ?? '';
 }
