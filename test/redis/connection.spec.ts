@@ -35,6 +35,17 @@ it('times out once on a silent server, then fails at once and holds nothing back
   expect(command).not.toHaveBeenCalled();
 });
 
+it('stays down, and does not fall back to database 0, if its database does not exist', async () => {
+  const address = { ...parseRedisUrl(servers.redis.url), db: 99 };
+  const connection = new RedisConnection(address, 'app', { add() {} }, true);
+  const events: string[] = [];
+  connection.client.on('ready', () => events.push('ready'));
+  connection.client.on('error', ({ message }) => events.push(message));
+  await until(() => events.length >= 2).finally(() => connection.close());
+  expect(events).not.toContain('ready');
+  expect(events[0]).toContain('DB index is out of range');
+});
+
 it('runs scripts across a SCRIPT FLUSH', async () => {
   expect(await redis.script(increment, ['flushed'])).toBe(1);
   await servers.redis.call('SCRIPT', 'FLUSH');

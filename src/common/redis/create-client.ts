@@ -51,7 +51,7 @@ export function createClient(address: RedisAddress, autoPipelining: boolean): Re
     return cluster;
   }
 
-  return new Redis({
+  const client = new Redis({
     ...node,
     db: address.db,
     enableOfflineQueue: false,
@@ -73,5 +73,9 @@ export function createClient(address: RedisAddress, autoPipelining: boolean): Re
           failoverDetector: true,
         }
       : nodes[0]),
+  });
+  // If the server has no such database, ioredis reports it and then goes on in database 0.
+  return client.on('error', (error: Error & { command?: { name: string } }) => {
+    if (error.command?.name === 'select') client.disconnect(true);
   });
 }
