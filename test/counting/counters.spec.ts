@@ -1,7 +1,8 @@
 import fs from 'node:fs';
+import { Writers } from '../../src/common/counting/writers.js';
 import { PeriodicTask } from '../../src/common/lifecycle/periodic-task.js';
-import { Calendar, Database, defineCounter, UnavailableError } from '../../src/index.js';
-import { useServers } from '../support/index.js';
+import { Calendar, Database, defineCounter, Health, UnavailableError } from '../../src/index.js';
+import { ROOT, until, useServers } from '../support/index.js';
 import { type Counting, firstKnown, startCounting, storedTotal, times } from './counting-app.js';
 
 const hits = defineCounter({ name: 'hits', ranked: true });
@@ -79,9 +80,29 @@ it('gives an error, and no count, while the disk is full', async () => {
     throw Object.assign(new Error('no space left on device'), { code: 'ENOSPC' });
   });
   await expect(a.counters.add(followers, 'disk')).rejects.toThrow(UnavailableError);
+  expect(a.app.get(Health).report().counters?.status).toBe('down');
   write.mockRestore();
   await a.counters.add(followers, 'disk');
   expect(await a.counters.total(followers, 'disk')).toBe(1);
+});
+
+it('gives no total while a log that was left behind cannot be taken over', async () => {
+  const { directory } = a.app.get(Writers);
+  const log = directory.create();
+  log.append({ add: [['followers  left', 7]] });
+  const write = jest.spyOn(fs, 'writeFileSync').mockImplementation(() => {
+    throw Object.assign(new Error('no space left on device'), { code: 'ENOSPC' });
+  });
+  directory.release(log);
+  await until(() => write.mock.calls.length > 0);
+  await expect(a.counters.total(followers, 'left')).rejects.toThrow(UnavailableError);
+  write.mockRestore();
+  await until(async () => (await a.counters.total(followers, 'left')) === 7);
+});
+
+it('refuses to start with a data folder that cannot be written', async () => {
+  const starting = startCounting({ ...servers, breakwater: { dataDir: `${ROOT}/package.json` } });
+  await expect(starting).rejects.toThrow('Set DATA_DIR');
 });
 
 it('ranks today apart from all time, and lets old days go', async () => {

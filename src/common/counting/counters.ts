@@ -20,8 +20,6 @@ export interface TopOptions {
 
 const MAX_KEYS = 1_000;
 const MAX_AMOUNT = 1e9;
-/** An instance whose own increments have waited this long knows that the totals are too low. */
-const MAX_LAG_MS = 5_000;
 
 /**
  * Totals that take any rate of increments and lose none that they acknowledged. A read that
@@ -125,7 +123,7 @@ export class Counters {
 
   private reads(): RedisReads {
     this.flusher.start();
-    if (this.writers.lagMs > MAX_LAG_MS) throw totalsUnknown();
+    if (this.writers.isBehind) throw totalsUnknown();
     return this.redis;
   }
 }

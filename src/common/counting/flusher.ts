@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { type PeriodicTask, PeriodicTasks, Shutdown, UnsettledWork } from '../lifecycle/index.js';
-import { Metrics } from '../observability/index.js';
+import { Health, Metrics } from '../observability/index.js';
 import { RedisConnections } from '../redis/index.js';
 import { ENTRIES_PER_CHECKPOINT } from './checkpoints.js';
 import { isAnyCounterDefined } from './counter.js';
+import { Intake } from './intake.js';
 import { totalsUnknown } from './store/redis-reads.js';
 import type { Writer } from './writer.js';
 import { Writers } from './writers.js';
@@ -32,14 +33,17 @@ export class Flusher implements OnApplicationBootstrap {
     private readonly unsettled: UnsettledWork,
     private readonly metrics: Metrics,
     private readonly redis: RedisConnections,
+    private readonly intake: Intake,
+    private readonly health: Health,
   ) {}
 
   /** Holds up the start briefly, so that what a crashed run acknowledged is in the first answer. */
   async onApplicationBootstrap(): Promise<void> {
     if (!isAnyCounterDefined()) return;
+    const { directory } = this.writers;
+    directory.assertWritable();
     const { tend, flush, checkpoint } = this.start();
     await tend.runNow();
-    const { directory } = this.writers;
     const atStart = directory.list();
     const isAnyInDoubt = () =>
       [...directory.list()].some(([folder, touchedAt]) => atStart.get(folder) === touchedAt);
@@ -136,7 +140,10 @@ export class Flusher implements OnApplicationBootstrap {
   }
 
   private measure(): void {
-    const { metrics, writers } = this;
+    const { metrics, writers, intake } = this;
+    this.health.register('counters', () => ({
+      status: writers.isBehind || intake.isFailing ? 'down' : 'up',
+    }));
     metrics.gauge(
       {
         name: 'counter_flush_lag_seconds',

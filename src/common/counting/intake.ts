@@ -21,6 +21,10 @@ export class Intake {
     shutdown.on('close', () => (this.isClosed = true));
   }
 
+  get isFailing(): boolean {
+    return this.outage.active;
+  }
+
   /** Resolves, to the writer that has it, once the increment is in the log. */
   add(cell: string, amount: number, visitor?: string): Promise<Writer> {
     const { own } = this.writers;

@@ -4,9 +4,14 @@ import { Database } from '../database/index.js';
 import { Settings } from '../lifecycle/index.js';
 import { Checkpoints } from './checkpoints.js';
 import type { CounterLog } from './log/counter-log.js';
-import { LogDirectory } from './log/log-directory.js';
+import { ABANDONED_AFTER_MS, LogDirectory } from './log/log-directory.js';
 import { RedisFlushes } from './store/redis-flushes.js';
 import { Writer } from './writer.js';
+
+/** An instance whose own increments have waited this long knows that the totals are too low. */
+const MAX_LAG_MS = 5_000;
+/** A log that could not be adopted is tried again once it looks abandoned again. */
+const DOUBT_MS = ABANDONED_AFTER_MS + 1_000;
 
 /** The writers that this instance runs: its own, and those that it has adopted until they are done. */
 @Injectable()
@@ -15,6 +20,7 @@ export class Writers {
   own: Writer | undefined;
   readonly directory: LogDirectory;
   private readonly running = new Set<Writer>();
+  private inDoubtUntil = 0;
 
   constructor(
     settings: Settings,
@@ -38,6 +44,11 @@ export class Writers {
     return Math.max(0, performance.now() - since);
   }
 
+  /** Whether Redis lacks increments for too long, or may lack those of a log that cannot be read. */
+  get isBehind(): boolean {
+    return this.lagMs > MAX_LAG_MS || performance.now() < this.inDoubtUntil;
+  }
+
   /** The own writer: a new one if this process stood still for so long that its log was adopted. */
   current(): Writer {
     if (this.own?.log.isHeld) return this.own;
@@ -52,13 +63,18 @@ export class Writers {
       if (writer.log.isHeld) this.directory.touch(writer.log.folder);
       else this.drop(writer);
     }
-    this.current();
-    const before = this.running.size;
-    for (const folder of this.directory.abandoned()) {
-      const log = this.directory.adopt(folder);
-      if (log) this.run(log);
+    try {
+      this.current();
+      const before = this.running.size;
+      for (const folder of this.directory.abandoned()) {
+        const log = this.directory.adopt(folder);
+        if (log) this.run(log);
+      }
+      return this.running.size > before;
+    } catch (error) {
+      this.inDoubtUntil = performance.now() + DOUBT_MS;
+      throw error;
     }
-    return this.running.size > before;
   }
 
   flush(): Promise<void> {

@@ -5,7 +5,7 @@ import { CounterLog } from './counter-log.js';
 
 /** `writer.claim.v1`, where the last part is the version of the log's format. */
 const FOLDER = /^[\da-f]{16}\.[\da-f]{16}\.v1$/;
-const ABANDONED_AFTER_MS = 3_000;
+export const ABANDONED_AFTER_MS = 3_000;
 
 export const randomId = (): string => randomBytes(8).toString('hex');
 
@@ -17,6 +17,16 @@ export const writerOf = (folder: string): string => basename(folder).slice(0, 16
  */
 export class LogDirectory {
   constructor(private readonly path: string) {}
+
+  assertWritable(): void {
+    try {
+      fs.mkdirSync(this.path, { recursive: true });
+      fs.accessSync(this.path, fs.constants.W_OK);
+    } catch (cause) {
+      const advice = 'Set DATA_DIR, or the dataDir option, to a folder that can be written.';
+      throw new Error(`The counter log cannot be kept in ${this.path}. ${advice}`, { cause });
+    }
+  }
 
   create(): CounterLog {
     const folder = this.newFolder(randomId());

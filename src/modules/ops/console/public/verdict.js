@@ -5,6 +5,7 @@ const CONSEQUENCES = {
   redis: 'Reads and reservations go straight to MySQL.',
   cache: 'Nothing is kept in memory, so reads go to MySQL.',
   binlog: 'What other programs write to MySQL is not being evicted.',
+  counters: 'Views may be refused, and their totals cannot be read.',
 };
 
 const SLOW_SECONDS = 10;
