@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
 import {
   createShoppers,
   type Instance,
@@ -96,6 +98,7 @@ describe('bad input', () => {
     ['/v1/users', 'status', { ...valid, status: 'active' }],
     ['/v1/users', 'email', ''],
     ['/v1/users', 'body', '{"email": '],
+    ['/v1/users', 'body', Buffer.from(JSON.stringify({ ...valid, nickname: 'Jörg' }), 'latin1')],
     ['/v1/users', 'body', '['.repeat(50_000) + ']'.repeat(50_000)],
     ['/v1/sessions', 'email', { email: { not: null }, password: PASSWORD }],
     ['/v1/admin/users', 'users', { users: [] }],
@@ -120,6 +123,20 @@ describe('bad input', () => {
       const { body } = await a.api.admin.get(path);
       expect(body).toMatchObject({ status: 400, errors: [{ field: 'id' }] });
     }
+  });
+
+  it.each([
+    ['a space in its URL', '/v1/stock?productIds=1, 2', 400, 'invalid_request'],
+    ['too long a URL', `/v1/stock?productIds=${'1,'.repeat(17_000)}`, 431, 'headers_too_large'],
+  ])('gets a problem, and a log line, for %s', async (_, url, status, code) => {
+    const socket = connect(a.port, '127.0.0.1').on('error', () => {});
+    socket.write(`GET ${url} HTTP/1.1\r\nHost: shop\r\n\r\n`);
+    const [answer] = await once(socket.setEncoding('utf8'), 'data');
+    socket.destroy();
+    const [head, body] = answer.split('\r\n\r\n');
+    expect(head).toContain('application/problem+json');
+    expect(JSON.parse(body)).toMatchObject({ status, code });
+    await until(() => a.logs.includes(`"${JSON.parse(body).requestId}"`));
   });
 
   it('gets a 413 past 1 MiB', async () => {
@@ -189,6 +206,16 @@ it('without MySQL, says 503 for what it cannot know, and serves the sessions it 
 
   mysqlLink.heal();
   await until(async () => (await write(unknown.token)).status === 201);
+});
+
+it('spends none of an allowance on requests that got a 503', async () => {
+  const { email } = (await signUp(a.api)).body;
+  const attempt = () => signIn(b.api, email, PASSWORD, from(5));
+  mysqlLink.cut();
+  expect(await tally(30, attempt)).toEqual({ 503: 30 });
+  mysqlLink.heal();
+  const answered = () => attempt().then(({ status }) => status !== 503 && status);
+  expect(await until(answered)).toBe(201);
 });
 
 it('keeps users signed in when Redis is wiped', async () => {

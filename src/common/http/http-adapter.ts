@@ -1,16 +1,18 @@
 import { randomUUID } from 'node:crypto';
+import type { Socket } from 'node:net';
 import type { INestApplication } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyReply, RouteOptions } from 'fastify';
 import { Metrics } from '../observability/index.js';
 import { Callers } from '../resilience/index.js';
-import { serveTogether } from './serve-together.js';
+import { refuseUnreadable } from './client-error.js';
 import { withDeadline } from './deadline.js';
 import { addEtag } from './etag.js';
 import { acceptOnlyJson } from './json-parser.js';
 import { OneWriteResponse } from './one-write-response.js';
 import { requestMetrics } from './request-metrics.js';
 import { sendProblem } from './send-problem.js';
+import { serveTogether } from './serve-together.js';
 import type { LeanMark } from './shortcuts/lean-route.decorator.js';
 import type { ShortcutMark } from './shortcuts/shortcut.decorator.js';
 import { Shortcuts } from './shortcuts/shortcuts.js';
@@ -44,6 +46,8 @@ const CORS = {
     ...['RateLimit-Policy', 'Retry-After', 'Server-Timing', 'X-Request-Id'],
   ],
   maxAge: 7_200,
+  // Or an OPTIONS that is no preflight would be refused in plain text.
+  strictPreflight: false,
 };
 
 /** Fastify with the API's conventions, kept in hooks because Nest's global ones cost far more. */
@@ -51,6 +55,7 @@ export class HttpAdapter extends FastifyAdapter {
   constructor({ corsOrigins, trustProxy }: HttpOptions) {
     const instanceId = randomUUID().slice(0, 8);
     let requests = 0;
+    const nextId = () => `${instanceId}-${(++requests).toString(36)}`;
     super({
       bodyLimit: 1024 * 1024,
       http: {
@@ -60,7 +65,9 @@ export class HttpAdapter extends FastifyAdapter {
       },
       requestTimeout: 15_000,
       trustProxy: trustProxy.length > 0 && [...trustProxy],
-      genReqId: () => `${instanceId}-${(++requests).toString(36)}`,
+      genReqId: nextId,
+      clientErrorHandler: (error: Error, socket: Socket) =>
+        refuseUnreadable(error, socket, nextId()),
       frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) =>
         sendProblem(reply, error),
       // A request that arrives on an open connection during shutdown is still served.

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import type { FastifyInstance } from 'fastify';
 import { Problem } from './problem.js';
 
@@ -9,10 +10,13 @@ export function acceptOnlyJson(fastify: FastifyInstance): void {
   const invalid = (message: string) => Problem.invalid({ field: 'body', message });
 
   fastify.removeAllContentTypeParsers();
-  fastify.addContentTypeParser<string>(
+  fastify.addContentTypeParser<Buffer>(
     ['application/json', 'application/merge-patch+json'],
-    { parseAs: 'string' },
-    (request, body, done) => {
+    { parseAs: 'buffer' },
+    (request, bytes, done) => {
+      // Decoding would turn each stray byte into one and the same character.
+      if (!isUtf8(bytes)) return done(invalid('Is not UTF-8'));
+      const body = bytes.toString();
       if (body.trim() === '') return done(null);
       void parse(request, body, (error, value: unknown) => {
         if (error) done(invalid('Is not valid JSON'));

@@ -8,6 +8,9 @@ import { toProblem } from './to-problem.js';
 
 export const PROBLEM_JSON = 'application/problem+json; charset=utf-8';
 
+/** One that could not be read has only an id. */
+type LoggedRequest = Pick<FastifyRequest, 'id'> & Partial<FastifyRequest>;
+
 const INTERNAL_ERROR = new Problem(500, 'internal_error', 'Something went wrong on our side.');
 
 const logger = new Logger('Http');
@@ -87,7 +90,7 @@ function logBug(request: FastifyRequest, error: unknown): void {
   logger.error({ ...lineOf(request, INTERNAL_ERROR), message: describeError(error), stack });
 }
 
-function logRefusal(request: FastifyRequest, problem: Problem, error: unknown): void {
+export function logRefusal(request: LoggedRequest, problem: Problem, error: unknown): void {
   const line = { ...lineOf(request, problem), message: 'Request refused' };
   const isUnavailable = line.status === 503;
   const allowed = isUnavailable
@@ -101,7 +104,7 @@ function logRefusal(request: FastifyRequest, problem: Problem, error: unknown): 
 }
 
 /** The route's pattern and the problem's code, since a URL or a detail holds the client's text. */
-function lineOf({ id: requestId, method, routeOptions }: FastifyRequest, problem: Problem) {
+function lineOf({ id: requestId, method, routeOptions }: LoggedRequest, problem: Problem) {
   const status = problem.getStatus();
-  return { requestId, method, route: routeOptions.url, status, code: problem.code };
+  return { requestId, method, route: routeOptions?.url, status, code: problem.code };
 }
