@@ -63,6 +63,17 @@ describe('confirming', () => {
     });
   });
 
+  it('takes the payment of a buyer who has been erased, and none of its metadata', async () => {
+    const held = await hold(either(0), ada, await createProduct(either(0)));
+    await either(1).admin.post(`/v1/admin/users/${ada.id}/erase`);
+    const payment = { paymentRef: 'pay_1', metadata: { address: '1 Quay Street' } };
+    const confirmed = { status: 'confirmed', paymentRef: 'pay_1', metadata: null };
+    expect((await amend(either(0), held, 'confirm', payment)).body).toMatchObject(confirmed);
+    expect((await either(1).admin.get(`/v1/admin/orders/${held.id}`)).body).toMatchObject(
+      confirmed,
+    );
+  });
+
   it('refuses an order that is cancelled or unknown, and bad input by name', async () => {
     const { api } = fleet.a;
     const held = await hold(api, ada, await createProduct(api));

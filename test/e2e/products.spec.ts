@@ -234,6 +234,18 @@ describe('stock', () => {
     expect((await hold(a.api, shopper, { id })).totalCents).toBe(700);
   });
 
+  it('refuses a new product the id, and so the stock, of an earlier one', async () => {
+    const { a, mysql } = fleet;
+    const { id } = await createProduct(a.api);
+    await mysql.query('INSERT INTO stock (product_id) VALUES (?)', [id + 1]);
+    const answer = await a.api.admin.post('/v1/admin/products', {
+      body: { name: 'Oar', priceCents: 1 },
+    });
+    await mysql.query('DELETE FROM stock WHERE product_id = ?', [id + 1]);
+    expect(outcome(answer)).toBe('409 product_id_reused');
+    expect(await mysql.query('SELECT id FROM products WHERE id > ?', [id])).toEqual([]);
+  });
+
   it('answers in the order asked, and names what does not exist', async () => {
     const { api } = fleet.a;
     const [one, two] = [await createProduct(api, { stock: 0 }), await createProduct(api)];

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { Repository } from 'typeorm';
-import { Database, MayLag } from '../../common/database/index.js';
+import { Database, isDuplicateKey, MayLag } from '../../common/database/index.js';
 import { newestFirst, type Page, type PageQuery, toPage } from '../../common/http/index.js';
 import { AdjustmentEntity } from './adjustment.entity.js';
 import type { Adjustment, NewAdjustment, StockLevels } from './stock.schemas.js';
@@ -47,6 +47,17 @@ export class StockLedger {
       [productId],
     );
     return levels ?? NO_STOCK;
+  }
+
+  /** Makes a new product's row, and locks it. False if an earlier product with that id left one. */
+  async open(productId: number): Promise<boolean> {
+    try {
+      await this.database.execute('INSERT INTO stock (product_id) VALUES (?)', [productId]);
+      return true;
+    } catch (error) {
+      if (isDuplicateKey(error)) return false;
+      throw error;
+    }
   }
 
   /** For a product that was inserted in plain SQL, this makes the row. */

@@ -31,7 +31,12 @@ export class StockService {
   @Transactional()
   async createProduct({ stock, ...fields }: StockedProduct): Promise<Product> {
     const product = await this.products.create(fields);
-    await this.ledger.lockOrCreate(product.id);
+    if (!(await this.ledger.open(product.id))) {
+      const detail =
+        `The id ${product.id} still has an earlier product's stock, as after a TRUNCATE. Raise the ` +
+        'AUTO_INCREMENT of the table products above every product_id in the table stock.';
+      throw new Problem(409, 'product_id_reused', detail);
+    }
     if (stock > 0)
       await this.ledger.adjust(product.id, [{ delta: stock, reason: 'Initial stock' }]);
     return product;

@@ -4,7 +4,7 @@ import { Database, Transactional } from '../../../common/database/index.js';
 import { found } from '../../../common/http/index.js';
 import { groupBy } from '../../../common/lists/index.js';
 import { type LedgerEntry, type Movement, StockLedger } from '../../stock/index.js';
-import { OnUserErased } from '../../users/index.js';
+import { OnUserErased, UsersService } from '../../users/index.js';
 import type { OrderChange } from '../changes/order-change.js';
 import { OrderChanges } from '../changes/order-changes.js';
 import { AMENDABLE_COLUMNS, type OrderPatch, type OrderRow, toOrder } from '../order-row.js';
@@ -40,6 +40,7 @@ export class Amendments {
     private readonly database: Database,
     private readonly stock: StockLedger,
     private readonly changes: OrderChanges,
+    private readonly users: UsersService,
   ) {}
 
   /** Gives the order as the action left it, or throws the refusal. */
@@ -81,6 +82,7 @@ export class Amendments {
       [amendments.map(({ orderId }) => Number(orderId))],
     );
     const orders = new Map(rows.map((row) => [row.id, toOrder(row)]));
+    const erased = await this.lockBuyersWhoGetMetadata(amendments, orders);
     const outcomes = new Map<Amendment, Outcome>();
     const patches = new Map<string, OrderPatch>();
     const movements: Movement[] = [];
@@ -90,7 +92,9 @@ export class Amendments {
       const before = orders.get(amendment.orderId);
       if (!before) continue;
       const { now } = rows[0]!;
-      const { change, refusal } = transition(before, amendment.action, now);
+      // The payment stands, but an erased buyer's address is not stored again.
+      const withheld = erased.has(before.userId) && { metadata: null };
+      const { change, refusal } = transition(before, { ...amendment.action, ...withheld }, now);
       const order = { ...before, ...change?.patch };
       outcomes.set(amendment, { order, change, refusal });
       if (!change) continue;
@@ -112,6 +116,15 @@ export class Amendments {
     }
     await this.changes.publish(changes);
     return outcomes;
+  }
+
+  /** Holds their erasure off until the commit, and gives those who have been erased already. */
+  private async lockBuyersWhoGetMetadata(amendments: Amendment[], orders: Map<string, Order>) {
+    const buyerIds = amendments
+      .filter(({ action }) => action.kind === 'confirm' && action.metadata != null)
+      .flatMap(({ orderId }) => orders.get(orderId)?.userId ?? []);
+    const buyers = buyerIds.length > 0 ? await this.users.lockCredentials(buyerIds) : undefined;
+    return new Set(buyerIds.filter((id) => buyers?.get(id)?.status === 'erased'));
   }
 
   @Batched({ partition: (amendment: Amendment) => amendment.productId, concurrency: 1 })
