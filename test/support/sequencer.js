@@ -16,7 +16,7 @@ const FIRST = [
   'test/operation/failover.spec.ts',
   'test/package/installed.spec.ts',
   'test/write-buffer/instance-faults.spec.ts',
-  'test/cache/sign-out.spec.ts',
+  'test/cache/shop.spec.ts',
   'test/counting/crashes.spec.ts',
   'test/orders/million.spec.ts',
 ];
