@@ -28,9 +28,12 @@ import { Transactions } from './transactions.js';
         ...parts: ConstructorParameters<typeof Database>
       ) {
         const types = [...modules.values()].map(({ metatype }) => metatype);
-        const [dataSource] = parts;
+        const [dataSource, , { primaryBreaker }] = parts;
         closeLast(dataSource, shutdown);
-        await onceReachable("Checking MySQL's settings", () => checkServer(dataSource));
+        await onceReachable('Checking MySQL', async () => {
+          await primaryBreaker.identifyServer();
+          await checkServer(dataSource);
+        });
         await onceReachable('Migrating', () => migrate(dataSource.options, migrationsOf(types)));
         return new Database(...parts);
       },

@@ -2,6 +2,7 @@ import type { ConnectionOptions, RowDataPacket } from 'mysql2';
 import { withTimeout } from '../lifecycle/index.js';
 import { Outage } from '../observability/index.js';
 import { ConnectionPool, sever } from './connection-pool.js';
+import { mysqlUnavailable } from './errors.js';
 
 const PING_TIMEOUT_MS = 2_000;
 const PING = 'SELECT @@server_id AS id, @@read_only AS server, @@innodb_read_only AS engine';
@@ -41,6 +42,11 @@ export class MysqlBreaker {
     this.listeners[event].push(listener);
   }
 
+  /** Call before the first connection, or a switchover ahead of the first probe would be missed. */
+  async identifyServer(): Promise<void> {
+    this.lastServer = await this.ping().catch((error) => Promise.reject(mysqlUnavailable(error)));
+  }
+
   async probe(): Promise<void> {
     const started = performance.now();
     try {
@@ -49,7 +55,7 @@ export class MysqlBreaker {
         if (performance.now() - started < PING_TIMEOUT_MS / 2) return this.ping();
         throw error;
       });
-      const isNew = server !== READ_ONLY && server !== (this.lastServer ?? server);
+      const isNew = server !== READ_ONLY && server !== this.lastServer;
       this.lastServer = server;
       this.outage.end();
       if (isNew && this.role === 'primary') this.tell('switchover');
