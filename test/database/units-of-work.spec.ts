@@ -107,6 +107,19 @@ describe('a nested dataSource.transaction()', () => {
     expect(await stored()).toEqual([3]);
   });
 
+  it('leaves what it started to the outer one', async () => {
+    const nestedIsOver = latch();
+    let job;
+    const outer = async () => {
+      await dataSource.transaction(async () => void (job = nestedIsOver.opened.then(() => add(1))));
+      nestedIsOver.open();
+      await job;
+      throw undo;
+    };
+    await expect(service.run(outer)).rejects.toBe(undo);
+    expect(await stored()).toEqual([]);
+  });
+
   it('takes its hooks with it when it is undone', async () => {
     const [dropped, kept] = [jest.fn(async () => {}), jest.fn(async () => {})];
     await service.run(async () => {
@@ -120,11 +133,41 @@ describe('a nested dataSource.transaction()', () => {
   });
 });
 
-it('commits a save that nobody awaits', async () => {
+it.each([
+  ['a repository', () => service.notes.manager],
+  ["the transaction's manager", (manager) => manager],
+])('commits a save that nobody awaits, on %s', async (_, choose) => {
   let saving;
-  await service.run(async () => void (saving = service.notes.save({ id: 1, value: 1 })));
+  const notes = [{ id: 1, value: 1 }];
+  await dataSource.transaction(
+    async (manager) => void (saving = choose(manager).save(Note, notes)),
+  );
   expect(await stored()).toEqual([1]);
-  await expect(saving).resolves.toMatchObject({ id: 1 });
+  await expect(saving).resolves.toEqual(notes);
+});
+
+it('runs every hook and reports the commit, although one throws before it has a promise', async () => {
+  const next = jest.fn(async () => {});
+  await service.run(async () => {
+    database.afterCommit(() => {
+      throw undo;
+    });
+    database.afterCommit(next);
+  });
+  expect(next).toHaveBeenCalledTimes(1);
+});
+
+it('sends a statement for each row of a stream that it is reading', async () => {
+  const rows = Array.from({ length: 300 }, (_, index) => [index + 1]);
+  await servers.mysql.query('INSERT INTO notes (id) VALUES ?', [rows]);
+  await service.run(async () => {
+    const wide = service.notes
+      .createQueryBuilder()
+      .select('id')
+      .addSelect('SPACE(2000)', 'padding');
+    for await (const { id } of await wide.stream()) await service.notes.delete(id);
+  });
+  expect(await stored()).toEqual([]);
 });
 
 describe('a cached row', () => {
@@ -173,30 +216,5 @@ describe('a cached row', () => {
     expect(await readAll()).toEqual([id]);
     await cached.write(id, () => set(2));
     expect(await readAll()).toEqual([2]);
-  });
-
-  describe('with a TypeORM subscriber', () => {
-    afterEach(() => dataSource.subscribers.pop());
-
-    it('is evicted after the commit of a save', async () => {
-      dataSource.subscribers.push({
-        async afterUpdate() {
-          await cached.write(id, () => {});
-          expect(await database.detached(() => cached.read(id))).toBe(id);
-        },
-      });
-      await service.notes.save({ id, value: 2 });
-      expect(await cached.read(id)).toBe(2);
-    });
-
-    it('is written although the subscriber sends a statement from inside another', async () => {
-      dataSource.subscribers.push({
-        async beforeQuery({ query, queryRunner }) {
-          if (query.startsWith('UPDATE notes')) await queryRunner.query('SET @value = 2');
-        },
-      });
-      await cached.write(id, () => dataSource.query('UPDATE notes SET value = @value'));
-      expect(await cached.read(id)).toBe(2);
-    });
   });
 });

@@ -1,18 +1,17 @@
 // Makes a data source, and every manager and repository of it that has no query runner of its own,
 // use the transaction in scope. It rests on TypeORM's internals, which test/database pins down.
-import { type DataSource, EntityManager, type QueryRunner, type SaveOptions } from 'typeorm';
-import type { Isolation, ManagerWork, Place } from './transaction.js';
+import { type DataSource, EntityManager, type QueryRunner } from 'typeorm';
+import { type Isolation, type ManagerWork, PERSISTING, type Place } from './transaction.js';
 
 export interface Joinable {
   readonly current: Place | undefined;
   begin(isolation: Isolation, work: ManagerWork): Promise<unknown>;
+  persist(work: ManagerWork): Promise<unknown>;
   detached<T>(work: () => T): T;
 }
 
 type Method = (...args: unknown[]) => unknown;
-
-/** These load, write and tell subscribers in several steps, in a transaction of their own. */
-const PERSISTING = ['save', 'remove', 'softRemove', 'recover'] as const;
+type Persist = (...args: unknown[]) => Promise<unknown>;
 
 const joined = new WeakMap<DataSource, Joinable>();
 let managersCanJoin = false;
@@ -56,23 +55,25 @@ function letManagersJoin(): void {
 
   around('transaction', (_, transactions, [first, second]) => {
     const [isolation, work] = typeof first === 'function' ? [undefined, first] : [first, second];
-    return (
-      transactions.current?.transaction.nest(work as ManagerWork) ??
-      transactions.begin(isolation as Isolation, work as ManagerWork)
-    );
+    const { current } = transactions;
+    return current
+      ? current.transaction.nest(work as ManagerWork, current.unit)
+      : transactions.begin(isolation as Isolation, work as ManagerWork);
   });
 
   for (const name of PERSISTING) {
-    around(name, (original, transactions, [, ...rest], { subscribers }) => {
-      const persist = original as () => Promise<unknown>;
-      if (transactions.current) return transactions.current.unit.include(persist);
-      // A subscriber that evicts must join that transaction, or it would evict before the commit.
-      const wantsNone = (rest.at(-1) as SaveOptions | undefined)?.transaction === false;
-      return subscribers.length === 0 || wantsNone
-        ? persist()
-        : transactions.begin(undefined, persist);
+    around(name, (original, transactions, args, dataSource) => {
+      const call = original as () => Promise<unknown>;
+      if (transactions.current) return transactions.current.unit.include(call);
+      if (!hasListeners(dataSource)) return call();
+      return transactions.persist((manager) => (manager[name] as Persist).apply(manager, args));
     });
   }
+}
+
+/** With none, no code of the app's runs inside a `save`. */
+function hasListeners({ subscribers, entityMetadatas }: DataSource): boolean {
+  return subscribers.length > 0 || entityMetadatas.some(({ listeners }) => listeners.length > 0);
 }
 
 function runnerOf(transactions: Joinable | undefined): QueryRunner | undefined {

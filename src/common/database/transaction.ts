@@ -1,7 +1,7 @@
 import type { EntityManager, QueryRunner } from 'typeorm';
-import { Scope } from '../lifecycle/index.js';
+import type { Scope } from '../lifecycle/index.js';
 import { isDeadlock } from './errors.js';
-import { Turns } from './turns.js';
+import { StatementQueue } from './statement-queue.js';
 import { UnitOfWork } from './unit-of-work.js';
 
 export type Isolation = Parameters<QueryRunner['startTransaction']>[0];
@@ -13,49 +13,50 @@ export interface Place {
   readonly unit: UnitOfWork;
 }
 
-type Query = (sql: string, ...rest: unknown[]) => Promise<unknown>;
+/** A manager's methods that load, write and tell subscribers in several steps. */
+export const PERSISTING = ['save', 'remove', 'softRemove', 'recover'] as const;
 
-/** One outermost transaction, and all that is sent on its connection. */
+type Call = (...args: unknown[]) => Promise<unknown>;
+
+/** Watches over the first transaction on a query runner, whoever starts and ends it. */
 export class Transaction {
   readonly outermost = new UnitOfWork();
-  /**
-   * A deadlock ends the transaction on the server, and a statement that the driver had queued
-   * behind it would commit alone. So each is handed over only once the last has been answered.
-   */
-  private readonly statements = new Turns();
-  private readonly inStatement = new Scope<true>();
-  private readonly query: Query;
+  /** COMMIT has been sent, and the server has not said that it undid the transaction instead. */
+  mayHaveCommitted = false;
+  private isRolledBack = false;
+  private readonly statements: StatementQueue;
+  private readonly query: Call;
 
   constructor(
     readonly runner: QueryRunner,
     private readonly scope: Scope<Place>,
   ) {
-    this.query = runner.query.bind(runner) as Query;
+    this.statements = new StatementQueue(runner);
+    this.query = runner.query.bind(runner) as Call;
     runner.query = ((sql: string, ...rest: unknown[]) =>
-      this.send(this.currentUnit, sql, ...rest)) as QueryRunner['query'];
-    runner.manager.transaction = ((first: Isolation | ManagerWork, second: ManagerWork) =>
-      this.nest(typeof first === 'function' ? first : second)) as EntityManager['transaction'];
+      this.intercept(sql, rest)) as QueryRunner['query'];
+    this.whileOpen('transaction', (unit, _, args) => this.nest(args.at(-1) as ManagerWork, unit));
+    for (const name of PERSISTING) this.whileOpen(name, (unit, call) => unit.include(call));
   }
 
-  run<T>(work: () => Promise<T>, unit = this.outermost): Promise<T> {
-    return this.scope.run({ transaction: this, unit }, () => unit.run(work));
+  get isOpen(): boolean {
+    return this.runner.isTransactionActive && this.outermost.open !== undefined;
+  }
+
+  enter<T>(work: () => Promise<T>, unit = this.outermost): Promise<T> {
+    return this.scope.runNested({ transaction: this, unit }, work);
   }
 
   /** Runs `work` in a savepoint, so that its failure undoes only what it wrote. */
-  async nest(work: ManagerWork): Promise<unknown> {
-    const parent = this.currentUnit;
-    if (parent.isComplete) throw new Error('This manager belongs to a transaction that has ended.');
+  nest(work: ManagerWork, parent: UnitOfWork): Promise<unknown> {
     return parent.include(() => parent.savepoints.take(() => this.inSavepoint(parent, work)));
   }
 
   async rollBack(): Promise<void> {
-    this.outermost.fail();
+    await this.runner.rollbackTransaction().catch(() => {});
     // TypeORM goes back only to the last savepoint that was made through the runner. If the plain
-    // statement fails as well, the connection is gone and the server rolls back by itself.
-    await this.runner
-      .rollbackTransaction()
-      .catch(() => this.runner.query('ROLLBACK'))
-      .catch(() => {});
+    // statement fails, the connection is gone and the server rolls back by itself.
+    if (!this.isRolledBack) await this.runner.query('ROLLBACK').catch(() => {});
   }
 
   /** After any statement that still waits, which must not reach the connection's next user. */
@@ -63,9 +64,22 @@ export class Transaction {
     return this.statements.take(() => this.runner.release());
   }
 
-  private get currentUnit(): UnitOfWork {
+  /** The unit of the work in hand, unless that runs outside this transaction's scope. */
+  private get unitInScope(): UnitOfWork | undefined {
     const place = this.scope.current;
-    return place?.transaction === this && !place.unit.isComplete ? place.unit : this.outermost;
+    return place?.transaction === this ? place.unit.open : undefined;
+  }
+
+  private whileOpen(
+    name: keyof EntityManager,
+    replacement: (unit: UnitOfWork, call: () => Promise<unknown>, args: unknown[]) => unknown,
+  ): void {
+    const { manager } = this.runner;
+    const method = Reflect.get(manager, name) as Call;
+    Reflect.set(manager, name, (...args: unknown[]) => {
+      const call = () => method.apply(manager, args);
+      return this.isOpen ? replacement(this.unitInScope ?? this.outermost, call, args) : call();
+    });
   }
 
   /** Not TypeORM's savepoints, whose count of depth turns the COMMIT into a RELEASE if one is open. */
@@ -76,7 +90,11 @@ export class Transaction {
     const outsideBefore = unit.statementsOutside;
     await opening;
     try {
-      return await this.run(() => work(this.runner.manager), unit);
+      return await this.enter(async () => {
+        const result = await work(this.runner.manager);
+        await unit.complete();
+        return result;
+      }, unit);
     } catch (error) {
       unit.fail();
       if (parent.failure) throw error;
@@ -86,21 +104,34 @@ export class Transaction {
     }
   }
 
-  private send(unit: UnitOfWork, sql: string, ...rest: unknown[]): Promise<unknown> {
+  private async intercept(sql: string, rest: unknown[]): Promise<unknown> {
+    const { unitInScope, outermost } = this;
+    const plain = () => this.statements.take(() => this.query(sql, ...rest));
+    if (sql === 'ROLLBACK') {
+      outermost.fail();
+      this.isRolledBack = true;
+      return plain();
+    }
+    // Such as a subscriber to the commit or the rollback, whose statements stand alone.
+    if (!unitInScope && (this.mayHaveCommitted || this.isRolledBack)) return plain();
+    if (sql === 'COMMIT') await outermost.complete();
+    return this.send(unitInScope ?? outermost, sql, rest);
+  }
+
+  private send(unit: UnitOfWork, sql: string, rest: unknown[] = []): Promise<unknown> {
     unit.statements++;
-    const send = async () => {
-      if (unit.failure && sql !== 'ROLLBACK') throw unit.failure;
+    return this.statements.take(async () => {
+      if (unit.failure) throw unit.failure;
+      if (sql === 'COMMIT') this.mayHaveCommitted = true;
       try {
         return await this.query(sql, ...rest);
       } catch (error) {
-        if (isDeadlock(error)) this.outermost.fail(error as Error);
+        if (!isDeadlock(error)) throw error;
+        this.outermost.fail(error as Error);
+        if (sql === 'COMMIT') this.mayHaveCommitted = false;
         throw error;
       }
-    };
-    if (this.runner.dataSource.subscribers.length === 0) return this.statements.take(send);
-    // A statement waits for its subscribers, so one of theirs must not wait for it.
-    if (this.inStatement.current) return send();
-    return this.statements.take(() => this.inStatement.run(true, send));
+    });
   }
 }
 

@@ -7,7 +7,7 @@ import { Callers } from '../resilience/index.js';
 import { isDeadlock, mysqlUnavailable } from './errors.js';
 import { type Joinable, joinDataSource } from './join-data-source.js';
 import { Lanes } from './lanes.js';
-import { type Isolation, type Place, Transaction } from './transaction.js';
+import { type Isolation, type ManagerWork, type Place, Transaction } from './transaction.js';
 import type { Hook } from './unit-of-work.js';
 
 export interface TransactionOptions {
@@ -26,6 +26,8 @@ const STRAGGLER_MS = 10_000;
 export class Transactions implements Joinable {
   private readonly logger = new Logger(Transactions.name);
   private readonly scope = new Scope<Place>(STRAGGLER_MS);
+  /** The transaction of the `save` or `remove` in hand, which TypeORM itself starts and ends. */
+  private readonly persisting = new Scope<Transaction>();
 
   constructor(
     private readonly dataSource: DataSource,
@@ -37,11 +39,15 @@ export class Transactions implements Joinable {
 
   get current(): Place | undefined {
     const place = this.scope.current;
-    return place?.unit.isComplete ? undefined : place;
+    const unit = place?.unit.open;
+    return unit && (unit === place.unit ? place : { ...place, unit });
   }
 
   async run<T>(work: () => Promise<T>, options: TransactionOptions = {}): Promise<T> {
     if (this.current) return this.current.unit.join(work);
+    // From a subscriber or a listener. On its own, an eviction would come before the save's commit.
+    const saving = this.persisting.current;
+    if (saving?.isOpen) return saving.outermost.join(() => saving.enter(work));
     const { isolation = 'READ COMMITTED', retryOn } = options;
     for (let attempt = 1; ; attempt++) {
       try {
@@ -55,30 +61,45 @@ export class Transactions implements Joinable {
   }
 
   detached<T>(work: () => T): T {
-    return this.scope.leave(() => this.lanes.chosen.leave(() => this.callers.leave(work)));
+    const { scope, persisting, lanes, callers } = this;
+    return scope.leave(() => persisting.leave(() => lanes.chosen.leave(() => callers.leave(work))));
   }
 
   /** Runs `work` once, in a new transaction. */
-  async begin<T>(isolation: Isolation, work: (manager: EntityManager) => Promise<T>): Promise<T> {
+  begin<T>(isolation: Isolation, work: (manager: EntityManager) => Promise<T>): Promise<T> {
+    return this.onNewRunner(async (transaction) => {
+      const { runner } = transaction;
+      try {
+        await runner.startTransaction(isolation);
+        return await transaction.enter(async () => {
+          const result = await work(runner.manager);
+          await runner.commitTransaction();
+          return result;
+        });
+      } catch (error) {
+        await transaction.rollBack();
+        throw error;
+      }
+    });
+  }
+
+  /** Runs a `save` or `remove` as TypeORM would, but so that `run` can join its transaction. */
+  persist(work: ManagerWork): Promise<unknown> {
+    return this.onNewRunner((transaction) =>
+      this.persisting.run(transaction, () => work(transaction.runner.manager)),
+    );
+  }
+
+  private async onNewRunner<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
     const transaction = new Transaction(this.runnerOnPrimary(), this.scope);
-    const { runner, outermost } = transaction;
-    let mayHaveCommitted = false;
     try {
-      await runner.startTransaction(isolation);
-      const result = await transaction.run(() => work(runner.manager));
-      mayHaveCommitted = true;
-      await runner.commitTransaction();
-      return result;
-    } catch (error) {
-      if (outermost.failure) mayHaveCommitted = false;
-      await transaction.rollBack();
-      throw error;
+      return await work(transaction);
     } finally {
       // Released first, since a hook may need the pool's last connection.
       await transaction.release();
-      if (mayHaveCommitted) {
-        await this.runHooks(outermost.afterCommit.evictions);
-        await this.runHooks(outermost.afterCommit.others);
+      if (transaction.mayHaveCommitted) {
+        await this.runHooks(transaction.outermost.afterCommit.evictions);
+        await this.runHooks(transaction.outermost.afterCommit.others);
       }
     }
   }
@@ -92,7 +113,7 @@ export class Transactions implements Joinable {
   private async runHooks(hooks: Set<Hook>): Promise<void> {
     await Promise.all(
       [...hooks].map((hook) =>
-        this.detached(hook).catch((error: unknown) => {
+        this.detached(async () => hook()).catch((error: unknown) => {
           this.logger.error(`An after-commit hook failed: ${describeError(error)}`);
         }),
       ),

@@ -1,4 +1,4 @@
-import { Turns } from './turns.js';
+import { Turns } from '../lifecycle/index.js';
 
 export type Hook = () => Promise<void>;
 
@@ -14,16 +14,20 @@ export class UnitOfWork {
   readonly depth: number;
   /** Sent by this unit itself, not by its savepoints. */
   statements = 0;
-  /** It has succeeded, so whatever begins now is no part of it. */
-  isComplete = false;
 
   private readonly running = new Set<Promise<unknown>>();
+  private isComplete = false;
   /** Set when a joined method has failed, which leaves its writes half done. */
   private halfDone: { cause: unknown } | undefined;
   private undoneBy: Error | undefined;
 
   constructor(private readonly parent?: UnitOfWork) {
     this.depth = parent ? parent.depth + 1 : 0;
+  }
+
+  /** The unit that this one's work now belongs to: itself until it is complete, then its parent's. */
+  get open(): UnitOfWork | undefined {
+    return this.isComplete ? this.parent?.open : this;
   }
 
   /** Set once it is rolled back, by us or by the server. A statement after that would outlive it. */
@@ -34,16 +38,6 @@ export class UnitOfWork {
   /** The statements of the units that enclose this one. */
   get statementsOutside(): number {
     return this.parent ? this.parent.statements + this.parent.statementsOutside : 0;
-  }
-
-  /** Runs the unit's work, and then waits for all that has joined it. */
-  async run<T>(work: () => Promise<T>): Promise<T> {
-    const result = await work();
-    while (this.running.size > 0) await Promise.allSettled(this.running);
-    this.assertWhole();
-    this.isComplete = true;
-    this.handHooksUp();
-    return result;
   }
 
   /** Runs a method whose failure is the unit's too. */
@@ -69,23 +63,24 @@ export class UnitOfWork {
     }
   }
 
-  fail(reason = new Error('This work belongs to a transaction that has been rolled back.')): void {
-    this.undoneBy ??= reason;
-  }
-
-  private assertWhole(): void {
+  /** Waits for all that has joined it, and rejects unless it is whole. */
+  async complete(): Promise<void> {
+    while (this.running.size > 0) await Promise.allSettled(this.running);
     if (this.failure) throw this.failure;
-    if (!this.halfDone) return;
-    throw new Error(
-      'The transaction was rolled back, because a method that had joined it failed and the error ' +
-        'was caught. To carry on after such a failure, call the method in dataSource.transaction().',
-      this.halfDone,
-    );
-  }
-
-  private handHooksUp(): void {
+    if (this.halfDone) {
+      throw new Error(
+        'The transaction was rolled back, because a method that had joined it failed and the error ' +
+          'was caught. To carry on after such a failure, call the method in dataSource.transaction().',
+        this.halfDone,
+      );
+    }
+    this.isComplete = true;
     for (const kind of ['evictions', 'others'] as const) {
       for (const hook of this.afterCommit[kind]) this.parent?.afterCommit[kind].add(hook);
     }
+  }
+
+  fail(reason = new Error('This work belongs to a transaction that has been rolled back.')): void {
+    this.undoneBy ??= reason;
   }
 }

@@ -2,6 +2,8 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 
 interface Frame<T> {
   value: T | undefined;
+  /** Stands in once this one has ended. */
+  readonly outer: Frame<T> | undefined;
 }
 
 /**
@@ -19,11 +21,31 @@ export class Scope<T> {
   constructor(private readonly lingerMs = 0) {}
 
   get current(): T | undefined {
-    return this.open === 0 ? undefined : (storage.getStore()?.get(this)?.value as T | undefined);
+    return this.frame?.value;
   }
 
-  async run<R>(value: T, work: () => R | Promise<R>): Promise<R> {
-    const frame = { value };
+  run<R>(value: T, work: () => R | Promise<R>): Promise<R> {
+    return this.enter({ value, outer: undefined }, work);
+  }
+
+  /** As `run`, but what the work leaves running goes on seeing the enclosing value. */
+  runNested<R>(value: T, work: () => R | Promise<R>): Promise<R> {
+    return this.enter({ value, outer: this.frame }, work);
+  }
+
+  /** Starts `work` with no value. Not `exit()`, after which the value can come back. */
+  leave<R>(work: () => R): R {
+    return this.current === undefined ? work() : this.within(undefined, work);
+  }
+
+  private get frame(): Frame<T> | undefined {
+    if (this.open === 0) return undefined;
+    let frame = storage.getStore()?.get(this) as Frame<T> | undefined;
+    while (frame && frame.value === undefined) frame = frame.outer;
+    return frame;
+  }
+
+  private async enter<R>(frame: Frame<T>, work: () => R | Promise<R>): Promise<R> {
     this.open++;
     openFrames++;
     try {
@@ -35,11 +57,6 @@ export class Scope<T> {
       else this.close(frame);
       throw error;
     }
-  }
-
-  /** Starts `work` with no value. Not `exit()`, after which the value can come back. */
-  leave<R>(work: () => R): R {
-    return this.current === undefined ? work() : this.within(undefined, work);
   }
 
   private within<R>(frame: Frame<T> | undefined, work: () => R): R {

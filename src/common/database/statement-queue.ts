@@ -1,0 +1,40 @@
+import { PassThrough, type Readable } from 'node:stream';
+import type { QueryRunner } from 'typeorm';
+import { Scope, Turns } from '../lifecycle/index.js';
+
+type Stream = (...args: unknown[]) => Promise<Readable>;
+
+/**
+ * Hands a connection its statements one at a time. A deadlock ends the transaction on the server,
+ * and a statement that the driver had queued behind it would commit alone.
+ */
+export class StatementQueue {
+  private readonly turns = new Turns();
+  private readonly inStatement = new Scope<true>();
+  private readonly streams = new Set<Readable>();
+
+  constructor(private readonly runner: QueryRunner) {
+    const stream = runner.stream.bind(runner) as Stream;
+    runner.stream = (async (...args: unknown[]) =>
+      this.relay(await stream(...args))) as QueryRunner['stream'];
+  }
+
+  take<T>(send: () => Promise<T>): Promise<T> {
+    // A stream holds the connection to its end, and its reader may be waiting for this statement.
+    for (const stream of this.streams) stream.resume();
+    this.streams.clear();
+    if (this.runner.dataSource.subscribers.length === 0) return this.turns.take(send);
+    // A statement waits for its subscribers, so one of theirs must not wait for it.
+    if (this.inStatement.current) return send();
+    return this.turns.take(() => this.inStatement.run(true, send));
+  }
+
+  /** At the reader's pace until a statement needs the connection, and from then on into memory. */
+  private relay(source: Readable): Readable {
+    const relayed = new PassThrough({ objectMode: true });
+    this.streams.add(source);
+    source.on('data', (row) => !relayed.write(row) && this.streams.has(source) && source.pause());
+    source.on('end', () => relayed.end()).on('error', (error) => relayed.destroy(error));
+    return relayed.on('drain', () => source.resume()).on('close', () => source.destroy());
+  }
+}
