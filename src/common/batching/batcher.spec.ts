@@ -50,6 +50,25 @@ it('lets no call join a batch already sent, and gathers those that arrive meanwh
   expect(batches).toEqual([[1], [1, 2]]);
 });
 
+it('runs a call from one of its own batches alone, and not behind that batch', async () => {
+  const { batcher, batches } = setUp({ concurrency: 1 }, async (ids) => {
+    if (ids[0]! > 1) await batcher.submit([ids[0]! - 1]);
+    return double(ids);
+  });
+  expect(await batcher.submit([3])).toEqual(new Map([[3, 6]]));
+  expect(batches).toEqual([[3], [2], [1]]);
+});
+
+it('turns a call away after maxWait, although the batch ahead of it never ends', async () => {
+  const { batcher, batches } = setUp(
+    { concurrency: 1, maxWait: '200ms' },
+    () => new Promise(() => {}),
+  );
+  await until(() => (batcher.submit([1]).catch(() => {}), batches.length > 0));
+  await expect(batcher.submit([2])).rejects.toMatchObject({ code: 'overloaded' });
+  expect(batches).toEqual([[1]]);
+});
+
 it('reads what arrived while it answered one batch before it sends the next', async () => {
   const done = latch();
   const { batcher, batches } = setUp({ concurrency: 1 }, (ids) =>

@@ -1,5 +1,6 @@
 import { ExponentialBackoff, handleAll, retry } from 'cockatiel';
 import type { Database } from '../database/index.js';
+import { Scope } from '../lifecycle/index.js';
 import { chunks, groupBy } from '../lists/index.js';
 import type { Distribution, Metrics, Tally } from '../observability/index.js';
 import {
@@ -38,6 +39,7 @@ interface Partition<Item, Value> {
   recentMs: [number, number];
 }
 
+const OVERDUE_CHECK_MS = 100;
 const SIZE_BUCKETS = [1, 2, 5, 10, 25, 50, 100, 200, 500, 1000];
 
 /**
@@ -54,11 +56,13 @@ function afterTurns(turns: number, work: () => void): void {
 /** Merges concurrent calls into batches, and gives each caller its own share of the result. */
 export class Batcher<Item, Value> {
   private readonly partitions = new Map<unknown, Partition<Item, Value>>();
+  private readonly inOwnBatch = new Scope<true>();
   private readonly limits: BatchLimits;
   private readonly handleWithRetries: BatchHandler<Item, Value>;
   private readonly sizes: Distribution;
   private readonly shed: Tally;
   private waiting = 0;
+  private overdueCheck: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly name: string,
@@ -69,7 +73,8 @@ export class Batcher<Item, Value> {
     this.limits = batchLimits(options);
     const backoff = new ExponentialBackoff({ initialDelay: 20, maxDelay: 500 });
     const policy = retry(handleAll, { maxAttempts: this.limits.retries, backoff });
-    this.handleWithRetries = (items) => policy.execute(() => this.handle(items));
+    this.handleWithRetries = (items) =>
+      this.inOwnBatch.run(true, () => policy.execute(() => this.handle(items)));
 
     const { metrics } = services;
     const size = { name: 'batch_size', help: 'Items in each batch.', labels: { batch: name } };
@@ -82,7 +87,8 @@ export class Batcher<Item, Value> {
     const { database, callers, fallbacks, loads } = this.services;
     if (items.length === 0) return Promise.resolve(new Map<Item, Value>());
     // A batch that queued behind itself could wait for ever.
-    if (database.inTransaction || loads.current?.batchers.has(this)) return this.runAlone(items);
+    const isBehindItself = this.inOwnBatch.current ?? loads.current?.batchers.has(this);
+    if (database.inTransaction || isBehindItself) return this.runAlone(items);
     if (this.waiting >= this.limits.maxWaiting || this.wouldWaitInVain(items[0]!)) {
       this.shed.add();
       return Promise.reject(overloaded(this.name));
@@ -131,6 +137,27 @@ export class Batcher<Item, Value> {
       this.waiting++;
     }
     this.schedule(partition);
+    this.checkOverdueSoon();
+  }
+
+  /** Batches in flight may hang, and then no dispatch would come to turn the waiting calls away. */
+  private checkOverdueSoon(): void {
+    if (this.overdueCheck) return;
+    const check = () => {
+      this.overdueCheck = undefined;
+      for (const { waiting } of this.partitions.values()) this.dropOverdue(waiting);
+      if (this.waiting > 0) this.checkOverdueSoon();
+    };
+    this.overdueCheck = this.services.database.detached(() => setTimeout(check, OVERDUE_CHECK_MS));
+    this.overdueCheck.unref();
+  }
+
+  private dropOverdue(waiting: Batch<Item, Value>): void {
+    for (const [item, calls] of waiting) {
+      if (calls.filter((call) => this.isWanted(call)).length > 0) continue;
+      waiting.delete(item);
+      this.waiting--;
+    }
   }
 
   /** Never before the end of this turn, so that the calls made in it share a batch. */
@@ -161,23 +188,21 @@ export class Batcher<Item, Value> {
     for (const [item, calls] of waiting) {
       waiting.delete(item);
       this.waiting--;
-      const wanted = calls.filter((call) => this.admit(call));
+      const wanted = calls.filter((call) => this.isWanted(call));
+      for (const call of wanted) call.started = true;
       if (wanted.length > 0) batch.set(item, wanted);
       if (batch.size === this.limits.maxSize) break;
     }
     return batch;
   }
 
-  private admit(call: BatchCall<Item, Value>): boolean {
-    if (!call.started) {
-      call.started = true;
-      const refusal = refusalAfterWait(this.name, call, this.limits.maxWaitMs);
-      if (refusal) {
-        this.shed.add();
-        call.fail(refusal);
-      }
-    }
-    return !call.failed;
+  private isWanted(call: BatchCall<Item, Value>): boolean {
+    if (call.failed || call.started) return !call.failed;
+    const refusal = refusalAfterWait(this.name, call, this.limits.maxWaitMs);
+    if (!refusal) return true;
+    this.shed.add();
+    call.fail(refusal);
+    return false;
   }
 
   private async send(batch: Batch<Item, Value>): Promise<void> {
