@@ -15,11 +15,21 @@ import { createApi, reservePort, startLink, until, useServers } from '../support
 
 const perKey = defineRateLimit({ name: 'per-key', limit: 3, per: '1m' });
 const perAddress = defineRateLimit({ name: 'per-address', limit: 1000, per: '1h' });
+const perUser = defineRateLimit({ name: 'per-user', limit: 1, per: '1h' });
 let loads = 0;
 
 @Injectable()
 class Closed {
   canActivate = () => false;
+}
+
+@Injectable()
+class SignsIn {
+  canActivate(context) {
+    const request = context.switchToHttp().getRequest();
+    request.userId = request.params.user;
+    return true;
+  }
 }
 
 @Controller()
@@ -39,6 +49,11 @@ class Routes {
   @RateLimit(perAddress)
   @RateLimit(perKey, { by: (request: any) => request.params.key })
   limited() {}
+
+  @Get('as/:user')
+  @UseGuards(SignsIn)
+  @RateLimit(perUser, { by: 'user' })
+  asUser() {}
 
   @CachedForDisplay({ ttl: '1m' })
   @Get('display/:key')
@@ -98,6 +113,11 @@ describe.each([
     expect(other.headers['ratelimit-policy']).toBe(
       '"per-key";q=3;w=60, "per-address";q=1000;w=3600',
     );
+  });
+
+  it('counts by the user whom a guard written above the limit names', async () => {
+    expect(await statuses(`/as/ada-${name}`, a, b)).toEqual([200, 429]);
+    expect(await statuses(`/as/bo-${name}`, a)).toEqual([200]);
   });
 
   it('shares a figure for display between instances, whatever text it holds', async () => {

@@ -1,4 +1,4 @@
-import { Injectable, Scope } from '@nestjs/common';
+import { Injectable, mixin, Scope } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import {
   CachedForDisplay,
@@ -29,9 +29,18 @@ describe('subclasses of one base', () => {
   class Invoices extends Listing {}
   @Injectable()
   class Articles extends Listing {}
+  @Injectable()
+  class Drafts extends Listing {
+    @Locked({ ifHeld: 'skip' })
+    override async rebuild(work): Promise<void> {
+      await super.rebuild(work);
+    }
+  }
 
   let app;
-  beforeAll(async () => (app = await startApp({ ...servers, providers: [Invoices, Articles] })));
+  beforeAll(
+    async () => (app = await startApp({ ...servers, providers: [Invoices, Articles, Drafts] })),
+  );
   afterAll(() => app.close());
 
   it('have their own entries for display', async () => {
@@ -44,6 +53,29 @@ describe('subclasses of one base', () => {
     await app.get(Invoices).rebuild(() => app.get(Articles).rebuild(work));
     expect(work).toHaveBeenCalledTimes(1);
   });
+
+  it('do not shut themselves out by calling super', async () => {
+    const work = jest.fn();
+    await app.get(Drafts).rebuild(work);
+    expect(work).toHaveBeenCalledTimes(1);
+  });
+});
+
+it('shares a lock between apps on a class that mixin() has renamed in each', async () => {
+  const startOne = async () => {
+    class Mixed {
+      @Locked({ ifHeld: 'skip' })
+      async run(work): Promise<void> {
+        await work();
+      }
+    }
+    const app = await startApp({ ...servers, providers: [mixin(Mixed)] });
+    return { app, mixed: app.get(Mixed) };
+  };
+  const [a, b] = [await startOne(), await startOne()];
+  const [outer, inner] = [jest.fn(() => b.mixed.run(inner)), jest.fn()];
+  await a.mixed.run(outer).finally(() => Promise.all([a.app.close(), b.app.close()]));
+  expect([outer, inner].map(({ mock }) => mock.calls.length)).toEqual([1, 0]);
 });
 
 it.each([

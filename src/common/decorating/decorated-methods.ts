@@ -1,6 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { DiscoveryService, MetadataScanner } from '@nestjs/core';
-import { type BoundMethod, type Invoke, SHARED_BY_NAME } from './wrap-method.js';
+import { type BoundMethod, type Invoke, SHARED_BY_NAME, type SharedName } from './wrap-method.js';
 
 export interface DecoratedMethod<Metadata> extends BoundMethod {
   readonly metadata: Metadata;
@@ -20,9 +20,12 @@ export class DecoratedMethods implements OnModuleInit {
 
   onModuleInit(): void {
     const classes = new Map<string, unknown>();
-    for (const { name, instance, metadata } of this.findInAnyScope<string>(SHARED_BY_NAME)) {
+    for (const { instance, metadata } of this.findInAnyScope<SharedName>(SHARED_BY_NAME)) {
+      const name = metadata.nameOn(instance);
       if ((classes.get(name) ?? instance.constructor) !== instance.constructor) {
-        throw new Error(`@${metadata} cannot tell two methods named ${name} apart. Rename one.`);
+        throw new Error(
+          `@${metadata.decorator} cannot tell two methods named ${name} apart. Rename one.`,
+        );
       }
       classes.set(name, instance.constructor);
     }

@@ -5,7 +5,7 @@ export type Invoke = (...args: unknown[]) => Promise<unknown>;
 
 /** One decorated method of one instance. */
 export interface BoundMethod {
-  /** `Class.method`, by the instance's own class, for messages, metric labels and shared keys. */
+  /** `Class.method`, or `Subclass/Class.method`: for messages, metric labels and shared keys. */
   readonly name: string;
   readonly instance: object;
   /** Calls what lies beneath the decorator. */
@@ -23,6 +23,11 @@ export interface Wrapping<Runtime> {
   readonly sharesByName?: boolean;
   /** Runs once for each instance, on the first call. State kept here is that instance's alone. */
   readonly bind: (runtime: Runtime, method: BoundMethod) => Invoke;
+}
+
+export interface SharedName {
+  readonly decorator: string;
+  readonly nameOn: (instance: object) => string;
 }
 
 export const SHARED_BY_NAME = Symbol('Shared by name');
@@ -43,6 +48,9 @@ export function wrapMethod<Runtime>(wrapping: Wrapping<Runtime>) {
     const misplaced = beneath.find((other) => mustBeBelow?.includes(other));
     if (misplaced) throw new TypeError(`On ${name}, write @${misplaced} above @${decorator}.`);
 
+    // The class's own name is taken now, since Nest's `mixin()` gives it a random one afterwards.
+    const nameOn = ({ constructor }: object) =>
+      constructor === prototype.constructor ? name : `${constructor.name}/${name}`;
     const slot = injectRuntime(prototype, runtime);
     const bound = new WeakMap<object, Invoke>();
 
@@ -56,7 +64,7 @@ export function wrapMethod<Runtime>(wrapping: Wrapping<Runtime>) {
         );
       }
       const call = bind(injected as Runtime, {
-        name: `${instance.constructor.name}.${String(property)}`,
+        name: nameOn(instance),
         instance,
         invoke: method.bind(instance),
       });
@@ -79,7 +87,7 @@ export function wrapMethod<Runtime>(wrapping: Wrapping<Runtime>) {
       Reflect.defineMetadata(key, Reflect.getOwnMetadata(key, method), wrapper);
     }
     Reflect.defineMetadata(APPLIED, [...beneath, decorator], wrapper);
-    if (sharesByName) Reflect.defineMetadata(SHARED_BY_NAME, decorator, wrapper);
+    if (sharesByName) Reflect.defineMetadata(SHARED_BY_NAME, { decorator, nameOn }, wrapper);
     Object.defineProperties(wrapper, {
       name: { value: method.name },
       length: { value: method.length },

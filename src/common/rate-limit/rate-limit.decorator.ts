@@ -1,9 +1,12 @@
 import {
+  type CallHandler,
   type CanActivate,
   type ExecutionContext,
   Injectable,
   mixin,
+  type NestInterceptor,
   UseGuards,
+  UseInterceptors,
 } from '@nestjs/common';
 import { clientAddress } from './client-address.js';
 import type { RateLimitRule } from './define-rate-limit.js';
@@ -17,7 +20,7 @@ interface LimitedRequest {
 
 export interface RateLimitScope<Request> {
   /**
-   * Whom to count. `user` is `request.userId` or `request.user.id`, as an earlier guard left it, or
+   * Whom to count. `user` is `request.userId` or `request.user.id`, as the guards left it, or
    * else the address. A function gets the request before it is validated. Default: `address`.
    */
   readonly by?: 'address' | 'user' | ((request: Request) => string | number);
@@ -43,7 +46,7 @@ export function RateLimit<Request = unknown>(
   const keyOf = typeof by === 'function' ? by : KEYS[by];
 
   @Injectable()
-  class RateLimitGuard implements CanActivate {
+  class RateLimiter implements CanActivate, NestInterceptor {
     constructor(private readonly limits: RateLimits) {}
 
     canActivate(context: ExecutionContext): true | Promise<true> {
@@ -53,6 +56,13 @@ export function RateLimit<Request = unknown>(
         .enforce(rule, keyOf(http.getRequest()), http.getResponse())
         .then(() => true);
     }
+
+    async intercept(context: ExecutionContext, next: CallHandler) {
+      await this.canActivate(context);
+      return next.handle();
+    }
   }
-  return UseGuards(mixin(RateLimitGuard));
+  // The user is known only after every guard, in whichever order they are written. Any other limit
+  // is a guard, so that it also counts the requests that a later guard refuses.
+  return (by === 'user' ? UseInterceptors : UseGuards)(mixin(RateLimiter));
 }
