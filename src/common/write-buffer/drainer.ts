@@ -1,5 +1,5 @@
 import type { Database } from '../database/index.js';
-import type { PeriodicTask, PeriodicTasks, Shutdown } from '../lifecycle/index.js';
+import { type PeriodicTask, type PeriodicTasks, type Shutdown, Turns } from '../lifecycle/index.js';
 import type { Locks } from '../locking/index.js';
 import { Outage } from '../observability/index.js';
 import { UnavailableError } from '../resilience/index.js';
@@ -32,6 +32,8 @@ type Survey = (Backlog & { readonly shard: Shard })[];
 export class Drainer<Item> {
   private readonly outage: Outage;
   private readonly task: PeriodicTask;
+  /** So that `drainAll` does not repeat the batch of a scheduled drain. */
+  private readonly batches = new Turns();
   private alarm: NodeJS.Timeout | undefined;
   private restingUntil = 0;
   /** Shrinks after a failure, so that a batch too large or too slow is not tried for ever. */
@@ -69,7 +71,7 @@ export class Drainer<Item> {
     for (;;) {
       const survey = await Promise.all(this.shards.map(surveyOf));
       if (totalDepth(survey) === 0) return;
-      await this.drainBatch(survey);
+      await this.batches.take(() => this.drainBatch(survey));
     }
   }
 
@@ -98,7 +100,7 @@ export class Drainer<Item> {
       const survey = await this.surveyIfDue();
       if (!survey) return;
       const isLast = totalDepth(survey) <= this.batchLimit;
-      await this.drainBatch(survey);
+      await this.batches.take(() => this.drainBatch(survey));
       this.outage.end();
       if (isLast || shutdown.signal.aborted) return;
     }
