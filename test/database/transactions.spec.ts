@@ -1,7 +1,7 @@
 import { DataSource, Entity, PrimaryColumn } from 'typeorm';
 import { Database } from '../../src/index.js';
 import { startApp } from '../support/app.js';
-import { latch, startLink, useServers } from '../support/index.js';
+import { latch, startLink, until, useServers } from '../support/index.js';
 import { Note, NoteRepository, Notes, NOTES_TABLE } from './notes.js';
 
 @Entity('notes_too')
@@ -108,6 +108,26 @@ describe.each([
     expect(await stored()).toEqual([1]);
   });
 
+  it('is not run again when the outcome of the commit is unknown, whatever retryOn says', async () => {
+    const work = jest.fn(() => add(1));
+    const dropped = link.dropReplyTo(/COMMIT$/);
+    await expect(database.transaction(work, { retryOn: () => true })).rejects.toThrow();
+    await dropped;
+    expect(work).toHaveBeenCalledTimes(1);
+  });
+
+  it('runs no hook when its connection was lost before the commit', async () => {
+    const hook = jest.fn(async () => {});
+    const work = async (manager) => {
+      database.afterCommit(hook);
+      const connection = await manager.queryRunner.connect();
+      await servers.mysql.query('KILL ?', [connection.threadId]);
+      await until(() => connection.state !== 'authenticated');
+    };
+    await expect(dataSource.transaction(work)).rejects.toThrow();
+    expect(hook).not.toHaveBeenCalled();
+  });
+
   it('reports a commit as a success although a hook fails', async () => {
     const work = () => add(1).then(() => database.afterCommit(() => Promise.reject(undo)));
     await service.run(work);
@@ -192,8 +212,12 @@ describe.each([
     expect(await stored()).toEqual([1, 2]);
   });
 
-  it('gives up with a 503 after eight deadlocks in a row', async () => {
-    const work = jest.fn(() => dataSource.query("SIGNAL SQLSTATE '40001' SET MYSQL_ERRNO = 1213"));
+  it.each([
+    ['deadlocks', 1213],
+    ['changes since its snapshot', 1020],
+  ])('gives up with a 503 after eight %s in a row, caught or not', async (_, errno) => {
+    const signal = `SIGNAL SQLSTATE '40001' SET MYSQL_ERRNO = ${errno}`;
+    const work = jest.fn(() => dataSource.query(signal).catch(() => add(1)));
     await expect(service.run(work)).rejects.toMatchObject({ code: 'unavailable' });
     expect(work).toHaveBeenCalledTimes(8);
   });

@@ -157,17 +157,29 @@ it('runs every hook and reports the commit, although one throws before it has a 
   expect(next).toHaveBeenCalledTimes(1);
 });
 
-it('sends a statement for each row of a stream that it is reading', async () => {
-  const rows = Array.from({ length: 300 }, (_, index) => [index + 1]);
-  await servers.mysql.query('INSERT INTO notes (id) VALUES ?', [rows]);
-  await service.run(async () => {
-    const wide = service.notes
-      .createQueryBuilder()
-      .select('id')
-      .addSelect('SPACE(2000)', 'padding');
-    for await (const { id } of await wide.stream()) await service.notes.delete(id);
+describe('a stream', () => {
+  const wide = () =>
+    service.notes.createQueryBuilder().select('id').addSelect('SPACE(2000)', 'padding').stream();
+
+  beforeEach(() => {
+    const rows = Array.from({ length: 300 }, (_, index) => [index + 1]);
+    return servers.mysql.query('INSERT INTO notes (id) VALUES ?', [rows]);
   });
-  expect(await stored()).toEqual([]);
+
+  it('lets its reader send a statement for each row', async () => {
+    await service.run(async () => {
+      for await (const { id } of await wide()) await service.notes.delete(id);
+    });
+    expect(await stored()).toEqual([]);
+  });
+
+  it('holds up no statement or other stream while nobody reads it', async () => {
+    await service.run(async () => {
+      const [first, second, count] = await Promise.all([wide(), wide(), service.notes.count()]);
+      const rows = [await second.toArray(), await first.toArray()];
+      expect([count, ...rows.map(({ length }) => length)]).toEqual([300, 300, 300]);
+    });
+  });
 });
 
 describe('a cached row', () => {

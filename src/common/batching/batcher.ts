@@ -154,9 +154,9 @@ export class Batcher<Item, Value> {
 
   private dropOverdue(waiting: Batch<Item, Value>): void {
     for (const [item, calls] of waiting) {
-      if (calls.filter((call) => this.isWanted(call)).length > 0) continue;
-      waiting.delete(item);
-      this.waiting--;
+      const wanted = calls.filter((call) => this.isWanted(call));
+      if (wanted.length > 0) waiting.set(item, wanted);
+      else if (waiting.delete(item)) this.waiting--;
     }
   }
 

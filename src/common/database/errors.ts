@@ -2,7 +2,9 @@ import { QueryFailedError } from 'typeorm';
 import { UnavailableError } from '../resilience/index.js';
 
 const DUPLICATE_KEY = 1062;
-const DEADLOCK = 1213;
+/** The second is MariaDB's, when a row has changed since the transaction's snapshot. */
+const DEADLOCKS = [1213, 1020];
+const LOCK_TIMEOUT = 1205;
 const READ_ONLY_SESSION = 1792;
 /** Too many connections: to the server, or for this account by either of two limits. */
 const NO_CONNECTION_LEFT = [1040, 1203, 1226];
@@ -10,11 +12,11 @@ const NO_CONNECTION_LEFT = [1040, 1203, 1226];
 /** Errors that say nothing against the statement: the same one may well succeed later. */
 const OUTAGES = new Set([
   ...NO_CONNECTION_LEFT,
+  LOCK_TIMEOUT,
   READ_ONLY_SESSION,
   1021, // disk full
   1053, // server shutting down
   1114, // table full
-  1205, // lock wait timed out
   1290, // read-only, as a demoted primary is
   1317, // query killed
   1836, // read-only mode
@@ -44,8 +46,14 @@ export function isDuplicateKey(error: unknown, index?: string): boolean {
   return !index || sqlMessage.endsWith(`'${index}'`) || sqlMessage.endsWith(`.${index}'`);
 }
 
+/** Whether the server undid the whole transaction in favour of another, so that it may run again. */
 export function isDeadlock(error: unknown): boolean {
-  return driverErrorOf(error).errno === DEADLOCK;
+  return DEADLOCKS.includes(driverErrorOf(error).errno ?? 0);
+}
+
+export function isLockTimeout(error: unknown): boolean {
+  const cause = error instanceof UnavailableError ? error.cause : error;
+  return driverErrorOf(cause).errno === LOCK_TIMEOUT;
 }
 
 /** Whether the connection was refused or lost. A refused sign-in is fatal too, but has a state. */

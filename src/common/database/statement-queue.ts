@@ -11,18 +11,22 @@ type Stream = (...args: unknown[]) => Promise<Readable>;
 export class StatementQueue {
   private readonly turns = new Turns();
   private readonly inStatement = new Scope<true>();
-  private readonly streams = new Set<Readable>();
+  private taken = 0;
+  private lastStream: Readable | undefined;
 
   constructor(private readonly runner: QueryRunner) {
     const stream = runner.stream.bind(runner) as Stream;
-    runner.stream = (async (...args: unknown[]) =>
-      this.relay(await stream(...args))) as QueryRunner['stream'];
+    runner.stream = (async (...args: unknown[]) => {
+      const opening = this.take(() => stream(...args));
+      const place = this.taken;
+      return this.relay(await opening, () => this.taken === place);
+    }) as QueryRunner['stream'];
   }
 
   take<T>(send: () => Promise<T>): Promise<T> {
+    this.taken++;
     // A stream holds the connection to its end, and its reader may be waiting for this statement.
-    for (const stream of this.streams) stream.resume();
-    this.streams.clear();
+    this.lastStream?.resume();
     if (this.runner.dataSource.subscribers.length === 0) return this.turns.take(send);
     // A statement waits for its subscribers, so one of theirs must not wait for it.
     if (this.inStatement.current) return send();
@@ -30,10 +34,10 @@ export class StatementQueue {
   }
 
   /** At the reader's pace until a statement needs the connection, and from then on into memory. */
-  private relay(source: Readable): Readable {
+  private relay(source: Readable, isLast: () => boolean): Readable {
     const relayed = new PassThrough({ objectMode: true });
-    this.streams.add(source);
-    source.on('data', (row) => !relayed.write(row) && this.streams.has(source) && source.pause());
+    this.lastStream = source;
+    source.on('data', (row) => !relayed.write(row) && isLast() && source.pause());
     source.on('end', () => relayed.end()).on('error', (error) => relayed.destroy(error));
     return relayed.on('drain', () => source.resume()).on('close', () => source.destroy());
   }

@@ -1,6 +1,7 @@
+import type { Connection } from 'mysql2';
 import type { EntityManager, QueryRunner } from 'typeorm';
 import type { Scope } from '../lifecycle/index.js';
-import { isDeadlock } from './errors.js';
+import { isDeadlock, isLockTimeout } from './errors.js';
 import { StatementQueue } from './statement-queue.js';
 import { UnitOfWork } from './unit-of-work.js';
 
@@ -122,16 +123,30 @@ export class Transaction {
     unit.statements++;
     return this.statements.take(async () => {
       if (unit.failure) throw unit.failure;
-      if (sql === 'COMMIT') this.mayHaveCommitted = true;
+      if (sql === 'COMMIT') this.mayHaveCommitted = await this.isConnected();
       try {
         return await this.query(sql, ...rest);
       } catch (error) {
-        if (!isDeadlock(error)) throw error;
+        if (!(await this.wasUndoneBy(error))) throw error;
         this.outermost.fail(error as Error);
         if (sql === 'COMMIT') this.mayHaveCommitted = false;
         throw error;
       }
     });
+  }
+
+  private async isConnected(): Promise<boolean> {
+    return ((await this.runner.connect()) as Connection).state === 'authenticated';
+  }
+
+  /** Whether the server has ended the whole transaction, and not only the statement. */
+  private async wasUndoneBy(error: unknown): Promise<boolean> {
+    if (!isLockTimeout(error)) return isDeadlock(error);
+    const asking = this.query('SELECT 1 FROM DUAL WHERE @@innodb_rollback_on_timeout');
+    return asking.then(
+      (rows) => (rows as unknown[]).length > 0,
+      () => true,
+    );
   }
 }
 

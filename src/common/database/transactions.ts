@@ -13,7 +13,7 @@ import type { Hook } from './unit-of-work.js';
 export interface TransactionOptions {
   /** Default: `READ COMMITTED`. A joined transaction keeps the level that it has. */
   readonly isolation?: Isolation;
-  /** Errors, besides a deadlock, after which the work is rolled back and run again. */
+  /** Errors, besides a deadlock, after which to run again, unless the work may have committed. */
   readonly retryOn?: (error: unknown) => boolean;
 }
 
@@ -50,9 +50,14 @@ export class Transactions implements Joinable {
     if (saving?.isOpen) return saving.outermost.join(() => saving.enter(work));
     const { isolation = 'READ COMMITTED', retryOn } = options;
     for (let attempt = 1; ; attempt++) {
+      let transaction: Transaction | undefined;
       try {
-        return await this.begin(isolation, () => work());
+        return await this.begin(isolation, () => {
+          transaction = this.current?.transaction;
+          return work();
+        });
       } catch (error) {
+        if (transaction?.mayHaveCommitted) throw error;
         if (!isDeadlock(error) && !retryOn?.(error)) throw error;
         if (attempt === MAX_ATTEMPTS) throw isDeadlock(error) ? mysqlUnavailable(error) : error;
         await sleep(Math.random() * 2 ** attempt);
