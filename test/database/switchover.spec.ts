@@ -21,10 +21,11 @@ class Followed {
 }
 
 const servers = useServers();
-let successor, link, app;
+let primary, successor, link, app;
 
 beforeAll(async () => {
   await servers.mysql.query(NOTES_TABLE);
+  primary = servers.mysql;
   successor = await startMysqlReplica(servers.mysql);
   link = await startLink(servers.mysql);
   app = await startApp({
@@ -39,7 +40,8 @@ afterAll(() => app.close().finally(() => stopAll(link, successor)));
 
 it('leaves a primary that was made read-only for the one that its address now leads to', async () => {
   const [old, cached] = [servers.mysql, app.get(CachedNotes)];
-  const storedValue = async () => (await successor.query('SELECT value FROM notes'))[0]?.value;
+  const storedValue = async () =>
+    (await successor.query('SELECT value FROM notes WHERE id = 1'))[0]?.value;
   await old.query('INSERT INTO notes VALUES (1, 1)');
   await until(async () => (await storedValue()) === 1);
   await until(() =>
@@ -50,7 +52,7 @@ it('leaves a primary that was made read-only for the one that its address now le
   const noticed = new Promise((resolve) => app.get(Database).onSwitchover(resolve));
   await old.query('SET GLOBAL read_only = ON');
   await successor.query('STOP REPLICA; SET GLOBAL read_only = OFF; UPDATE notes SET value = 2');
-  link.redirect(successor);
+  link.redirect((primary = successor));
   await noticed;
 
   // Nothing has evicted it, so left alone it would stay for half an hour.
@@ -58,6 +60,17 @@ it('leaves a primary that was made read-only for the one that its address now le
   await cached.write(1, () => cached.notes.update(1, { value: 3 }));
   expect([await storedValue(), await cached.read(1)]).toEqual([3, 3]);
   await until(() => isFollowed(successor));
+});
+
+it('says that the primary is read-only, and shares nothing that it reads there', async () => {
+  const [cached, health] = [app.get(CachedNotes), app.get(Health)];
+  await primary.query('INSERT INTO notes VALUES (2, 1)');
+  await until(() => health.report().cache.status === 'up');
+  await primary.query('SET GLOBAL read_only = ON');
+  await until(() => health.report().mysql.detail === 'read-only');
+  expect(await cached.read(2)).toBe(1);
+  await primary.query('UPDATE notes SET value = 2 WHERE id = 2');
+  expect(await cached.read(2)).toBe(2);
 });
 
 async function isFollowed(mysql) {

@@ -22,6 +22,11 @@ export class Database {
     return !this.lanes.primaryBreaker.isOpen;
   }
 
+  /** Whether the primary takes no writes, as one does that another may have replaced. */
+  get isReadOnly(): boolean {
+    return this.lanes.primaryBreaker.isReadOnly;
+  }
+
   get inTransaction(): boolean {
     return this.transactions.current !== undefined;
   }

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import type { MysqlDriver } from 'typeorm/driver/mysql/MysqlDriver.js';
 import { PeriodicTasks, Scope, Settings, Shutdown } from '../lifecycle/index.js';
-import { Health, measureBreaker, Metrics } from '../observability/index.js';
+import { Health, type HealthState, measureBreaker, Metrics } from '../observability/index.js';
 import { Callers } from '../resilience/index.js';
 import { connectionOptionsOf } from './connection-options.js';
 import { LaneQueryRunner } from './lane-query-runner.js';
@@ -42,7 +42,7 @@ export class Lanes {
       const name = `mysql-replica-${index + 1}`;
       return this.server(name, dataSource, url).lane(name, REPLICA);
     });
-    health.register('mysql', () => ({ status: primary.breaker.isOpen ? 'down' : 'up' }));
+    health.register('mysql', () => healthOf(primary.breaker));
 
     const driver = dataSource.driver as MysqlDriver;
     const onOwnPool = driver.createQueryRunner.bind(driver);
@@ -68,4 +68,9 @@ export class Lanes {
     };
     return { breaker, lane };
   }
+}
+
+function healthOf({ isOpen, isReadOnly }: MysqlBreaker): HealthState {
+  if (isOpen) return { status: 'down' };
+  return isReadOnly ? { status: 'down', detail: 'read-only' } : { status: 'up' };
 }

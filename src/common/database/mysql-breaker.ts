@@ -1,3 +1,4 @@
+import { Logger } from '@nestjs/common';
 import type { ConnectionOptions, RowDataPacket } from 'mysql2';
 import { withTimeout } from '../lifecycle/index.js';
 import { Outage } from '../observability/index.js';
@@ -34,6 +35,10 @@ export class MysqlBreaker {
     return this.outage.active;
   }
 
+  get isReadOnly(): boolean {
+    return this.lastServer === READ_ONLY;
+  }
+
   /**
    * A `switchover` is when the primary's address may have come to lead to another server. The old
    * one can stay up, read-only, and would go on answering the connections that it has.
@@ -58,7 +63,9 @@ export class MysqlBreaker {
       const isNew = server !== READ_ONLY && server !== this.lastServer;
       this.lastServer = server;
       this.outage.end();
-      if (isNew && this.role === 'primary') this.tell('switchover');
+      if (!isNew || this.role === 'replica') return;
+      new Logger('Breakwater').warn(`Server ${server} is now MySQL's primary: connecting anew.`);
+      this.tell('switchover');
     } catch (error) {
       if (this.isOpen) return;
       this.outage.begin(error);

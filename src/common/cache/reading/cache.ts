@@ -49,12 +49,13 @@ export class Cache {
     readonly knownIds: KnownIds | undefined,
     private readonly services: CacheServices,
   ) {
-    const { store, entities, lease } = services;
+    const { database, store, entities, lease } = services;
     const codec = new ValueCodec(definition.name, entities);
     const loader = new Loader(definition.name, codec, metrics, services);
     this.local = new LocalStore(definition);
     this.direct = new DirectLoads(loader, metrics.joined);
     this.shared = new SharedLoads(definition, {
+      database,
       store,
       codec,
       loader,

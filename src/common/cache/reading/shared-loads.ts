@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Database } from '../../database/index.js';
 import type { CacheMetrics } from '../cache-metrics.js';
 import type { CacheDefinition } from '../define-cache.js';
 import type { CachedValue } from '../encoding/cached-value.js';
@@ -15,6 +16,7 @@ const FIRST_POLL_MS = 2;
 const LONGEST_POLL_MS = 50;
 
 interface Parts {
+  readonly database: Database;
   readonly store: SharedStore;
   readonly codec: ValueCodec;
   readonly loader: Loader;
@@ -106,7 +108,8 @@ export class SharedLoads {
   }
 
   private contentOf({ bytes, value, fellBack }: Loaded): Fill['content'] {
-    if (fellBack) return undefined;
+    // Other instances may be writing to the successor of a primary that is read-only.
+    if (fellBack || this.parts.database.isReadOnly) return undefined;
     if (bytes.length > LARGEST_VALUE_BYTES) {
       this.parts.metrics.oversized.add();
       return undefined;
