@@ -1,4 +1,4 @@
-import { once } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { connect } from 'node:net';
 import {
   createShoppers,
@@ -216,6 +216,26 @@ it('spends none of an allowance on requests that got a 503', async () => {
   mysqlLink.heal();
   const answered = () => attempt().then(({ status }) => status !== 503 && status);
   expect(await until(answered)).toBe(201);
+});
+
+it('spends none of it on requests that came at once, or whose callers left, in an outage', async () => {
+  const { email } = (await signUp(a.api)).body;
+  const attempt = (options = {}) => signIn(b.api, email, PASSWORD, { ...from(6), ...options });
+  const leaving = new AbortController();
+  setMaxListeners(25, leaving.signal);
+  let refused = 0;
+  mysqlLink.stall();
+  const attempts = Array.from({ length: 25 }, () =>
+    attempt({ signal: leaving.signal }).then(
+      () => ++refused === 15 && leaving.abort(),
+      () => {},
+    ),
+  );
+  await Promise.all(attempts);
+  // Slowly, since these count against the address.
+  await until(async () => (await attempt()).status === 503, { interval: 200 });
+  mysqlLink.heal();
+  await until(async () => (await attempt()).status === 201);
 });
 
 it('keeps users signed in when Redis is wiped', async () => {

@@ -59,6 +59,8 @@ export class RateLimits {
     append(response, 'ratelimit', `"${rule.name}";r=${usage.remainingPoints};t=${resetSeconds}`);
     if (usage.consumedPoints <= rule.limit) return ifUnavailable(response, usage, giveBack);
     refusals.add();
+    // Or refusals alone could fill an allowance that the 503s ahead of them have given back.
+    giveBack().catch(() => {});
     response.header('retry-after', String(resetSeconds));
     throw new HttpException(`Too many requests. Try again in ${resetSeconds} s.`, 429);
   }
@@ -97,7 +99,8 @@ function ifUnavailable(
 ): void {
   const raw = 'raw' in response ? response.raw : response;
   const windowEnd = performance.now() + msBeforeNext;
-  raw.once('finish', () => {
+  // Unlike `finish`, this comes also if the caller has gone.
+  raw.once('prefinish', () => {
     if (raw.statusCode === 503 && performance.now() < windowEnd) giveBack().catch(() => {});
   });
 }
