@@ -74,6 +74,29 @@ describe('confirming', () => {
     );
   });
 
+  it('waits for no other write to the buyer', async () => {
+    const held = await hold(either(0), ada, await createProduct(either(0)));
+    const other = await fleet.mysql.connect();
+    await other.query("BEGIN; UPDATE users SET nickname = 'Busy' WHERE id = ?", [ada.id]);
+    const confirming = amend(either(0), held, 'confirm', { metadata: { ship: 'express' } });
+    expect(outcome(await confirming.finally(() => other.end()))).toBe('200');
+  });
+
+  it('leaves no metadata when it races the erasure of each of 15 buyers', async () => {
+    const product = await createProduct(either(0));
+    const buyers = await createShoppers(either(0), 15);
+    const answers = await mapConcurrent(buyers, 5, async (buyer) => {
+      const held = await hold(either(0), buyer, product);
+      return Promise.all([
+        either(1).admin.post(`/v1/admin/users/${buyer.id}/erase`),
+        amend(either(0), held, 'confirm', { metadata: { address: '1 Quay Street' } }),
+      ]);
+    });
+    expect(countOutcomes(answers.flat())).toEqual({ '200': 30 });
+    const kept = 'SELECT id FROM orders WHERE product_id = ? AND metadata IS NOT NULL';
+    expect(await fleet.mysql.query(kept, [product.id])).toEqual([]);
+  });
+
   it('refuses an order that is cancelled or unknown, and bad input by name', async () => {
     const { api } = fleet.a;
     const held = await hold(api, ada, await createProduct(api));

@@ -69,6 +69,11 @@ export class UsersService {
     return this.users.findOne({ select: CREDENTIALS, where });
   }
 
+  async erasedAmong(ids: number[]): Promise<Set<number>> {
+    const where = { id: In(ids), status: 'erased' as const };
+    return new Set((await this.users.find({ select: { id: true }, where })).map(({ id }) => id));
+  }
+
   /** Keeps these users' passwords and statuses as they are until the caller's transaction ends. */
   async lockCredentials(ids: number[]): Promise<Map<number, Credentials>> {
     const users = await this.users.find({

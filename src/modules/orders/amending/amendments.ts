@@ -67,13 +67,13 @@ export class Amendments {
     return this.applyUnderLock(amendments.filter(({ productId }) => idle.has(productId)));
   }
 
-  /** Metadata is where a shop puts an address. It moves no stock, so this needs no lock. */
+  /**
+   * Metadata is where a shop puts an address. Orders that have none are locked too, so that a
+   * confirmation under way comes wholly before this or wholly after.
+   */
   @OnUserErased()
   async clearMetadata(userId: number): Promise<void> {
-    await this.database.execute(
-      'UPDATE orders SET metadata = NULL WHERE user_id = ? AND metadata IS NOT NULL',
-      [userId],
-    );
+    await this.database.execute('UPDATE orders SET metadata = NULL WHERE user_id = ?', [userId]);
   }
 
   private async applyUnderLock(amendments: Amendment[]): Promise<Map<Amendment, Outcome>> {
@@ -82,7 +82,7 @@ export class Amendments {
       [amendments.map(({ orderId }) => Number(orderId))],
     );
     const orders = new Map(rows.map((row) => [row.id, toOrder(row)]));
-    const erased = await this.lockBuyersWhoGetMetadata(amendments, orders);
+    const erased = await this.erasedBuyersOf(amendments);
     const outcomes = new Map<Amendment, Outcome>();
     const patches = new Map<string, OrderPatch>();
     const movements: Movement[] = [];
@@ -118,13 +118,17 @@ export class Amendments {
     return outcomes;
   }
 
-  /** Holds their erasure off until the commit, and gives those who have been erased already. */
-  private async lockBuyersWhoGetMetadata(amendments: Amendment[], orders: Map<string, Order>) {
-    const buyerIds = amendments
+  /** Of orders that are to get metadata. It locks those, not their buyers, whom others may hold. */
+  private async erasedBuyersOf(amendments: Amendment[]): Promise<Set<number>> {
+    const orderIds = amendments
       .filter(({ action }) => action.kind === 'confirm' && action.metadata != null)
-      .flatMap(({ orderId }) => orders.get(orderId)?.userId ?? []);
-    const buyers = buyerIds.length > 0 ? await this.users.lockCredentials(buyerIds) : undefined;
-    return new Set(buyerIds.filter((id) => buyers?.get(id)?.status === 'erased'));
+      .map(({ orderId }) => Number(orderId));
+    if (orderIds.length === 0) return new Set();
+    const rows = await this.database.query<{ user_id: string }>(
+      'SELECT user_id FROM orders FORCE INDEX (PRIMARY) WHERE id IN (?) FOR UPDATE',
+      [orderIds],
+    );
+    return this.users.erasedAmong(rows.map((row) => Number(row.user_id)));
   }
 
   @Batched({ partition: (amendment: Amendment) => amendment.productId, concurrency: 1 })
