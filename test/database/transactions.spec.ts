@@ -217,9 +217,11 @@ describe.each([
     ['changes since its snapshot', 1020],
   ])('gives up with a 503 after eight %s in a row, caught or not', async (_, errno) => {
     const signal = `SIGNAL SQLSTATE '40001' SET MYSQL_ERRNO = ${errno}`;
-    const work = jest.fn(() => dataSource.query(signal).catch(() => add(1)));
-    await expect(service.run(work)).rejects.toMatchObject({ code: 'unavailable' });
-    expect(work).toHaveBeenCalledTimes(8);
+    const fail = () => dataSource.query(signal);
+    for (const work of [jest.fn(fail), jest.fn(() => fail().catch(() => add(1)))]) {
+      await expect(service.run(work)).rejects.toMatchObject({ code: 'unavailable' });
+      expect(work).toHaveBeenCalledTimes(8);
+    }
   });
 
   it('runs a batched call alone, so that 50 of them finish and see only their own rows', async () => {
