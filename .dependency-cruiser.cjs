@@ -10,7 +10,7 @@ const ROWS = [
   ['common/database', 'common/redis'],
   ['common/resilience'],
   ['common/lifecycle'],
-  ['common/observability', 'common/decorating', 'common/lists'],
+  ['common/observability', 'common/decorating', 'common/encoding', 'common/lists'],
 ];
 
 const within = (folders) => `^src/(${folders.join('|')})/`;

@@ -56,6 +56,7 @@ export {
   type TransactionOptions,
 } from './common/database/index.js';
 export { CachedForDisplay, type DisplayCacheOptions } from './common/display-cache/index.js';
+export { type EncodingOptions, registerEncoding } from './common/encoding/index.js';
 export {
   type BreakwaterOptions,
   type Duration,

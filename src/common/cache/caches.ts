@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { CacheRegistry } from './cache-registry.js';
 import type { CacheDefinition } from './define-cache.js';
-import { entryId } from './encoding/entry-id.js';
+import { keyId } from '../encoding/index.js';
 import { Evictor } from './invalidation/evictor.js';
 
 export interface HotKey {
@@ -25,7 +25,7 @@ export class Caches {
    * `undefined` if the method must be called. An answer counts as a hit.
    */
   peek<Key, Value>(cache: CacheDefinition<Key, Value>, key: Key): Value | null | undefined {
-    return this.registry.of(cache).peek(entryId(key))?.get() as Value | null | undefined;
+    return this.registry.of(cache).peek(keyId(key))?.get() as Value | null | undefined;
   }
 
   names(): string[] {
@@ -54,7 +54,7 @@ export class Caches {
   async evict(name: string, key?: string): Promise<boolean> {
     if (!this.registry.named(name)) return false;
     // Only a key that is not plain text is shown with a ~, and is then an entry's id already.
-    const ids = key === undefined ? undefined : [key.startsWith('~') ? key : entryId(key)];
+    const ids = key === undefined ? undefined : [key.startsWith('~') ? key : keyId(key)];
     return this.evictor.evictAfter(
       () => Promise.resolve(true),
       () => ({ cache: name, ids }),

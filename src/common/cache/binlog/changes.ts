@@ -1,7 +1,7 @@
 import { isDeepStrictEqual, types } from 'node:util';
 import type { FollowedCache } from '../cache-registry.js';
 import type { CacheTable, TableRow } from '../define-cache.js';
-import { entryId } from '../encoding/entry-id.js';
+import { keyId } from '../../encoding/index.js';
 import type { Eviction } from '../invalidation/eviction.js';
 import type { Cascade } from './cascades.js';
 
@@ -33,7 +33,7 @@ export class Changes {
       const ids = this.pending.get(cache) ?? new Set();
       if (ids === 'all' || !isSameTable(table.name, tableName)) continue;
       try {
-        for (const row of rows) for (const key of keysOf(table, row)) ids.add(entryId(key));
+        for (const row of rows) for (const key of keysOf(table, row)) ids.add(keyId(key));
         if (ids.size > 0) this.pending.set(cache, ids.size > MOST_IDS ? 'all' : ids);
       } catch {
         this.pending.set(cache, 'all');

@@ -1,7 +1,7 @@
 import { type BoundMethod, type Invoke, wrapMethod } from '../../decorating/index.js';
 import { CacheRegistry } from '../cache-registry.js';
 import type { CacheDefinition } from '../define-cache.js';
-import { entryId, keyOfArguments } from '../encoding/entry-id.js';
+import { keyId, keyOfArguments } from '../../encoding/index.js';
 import type { Cache } from '../reading/cache.js';
 import type { Source } from '../reading/flight.js';
 import { declaring } from './cache-use.js';
@@ -72,7 +72,7 @@ function readOne(cache: Cache, { invoke }: BoundMethod, keyOf: KeyOfCall): Invok
   const miss = async (id: string, args: unknown[]) =>
     (await cache.read(new Map([[id, args]]), source))[0];
   return (...args) => {
-    const id = entryId(keyOf(args));
+    const id = keyId(keyOf(args));
     return cache.peek(id)?.resolved() ?? miss(id, args);
   };
 }
@@ -85,11 +85,11 @@ function readMany(cache: Cache, { name, invoke }: BoundMethod): Invoke {
     }
     // By id, since a driver may give a BIGINT key back as a string.
     const byId = new Map<string, unknown>();
-    found.forEach?.((value, key) => byId.set(entryId(key), value));
-    return keys.map((key) => byId.get(entryId(key)) ?? null);
+    found.forEach?.((value, key) => byId.set(keyId(key), value));
+    return keys.map((key) => byId.get(keyId(key)) ?? null);
   };
   return async (keys) => {
-    const ids = new Map((keys as unknown[]).map((key) => [key, entryId(key)]));
+    const ids = new Map((keys as unknown[]).map((key) => [key, keyId(key)]));
     const values = new Map<string, unknown>();
     const misses = new Map<string, unknown>();
     for (const [key, id] of ids) {

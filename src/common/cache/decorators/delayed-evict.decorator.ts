@@ -2,7 +2,7 @@ import { DEFEATED_BY_A_TRANSACTION } from '../../database/index.js';
 import { type AsyncMethodDecorator, wrapMethod } from '../../decorating/index.js';
 import { type Duration, toMilliseconds } from '../../lifecycle/index.js';
 import type { CacheDefinition } from '../define-cache.js';
-import { entryId } from '../encoding/entry-id.js';
+import { keyId } from '../../encoding/index.js';
 import type { Eviction } from '../invalidation/eviction.js';
 import { DEFAULT_DELAY_MS, Evictor } from '../invalidation/evictor.js';
 import { declaring } from './cache-use.js';
@@ -82,7 +82,7 @@ export function DelayedEvict(cache: CacheDefinition, options: AnyOptions = {}): 
   function evictionOf(method: string, result: unknown, args: unknown[]): Eviction {
     if (all) return { cache: cache.name };
     const list = keysOf(method, result, args);
-    return { cache: cache.name, ids: list.map(entryId), reload: writeThrough ? list : undefined };
+    return { cache: cache.name, ids: list.map(keyId), reload: writeThrough ? list : undefined };
   }
 
   return declaring(

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../../database/index.js';
-import { ValueCodec } from '../encoding/value-codec.js';
+import { ValueCodec } from '../../encoding/index.js';
 import { type Eviction, split } from './eviction.js';
 
 export const OUTBOX_PAGE = 250;
@@ -25,7 +25,7 @@ interface StoredRow {
 /** Evictions that commit together with their write, and so outlive the writer. */
 @Injectable()
 export class Outbox {
-  private readonly codec = new ValueCodec('writeThrough keys', []);
+  private readonly codec = new ValueCodec({ subject: 'A key for writeThrough' });
   private counting: Promise<{ cache_name: string; depth: string | number }[]> | undefined;
 
   constructor(private readonly database: Database) {}
@@ -103,7 +103,7 @@ export class Outbox {
   /** A key of a class that only the writer knows is still evicted, and the next read loads it. */
   private keysToReload(bytes: Buffer): unknown[] | undefined {
     try {
-      return this.codec.decode(bytes).get() as unknown[];
+      return this.codec.decode(bytes) as unknown[];
     } catch {
       return undefined;
     }

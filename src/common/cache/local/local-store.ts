@@ -1,5 +1,5 @@
 import type { CacheDefinition } from '../define-cache.js';
-import type { CachedValue } from '../encoding/cached-value.js';
+import type { CachedValue } from '../cached-value.js';
 import type { Lifetime } from '../reading/flight.js';
 import { TinyLfu } from './tiny-lfu.js';
 

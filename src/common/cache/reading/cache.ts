@@ -4,8 +4,8 @@ import type { Fallbacks, Loads } from '../../resilience/index.js';
 import type { KnownIds } from '../bloom/known-ids.js';
 import type { CacheMetrics } from '../cache-metrics.js';
 import type { CacheDefinition } from '../define-cache.js';
-import { CachedValue } from '../encoding/cached-value.js';
-import { type Class, ValueCodec } from '../encoding/value-codec.js';
+import { CachedValue } from '../cached-value.js';
+import { type Class, ValueCodec } from '../../encoding/index.js';
 import type { LocalLease } from '../invalidation/local-lease.js';
 import { LocalStore, RECHECK_MS } from '../local/local-store.js';
 import { FILL_LEASE_MS } from '../shared/entry-scripts.js';
@@ -50,7 +50,10 @@ export class Cache {
     private readonly services: CacheServices,
   ) {
     const { database, store, entities, lease } = services;
-    const codec = new ValueCodec(definition.name, entities);
+    const codec = new ValueCodec({
+      subject: `A value of the cache "${definition.name}"`,
+      entities,
+    });
     const loader = new Loader(definition.name, codec, metrics, services);
     this.local = new LocalStore(definition);
     this.direct = new DirectLoads(loader, metrics.joined);

@@ -1,4 +1,4 @@
-import type { CachedValue } from '../encoding/cached-value.js';
+import type { CachedValue } from '../cached-value.js';
 import { Deferred } from '../support/deferred.js';
 
 /** Calls a decorated method for these inputs, and gives a value for each, in order. */

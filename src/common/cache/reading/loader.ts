@@ -1,6 +1,7 @@
 import type { Fallbacks, Loads } from '../../resilience/index.js';
+import { CachedValue } from '../cached-value.js';
 import type { CacheMetrics } from '../cache-metrics.js';
-import type { ValueCodec } from '../encoding/value-codec.js';
+import type { ValueCodec } from '../../encoding/index.js';
 import type { Flight, Outcome, Source } from './flight.js';
 
 export interface Loaded extends Outcome {
@@ -27,7 +28,7 @@ export class Loader {
       flights.map((flight, index) => {
         // Callers get what the bytes decode to, so that a miss and a hit cannot differ.
         const bytes = this.codec.encode(values[index]);
-        return [flight, { bytes, value: this.codec.decode(bytes), fellBack }];
+        return [flight, { bytes, value: CachedValue.decode(bytes, this.codec), fellBack }];
       }),
     );
   }

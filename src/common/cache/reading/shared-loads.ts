@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '../../database/index.js';
 import type { CacheMetrics } from '../cache-metrics.js';
 import type { CacheDefinition } from '../define-cache.js';
-import type { CachedValue } from '../encoding/cached-value.js';
-import type { ValueCodec } from '../encoding/value-codec.js';
+import { CachedValue } from '../cached-value.js';
+import type { ValueCodec } from '../../encoding/index.js';
 import { FILL_LEASE_MS } from '../shared/entry-scripts.js';
 import type { Claim, Fill, FillLease, SharedStore } from '../shared/shared-store.js';
 import type { DirectLoads } from './direct-loads.js';
@@ -69,7 +69,7 @@ export class SharedLoads {
     if (!bytes) return false;
     let value: CachedValue;
     try {
-      value = this.parts.codec.decode(bytes);
+      value = CachedValue.decode(bytes, this.parts.codec);
     } catch {
       return false;
     }

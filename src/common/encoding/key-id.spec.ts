@@ -1,7 +1,7 @@
 import fc from 'fast-check';
-import { entryId, keyOfArguments } from './entry-id.js';
+import { keyId, keyOfArguments } from './key-id.js';
 
-const idOf = (...args) => entryId(keyOfArguments(args));
+const idOf = (...args) => keyId(keyOfArguments(args));
 
 it.each([
   [[1], ['1']],
@@ -68,6 +68,6 @@ it('gives different lists of text different, short ids', () => {
 it.each([[() => 1], [Symbol()], [new WeakSet()]])(
   'refuses %p as a key, and says what to do',
   (key) => {
-    expect(() => entryId(key)).toThrow('Give { key }');
+    expect(() => keyId(key)).toThrow('Give { key }');
   },
 );

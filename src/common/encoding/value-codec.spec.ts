@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { ValueCodec } from './value-codec.js';
 
-const codec = new ValueCodec('test', []);
-const roundTrip = (value): any => codec.decode(codec.encode(value)).get();
+const codec = new ValueCodec({ subject: 'A value' });
+const roundTrip = (value): any => codec.decode(codec.encode(value));
 
 it('gives back what it was given', () => {
   const anything = fc.anything({ withBigInt: true, withMap: true, withSet: true });
@@ -25,8 +25,12 @@ it('does not guess at a class that it has never met', () => {
     total = 1;
   }
   const bytes = codec.encode(new Receipt());
-  expect(() => new ValueCodec('test', []).decode(bytes)).toThrow('Receipt is not known');
-  expect(new ValueCodec('test', [Receipt]).decode(bytes).get()).toBeInstanceOf(Receipt);
+  expect(() => new ValueCodec({ subject: 'A value' }).decode(bytes)).toThrow(
+    'Receipt is not known',
+  );
+  expect(new ValueCodec({ subject: 'A value', entities: [Receipt] }).decode(bytes)).toBeInstanceOf(
+    Receipt,
+  );
 });
 
 it('refuses what would not come back the same', () => {

@@ -11,7 +11,10 @@ const DATE_SETTERS = refusing(
 );
 const COLLECTION_MUTATORS = refusing(['add', 'set', 'delete', 'clear']);
 
-export function readOnly<T extends Date | Map<unknown, unknown> | Set<unknown>>(value: T): T {
-  const mutators = value instanceof Date ? DATE_SETTERS : COLLECTION_MUTATORS;
-  return Object.freeze(Object.defineProperties(value, mutators));
+export function readOnly(value: object): object {
+  if (value instanceof Date) Object.defineProperties(value, DATE_SETTERS);
+  else if (value instanceof Map || value instanceof Set) {
+    Object.defineProperties(value, COLLECTION_MUTATORS);
+  }
+  return Object.freeze(value);
 }

@@ -1,0 +1,18 @@
+/**
+ * Whatever MessagePack cannot carry as it is becomes a list that begins with one of these, or with
+ * the name of a class. They are stored, so a number keeps its meaning.
+ */
+export const Tag = {
+  object: 0,
+  array: 1,
+  map: 2,
+  set: 3,
+  date: 4,
+  bigint: 5,
+  /** Followed by the encoding's name and its data. */
+  registered: 6,
+  withoutPrototype: 7,
+  negativeZero: 8,
+  /** Text with half a surrogate pair, which UTF-8 cannot carry. */
+  utf16: 9,
+} as const;

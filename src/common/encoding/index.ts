@@ -1,0 +1,4 @@
+export * from './encodings.js';
+export * from './key-id.js';
+export * from './private-copies.js';
+export { type Class, type SharedValue, ValueCodec } from './value-codec.js';

@@ -1,0 +1,99 @@
+import { hash } from 'node:crypto';
+import { types } from 'node:util';
+import { encodingOf } from './encodings.js';
+import { classNameOf, hiddenPartOf, kindOf } from './object-kind.js';
+
+const LONGEST_ID = 200;
+const DEEPEST = 100;
+/** `~` begins every id that is not the key's own text, and UTF-8 cannot carry half a surrogate pair. */
+const NEEDS_QUOTING = /^~|\p{Surrogate}/u;
+
+/**
+ * The text that stands for a key: two keys are equal if their ids are. `1`, `'1'` and `1n` are one
+ * key, because drivers and the binlog disagree about the type of an id.
+ */
+export function keyId(key: unknown): string {
+  if (typeof key === 'number') return String(key);
+  const isText = typeof key === 'bigint' || (typeof key === 'string' && !NEEDS_QUOTING.test(key));
+  const id = isText ? String(key) : `~${spell(key, 0)}`;
+  return id.length > LONGEST_ID ? `~#${hash('sha256', id, 'base64url')}` : id;
+}
+
+/** `undefined` for what cannot be a key, and is therefore equal only to itself. */
+export function keyIdIfAny(key: unknown): string | undefined {
+  try {
+    return keyId(key);
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * One argument is the key, and several are a tuple. Those left out at the end do not count, nor do
+ * any past the method's `arity`, such as the index that `Array.map` adds.
+ */
+export function keyOfArguments(args: readonly unknown[], arity = Infinity): unknown {
+  let count = Math.min(args.length, arity);
+  while (count > 1 && args[count - 1] === undefined) count--;
+  if (count === 0) return undefined;
+  return count > 1 ? args.slice(0, count) : args[0];
+}
+
+function spell(part: unknown, depth: number): string {
+  switch (typeof part) {
+    case 'string':
+    case 'number':
+    case 'bigint':
+      return JSON.stringify(String(part));
+    case 'boolean':
+    case 'undefined':
+      return String(part);
+    case 'object':
+      return part === null ? 'null' : spellObject(part, depth + 1);
+    default:
+      throw unfitKey(`a ${typeof part}`, 'Use plain values');
+  }
+}
+
+function spellObject(part: object, depth: number): string {
+  if (depth > DEEPEST) throw unfitKey('a circular reference', 'Use plain values');
+  const spellEach = (parts: Iterable<unknown>) => Array.from(parts, (one) => spell(one, depth));
+  const encoding = encodingOf(part);
+  if (encoding) return `${JSON.stringify(encoding.name)}(${spell(encoding.encode(part), depth)})`;
+  if (types.isUint8Array(part)) return `Bytes(${Buffer.from(part).toString('hex')})`;
+
+  const kind = kindOf(part);
+  const name = classNameOf(part);
+  // With toJSON, a class says that its fields are not its value: luxon's also hold what it has cached.
+  if (kind === 'opaque' || (kind === 'active' && 'toJSON' in part)) {
+    throw unfitKey(`a ${name}`, `Call registerEncoding(${name}, …), or use plain values`);
+  }
+  const hidden = hiddenPartOf(part, kind);
+  if (hidden) throw unfitKey(`a ${name} with ${hidden}`, 'Use plain values');
+  switch (kind) {
+    case 'array':
+      return `[${spellEach(part as unknown[]).join()}]`;
+    case 'date':
+      return `Date(${(part as Date).getTime()})`;
+    case 'set':
+    case 'map':
+      return `${kind === 'set' ? 'Set' : 'Map'}(${spellEach(part as Set<unknown>)
+        .sort()
+        .join()})`;
+    default:
+      // As for the compiler, an instance with no methods is the same as a literal with its fields.
+      return `${kind === 'active' ? JSON.stringify(name) : ''}{${spellFields(part, depth)}}`;
+  }
+}
+
+function spellFields(object: object, depth: number): string {
+  return Object.entries(object)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => `${JSON.stringify(name)}:${spell(value, depth)}`)
+    .sort()
+    .join();
+}
+
+function unfitKey(what: string, advice: string): TypeError {
+  return new TypeError(`A key cannot hold ${what}. ${advice}. Give { key } to pick them.`);
+}

@@ -1,0 +1,94 @@
+// Keys, stored values and copies all ask here what an object is, so that they cannot disagree.
+import { types } from 'node:util';
+
+export type ObjectKind =
+  | 'array'
+  | 'bytes'
+  | 'date'
+  | 'map'
+  | 'set'
+  /** An object literal, or one with no prototype. */
+  | 'plain'
+  /** An instance of a class that has only fields. */
+  | 'data'
+  /** An instance of a class with methods or accessors, which may write to it when it is read. */
+  | 'active'
+  /** Its state is not all in its fields: a built-in such as a URL, or a class with `#private` ones. */
+  | 'opaque';
+
+/** `this.#field`, what compilers turn that into for older targets, and a WeakMap keyed by `this`. */
+const USES_HIDDEN_STATE =
+  /[\w$)\]?]\.#[\w$]|(?:private_?field_?[gs]et|__private[gs]et)\w*\)?\(this\b|\.[gs]et\(this[,)]/i;
+
+const kindsOfClasses = new WeakMap<object, ObjectKind>();
+
+export function kindOf(object: object): ObjectKind {
+  const prototype = Object.getPrototypeOf(object) as object | null;
+  const builtIn = builtInKindOf(object);
+  // A subclass of Array or Map would come back as its base class.
+  if (builtIn) return builtIn === 'bytes' || isRoot(parentOf(prototype)) ? builtIn : 'opaque';
+  if (isRoot(prototype)) return 'plain';
+  if (Object.prototype.toString.call(object) !== '[object Object]') return 'opaque';
+  return kindOfClass(prototype!);
+}
+
+export function kindOfClass(prototype: object): ObjectKind {
+  let kind = kindsOfClasses.get(prototype);
+  if (!kind) kindsOfClasses.set(prototype, (kind = inspectClass(prototype)));
+  return kind;
+}
+
+export function classNameOf(object: object): string {
+  return (object.constructor as { name?: string } | undefined)?.name || 'class with no name';
+}
+
+/** What the object has that `Object.entries`, or iterating over it, would leave out. */
+export function hiddenPartOf(object: object, kind: ObjectKind): string | undefined {
+  const visible = Object.keys(object).length;
+  if (kind === 'array') {
+    return visible === (object as unknown[]).length ? undefined : 'holes or fields of its own';
+  }
+  if (kind === 'date' || kind === 'map' || kind === 'set') {
+    return visible === 0 ? undefined : 'fields of its own';
+  }
+  const keys = Reflect.ownKeys(object);
+  if (keys.length === visible) return undefined;
+  const hidden = keys.find((key) => {
+    const { enumerable, get } = Object.getOwnPropertyDescriptor(object, key)!;
+    // TypeORM repeats the class's accessor for a lazy relation on each entity.
+    const isInherited = get !== undefined && key in (parentOf(object) ?? {});
+    return typeof key === 'symbol' || !(enumerable || isInherited);
+  });
+  return hidden === undefined ? undefined : `the hidden field ${String(hidden)}`;
+}
+
+/** Not `instanceof`, which fails for an object from another realm, as under Jest. */
+function builtInKindOf(object: object): ObjectKind | undefined {
+  if (Array.isArray(object)) return 'array';
+  if (Buffer.isBuffer(object)) return 'bytes';
+  if (types.isDate(object)) return 'date';
+  if (types.isMap(object)) return 'map';
+  return types.isSet(object) ? 'set' : undefined;
+}
+
+function inspectClass(prototype: object): ObjectKind {
+  let kind: ObjectKind = 'data';
+  for (let link: object | null = prototype; !isRoot(link); link = parentOf(link)) {
+    const members = Object.getOwnPropertyDescriptors(link);
+    if (Reflect.ownKeys(members).some((key) => key !== 'constructor')) kind = 'active';
+    // Reflection cannot see a private field, but the source of the code that uses one shows it.
+    const code = Object.values(members).flatMap((member) => Object.values(member) as unknown[]);
+    const sources = code.filter((part) => typeof part === 'function').map(String);
+    if (sources.some((source) => USES_HIDDEN_STATE.test(source))) return 'opaque';
+  }
+  return kind;
+}
+
+function parentOf(object: object | null): object | null {
+  return object && (Object.getPrototypeOf(object) as object | null);
+}
+
+/** `Object.prototype` of any realm, or none. */
+function isRoot(prototype: object | null): boolean {
+  return parentOf(prototype) === null;
+}

@@ -1,0 +1,92 @@
+import { types } from 'node:util';
+import { encodingNamed } from './encodings.js';
+import { Tag } from './format.js';
+import { kindOfClass } from './object-kind.js';
+import { readOnly } from './read-only.js';
+
+/** Builds a value from its stored form. */
+export class Reviver {
+  /** Whether it has built something that cannot be frozen, and that callers must not share. */
+  madeMutablePart = false;
+
+  constructor(private readonly prototypeNamed: (name: string) => object | undefined) {}
+
+  revive(flat: unknown, freeze: boolean): unknown {
+    if (types.isUint8Array(flat)) return this.mutable(Buffer.from(flat));
+    if (!Array.isArray(flat)) return flat;
+    const [tag, first, second] = flat as unknown[];
+    switch (tag) {
+      case Tag.bigint:
+        return BigInt(first as string);
+      case Tag.negativeZero:
+        return -0;
+      case Tag.utf16:
+        return (first as Buffer).toString('utf16le');
+      case Tag.registered:
+        return this.reviveRegistered(first as string, second);
+      default:
+        return typeof tag === 'string'
+          ? this.reviveInstance(tag, flat, freeze)
+          : frozenIf(freeze, builtIn(tag, this.partsOf(flat, freeze)));
+    }
+  }
+
+  private reviveRegistered(name: string, data: unknown): object {
+    const encoding = encodingNamed(name) ?? unknownClass(name);
+    const instance = encoding.decode(this.revive(data, false));
+    return encoding.immutable ? instance : this.mutable(instance);
+  }
+
+  private reviveInstance(name: string, flat: unknown[], freeze: boolean): object {
+    const prototype = this.prototypeNamed(name) ?? unknownClass(name);
+    // Frozen, it would throw as soon as a getter cached its result or a lazy relation loaded.
+    const hasMethods = kindOfClass(prototype) === 'active';
+    const fields = Object.fromEntries(pairs(this.partsOf(flat, freeze && !hasMethods)));
+    const instance = Object.setPrototypeOf(fields, prototype) as object;
+    return hasMethods ? this.mutable(instance) : frozenIf(freeze, instance);
+  }
+
+  private partsOf(flat: unknown[], freeze: boolean): unknown[] {
+    return flat.slice(1).map((part) => this.revive(part, freeze));
+  }
+
+  private mutable(part: object): object {
+    this.madeMutablePart = true;
+    return part;
+  }
+}
+
+function builtIn(tag: unknown, parts: unknown[]): object {
+  switch (tag) {
+    case Tag.object:
+      return Object.fromEntries(pairs(parts));
+    case Tag.withoutPrototype:
+      return Object.setPrototypeOf(Object.fromEntries(pairs(parts)), null) as object;
+    case Tag.array:
+      return parts;
+    case Tag.map:
+      return new Map(pairs(parts));
+    case Tag.set:
+      return new Set(parts);
+    case Tag.date:
+      return new Date(parts[0] as number);
+    default:
+      throw new Error('Not an encoded value.');
+  }
+}
+
+function frozenIf(freeze: boolean, value: object): object {
+  return freeze ? readOnly(value) : value;
+}
+
+function pairs(parts: readonly unknown[]): [string, unknown][] {
+  const result: [string, unknown][] = [];
+  for (let index = 0; index < parts.length; index += 2) {
+    result.push([parts[index] as string, parts[index + 1]]);
+  }
+  return result;
+}
+
+function unknownClass(name: string): never {
+  throw new Error(`The class ${name} is not known here.`);
+}

@@ -1,0 +1,146 @@
+import { Packr } from 'msgpackr';
+import { type ClassOf, encodingOf } from './encodings.js';
+import { Tag } from './format.js';
+import { classNameOf, hiddenPartOf, kindOf, kindOfClass } from './object-kind.js';
+import { Reviver } from './reviver.js';
+
+const FORMAT = 'bw1';
+const DEEPEST = 100;
+const HALF_A_PAIR = /\p{Surrogate}/u;
+
+const packr = new Packr({ useRecords: false, copyBuffers: true, int64AsType: 'number' });
+
+export type Class = ClassOf<unknown>;
+
+export interface ValueCodecOptions {
+  /** Begins an error's message, such as `A value of the cache "article"`. */
+  readonly subject: string;
+  /** Classes that every process knows, with no need to register them. */
+  readonly entities?: readonly Class[];
+  /** The bytes are the only copy, so an instance of a class that another process may not know is refused. */
+  readonly durable?: boolean;
+}
+
+export interface SharedValue {
+  readonly value: unknown;
+  /** There if part of the value cannot be frozen, so that each caller needs its own. */
+  readonly copy?: () => unknown;
+}
+
+/**
+ * Turns values into bytes and back, and refuses one that would not come back the same. An instance
+ * gets its class again, so `toJSON` and `@Exclude` still hide what they hid. A class is known if it
+ * is registered, is an entity, or was encoded here.
+ */
+export class ValueCodec {
+  private readonly prototypes = new Map<string, object>();
+
+  constructor(private readonly options: ValueCodecOptions) {}
+
+  encode(value: unknown): Buffer {
+    // A copy, since msgpackr hands out a view of a buffer that it goes on using.
+    return Buffer.from(packr.pack([FORMAT, this.flatten(value, 0)]));
+  }
+
+  /** A value of the caller's own. Throws on bytes that it did not write, and on an unknown class. */
+  decode(bytes: Buffer): unknown {
+    return this.reviver().revive(unpack(bytes), false);
+  }
+
+  /** As `decode`, but frozen, for many callers. */
+  decodeShared(bytes: Buffer): SharedValue {
+    const [flat, reviver] = [unpack(bytes), this.reviver()];
+    const copy = () => reviver.revive(flat, true);
+    const value = copy();
+    return reviver.madeMutablePart ? { value, copy } : { value };
+  }
+
+  private reviver(): Reviver {
+    return new Reviver((name) => this.prototypes.get(name) ?? this.entityNamed(name));
+  }
+
+  private flatten(value: unknown, depth: number): unknown {
+    switch (typeof value) {
+      case 'object':
+        return value && this.flattenObject(value, depth + 1);
+      case 'string':
+        return HALF_A_PAIR.test(value) ? [Tag.utf16, Buffer.from(value, 'utf16le')] : value;
+      case 'number':
+        return Object.is(value, -0) ? [Tag.negativeZero] : value;
+      case 'bigint':
+        return [Tag.bigint, String(value)];
+      case 'function':
+      case 'symbol':
+        throw this.unfit(`a ${typeof value}`);
+      default:
+        return value;
+    }
+  }
+
+  private flattenObject(value: object, depth: number): unknown {
+    if (depth > DEEPEST) throw this.unfit('a circular reference');
+    const tagged = (tag: number | string, parts: readonly unknown[]) => [
+      tag,
+      ...parts.map((part) => this.flatten(part, depth)),
+    ];
+    const encoding = encodingOf(value);
+    if (encoding) return tagged(Tag.registered, [encoding.name, encoding.encode(value)]);
+
+    const kind = kindOf(value);
+    if (kind === 'bytes') return value;
+    if (kind === 'opaque') throw this.unregistered(value, 'whose state is not all in its fields');
+    const hidden = hiddenPartOf(value, kind);
+    if (hidden) throw this.unfit(`a ${classNameOf(value)} with ${hidden}`);
+    switch (kind) {
+      case 'array':
+        return tagged(Tag.array, value as unknown[]);
+      case 'date':
+        return [Tag.date, (value as Date).getTime()];
+      case 'map':
+        return tagged(Tag.map, [...(value as Map<unknown, unknown>)].flat());
+      case 'set':
+        return tagged(Tag.set, [...(value as Set<unknown>)]);
+      case 'plain': {
+        const tag = Object.getPrototypeOf(value) ? Tag.object : Tag.withoutPrototype;
+        return tagged(tag, Object.entries(value).flat());
+      }
+      default:
+        return tagged(this.learnClassOf(value), Object.entries(value).flat());
+    }
+  }
+
+  private learnClassOf(instance: object): string {
+    const name = classNameOf(instance);
+    const prototype = Object.getPrototypeOf(instance) as object;
+    const known = this.prototypes.get(name) ?? this.entityNamed(name);
+    if (!known && this.options.durable) {
+      throw this.unregistered(instance, 'which another process would not know');
+    }
+    if ((known ?? prototype) !== prototype) {
+      throw this.unregistered(instance, 'which has the name of another class');
+    }
+    this.prototypes.set(name, prototype);
+    return name;
+  }
+
+  private entityNamed(name: string): object | undefined {
+    const [entity, namesake] = this.options.entities?.filter((one) => one.name === name) ?? [];
+    const prototype = namesake ? undefined : (entity?.prototype as object | undefined);
+    return prototype && kindOfClass(prototype) !== 'opaque' ? prototype : undefined;
+  }
+
+  private unregistered(instance: object, why: string): TypeError {
+    const name = classNameOf(instance);
+    return this.unfit(`a ${name}, ${why}`, `Call registerEncoding(${name}, …), or use plain data.`);
+  }
+
+  private unfit(what: string, advice = 'Use plain data instead.'): TypeError {
+    return new TypeError(`${this.options.subject} cannot hold ${what}. ${advice}`);
+  }
+}
+
+function unpack(bytes: Buffer): unknown {
+  const [format, flat] = packr.unpack(bytes) as unknown[];
+  if (format !== FORMAT) throw new Error('Not an encoded value.');
+  return flat;
+}
