@@ -10,7 +10,13 @@ const ROWS = [
   ['common/database', 'common/redis'],
   ['common/resilience'],
   ['common/lifecycle'],
-  ['common/observability', 'common/decorating', 'common/encoding', 'common/lists'],
+  [
+    'common/observability',
+    'common/decorating',
+    'common/encoding',
+    'common/entry-points',
+    'common/lists',
+  ],
 ];
 
 const within = (folders) => `^src/(${folders.join('|')})/`;

@@ -20,7 +20,7 @@ import { LockingModule } from './common/locking/index.js';
 import { Health, Metrics } from './common/observability/index.js';
 import { RateLimitModule } from './common/rate-limit/index.js';
 import { RedisModule } from './common/redis/index.js';
-import { Callers, Fallbacks, Loads } from './common/resilience/index.js';
+import { Callers, Fallbacks, Loads, SharedWork } from './common/resilience/index.js';
 import { WriteBufferModule } from './common/write-buffer/index.js';
 
 const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN } =
@@ -34,6 +34,7 @@ const SERVICES = [
   Loads,
   Metrics,
   PeriodicTasks,
+  SharedWork,
   Shutdown,
   UnsettledWork,
 ];

@@ -197,6 +197,36 @@ describe('@DelayedEvict', () => {
   });
 });
 
+describe('Caches.evict', () => {
+  it.each([
+    [['tuple', 2], '["tuple", 2]'],
+    [{ page: 1, tag: 'a' }, '{"tag":"a","page":"1"}'],
+    [900_001, '#900001'],
+    [900_002, ' 900002\n'],
+    ['#hash', '#hash'],
+    ['~tilde', '~tilde'],
+    [true, 'true'],
+  ])('evicts %j, typed as %j', async (key, typed) => {
+    await b.articles.read(key, giving('old'));
+    expect(await a.caches.evict('article', typed)).toBe(true);
+    expect(await b.articles.read(key, giving('new'))).toBe('new');
+  });
+
+  it('says that it had nothing under a key', async () => {
+    await b.articles.read(['typo', 1], giving('old'));
+    expect(await a.caches.evict('article', 'typo, 1')).toBe(false);
+  });
+});
+
+it('evicts a reader that was called without its last argument', async () => {
+  for (const key of [(id) => [id], (id) => [id, undefined]]) {
+    const id = newId();
+    await b.articles.read(id, giving('old'));
+    await a.articles.write(key(id));
+    expect(await b.articles.read(id, giving('new'))).toBe('new');
+  }
+});
+
 it('warms listed keys at start, and leaves the registry at shutdown', async () => {
   @Injectable()
   class Featured {
@@ -240,6 +270,20 @@ describe('when Redis fails', () => {
     expect(await b.articles.read(id, giving('nothing was kept'))).toBe('nothing was kept');
   });
 
+  it('holds no read behind a load that outlives loadTimeout', async () => {
+    const impatient = defineCache({ name: 'impatient', loadTimeout: '100ms' });
+    const [node] = await startLinkedNodes(1, servers, { impatient });
+    node.redisLink.cut();
+    await node.until('down');
+    const hung = stalled('late');
+    const first = node.impatient.read(1, hung.load);
+    await hung.began;
+    expect(await node.impatient.read(1, giving('next'))).toBe('next');
+    hung.release();
+    expect(await first).toBe('late');
+    await node.stop();
+  });
+
   it('evicts before a write returns, though the writer had just lost its connection', async () => {
     const id = await cachedArticle();
     a.redisLink.cut();
@@ -258,6 +302,24 @@ describe('when Redis fails', () => {
     b.redisLink.heal();
     await b.until('up');
     expect(await b.articles.title(id)).toBe('new');
+  });
+
+  it('sweeps before it renews a lease that lapsed while Redis was silent', async () => {
+    const id = await cachedArticle();
+    await a.settle();
+    // Held from just after a renewal, so that the lease lapses before any command has timed out.
+    const release = await b.redisLink.holdReplyTo(/xread/i);
+    // What a writer leaves behind when it gives up on Redis. No periodic sweep will get there first.
+    await servers.mysql.query(`UPDATE articles SET title = 'new' WHERE id = ?`, [id]);
+    await servers.mysql.query(
+      `INSERT INTO breakwater_cache_outbox (due_at, cache_name, entry_ids)
+       VALUES (UTC_TIMESTAMP() + INTERVAL 1 HOUR, 'article', ?)`,
+      [JSON.stringify([String(id)])],
+    );
+    await until(() => b.caches.peek(articles, id) === undefined);
+    const reading = b.articles.title(id);
+    release();
+    expect(await reading).toBe('new');
   });
 
   it.each([

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { defineCache } from '../../src/index.js';
-import { latch, stopAll, useServers } from '../support/index.js';
+import { latch, stopAll, until, useServers } from '../support/index.js';
 import { range, startLinkedNodes } from './probe.js';
 
 const NODES = 3;
@@ -21,6 +21,12 @@ beforeAll(async () => {
 });
 afterAll(() => stopAll(nodes));
 
+/** By a round trip of each, since an instance may not have noticed a failure yet. */
+function untilAllReachRedis() {
+  const reaches = (node) => node.settle().then(() => node.health().cache.status === 'up');
+  return Promise.all(nodes.map((node) => until(() => reaches(node), { timeout: 30_000 })));
+}
+
 /** Drives the fleet, and keeps the history that each read is checked against. */
 class Run {
   private readonly ids = range((firstId += KEYS), KEYS);
@@ -31,7 +37,7 @@ class Run {
   private readonly loadGates = new Map<number, ReturnType<typeof latch>>();
 
   async begin() {
-    await Promise.all(nodes.map((node) => node.until('up')));
+    await untilAllReachRedis();
     await servers.mysql.query('INSERT INTO versions VALUES ?', [this.ids.map((id) => [id, 0])]);
   }
 
@@ -62,6 +68,20 @@ class Run {
     });
     await expect(writing).rejects.toThrow(`undo ${ROLLED_BACK}`);
     await this.read(index, key);
+  }
+
+  /** Redis is silent for everyone, so this write is allowed no lateness, although it gives up on it. */
+  async writeInPause(index, key, pauseMs) {
+    await this.heal();
+    await untilAllReachRedis();
+    this.disturbed.clear();
+    await this.read(0, key);
+    await servers.redis.freeze();
+    const thawing = sleep(pauseMs).then(() => servers.redis.thaw());
+    await this.write(index, key);
+    await thawing;
+    await this.heal();
+    await untilAllReachRedis();
   }
 
   holdLoads(index) {
@@ -132,12 +152,20 @@ const steps = fc.array(
     step(1, 'disturb', node, fc.constantFrom('holdReplies', 'stall', 'cut')),
     step(3, 'heal'),
   ),
-  { minLength: 25, maxLength: 25 },
+  { minLength: 12, maxLength: 12 },
 );
+/** Most end just after a writer has given up, and before the readers have. */
+const pauseMs = fc.oneof(
+  { weight: 1, arbitrary: fc.integer({ min: 500, max: 2_000 }) },
+  { weight: 2, arbitrary: fc.integer({ min: 1_030, max: 1_120 }) },
+);
+const scripts = fc
+  .tuple(steps, step(1, 'writeInPause', node, key, pauseMs).arbitrary, steps)
+  .map(([before, pause, after]) => [...before, pause, ...after]);
 
 it('never reads a version older than the last write that returned, nor one that was rolled back', async () => {
   await fc.assert(
-    fc.asyncProperty(steps, async (script) => {
+    fc.asyncProperty(scripts, async (script) => {
       const run = new Run();
       await run.begin();
       for (const [name, ...args] of script) await run[name](...args);
@@ -145,4 +173,4 @@ it('never reads a version older than the last write that returned, nor one that 
     }),
     { seed: 7, numRuns: 8, unbiased: true, endOnFailure: true },
   );
-});
+}, 120_000);

@@ -1,7 +1,13 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import { Injectable } from '@nestjs/common';
-import { DisplayCache } from '../../src/common/display-cache/display-cache.js';
-import { Batched, CachedRead, Database, defineCache, Fallbacks } from '../../src/index.js';
+import {
+  Batched,
+  CachedForDisplay,
+  CachedRead,
+  Database,
+  defineCache,
+  Fallbacks,
+} from '../../src/index.js';
 import { latch, stopAll, until, useServers } from '../support/index.js';
 import { ARTICLES_TABLE, giving, newId, range, stalled, startLinkedNodes } from './probe.js';
 
@@ -20,6 +26,7 @@ const caches = {
   plain,
   outer: defineCache({ name: 'outer' }),
   lasting: defineCache({ name: 'lasting', ttl: '30d', localTtl: '30d' }),
+  impatient: defineCache({ name: 'impatient', loadTimeout: '300ms' }),
   brief: defineCache({ name: 'brief', ttl: '600ms' }),
   refreshing: defineCache({ name: 'refreshing', refreshAfter: '300ms' }),
 };
@@ -36,9 +43,19 @@ class Tree {
   }
 }
 
+@Injectable()
+class Figures {
+  current = 'old';
+
+  @CachedForDisplay({ ttl: '1m' })
+  async read(_id: number) {
+    return this.current;
+  }
+}
+
 const servers = useServers({ topology: 'single' });
 const entryKey = (cache, id) => `breakwater:cache:{${cache}:0}:${id}`;
-let a, b;
+let a, b, patient;
 
 beforeAll(async () => {
   await servers.mysql.query(ARTICLES_TABLE);
@@ -49,10 +66,11 @@ beforeAll(async () => {
     `CREATE USER replica@'127.0.0.1' IDENTIFIED BY 'replica'; GRANT SELECT ON *.* TO replica@'127.0.0.1'`,
   );
   const breakwater = { guardedPoolSize: 5, replicaUrls: [replica.href] };
-  const options = { ...servers, entities: [Member], providers: [Tree], breakwater };
+  const options = { ...servers, entities: [Member], providers: [Tree, Figures], breakwater };
   [a, b] = await startLinkedNodes(2, options, caches);
+  [patient] = await startLinkedNodes(1, servers, { impatient: defineCache({ name: 'impatient' }) });
 });
-afterAll(() => stopAll(a, b));
+afterAll(() => stopAll(a, b, patient));
 
 /** What a miss, an L1 hit and an L2 hit give, with one load between them. */
 async function fromEachTier(value, key: unknown = newId()) {
@@ -144,18 +162,45 @@ describe('one load', () => {
     expect(loser).not.toHaveBeenCalled();
   });
 
-  it("takes over from a loader that outlives its lease, which then leaves the new holder's lease alone", async () => {
+  it("takes over from a loader that outlives loadTimeout, which then leaves the new holder's lease alone", async () => {
     const [id, slow, next] = [newId(), stalled('slow'), stalled('value')];
-    const first = a.plain.read(id, () => slow.load().then(() => Promise.reject(new Error('late'))));
+    const late = () => slow.load().then(() => Promise.reject(new Error('late')));
+    const first = a.impatient.read(id, late);
     await slow.began;
-    expect(await servers.redis.call('PTTL', entryKey('plain', id))).toBeGreaterThan(0);
-    const second = b.plain.read(id, next.load);
+    expect(await servers.redis.call('PTTL', entryKey('impatient', id))).toBeGreaterThan(0);
+    // With the default loadTimeout, so that it does not give its own lease up meanwhile.
+    const second = patient.impatient.read(id, next.load);
     await next.began;
     slow.release();
     await expect(first).rejects.toThrow('late');
-    expect(await servers.redis.call('HEXISTS', entryKey('plain', id), 'heldUntil')).toBe(1);
+    expect(await servers.redis.call('HEXISTS', entryKey('impatient', id), 'heldUntil')).toBe(1);
     next.release();
-    expect([await second, await a.plain.read(id, giving(null))]).toEqual(['value', 'value']);
+    expect([await second, await a.impatient.read(id, giving(null))]).toEqual(['value', 'value']);
+  });
+
+  it('loads again for callers that had joined a load which outlives loadTimeout', async () => {
+    const [id, hung, next] = [newId(), stalled('late'), giving('value')];
+    const first = a.impatient.read(id, hung.load);
+    await hung.began;
+    const joined = await Promise.all(range(0, 3).map(() => a.impatient.read(id, next)));
+    expect([joined, next.mock.calls.length]).toEqual([Array(3).fill('value'), 1]);
+    hung.release();
+    expect(await first).toBe('late');
+  });
+
+  it('runs a healthy loader once, although it takes longer than a fill lease', async () => {
+    const [id, slow, other] = [newId(), stalled('value'), giving('loaded again')];
+    const leaseEnd = async () =>
+      Number(await servers.redis.call('HGET', entryKey('plain', id), 'heldUntil'));
+    const reads = [a.plain.read(id, slow.load)];
+    await slow.began;
+    reads.push(b.plain.read(id, other));
+    const firstEnd = await leaseEnd();
+    await until(async () => (await leaseEnd()) > firstEnd + 3_500, { timeout: 20_000 });
+    reads.push(a.plain.read(id, other), b.plain.read(id, other));
+    slow.release();
+    expect(await Promise.all(reads)).toEqual(Array(4).fill('value'));
+    expect(other).not.toHaveBeenCalled();
   });
 
   it('passes only the misses on, and merges concurrent misses into one query', async () => {
@@ -218,9 +263,12 @@ describe.each([
   });
 
   it('never builds it from a figure for display', async () => {
-    const [id, display] = [newId(), a.app.get(DisplayCache)];
-    await display.read('figure', [id], 60_000, giving('old'));
-    expect(await loadWith(() => display.read('figure', [id], 60_000, giving('new')))).toBe('new');
+    const [id, figures] = [newId(), a.app.get(Figures)];
+    figures.current = 'old';
+    await figures.read(id);
+    figures.current = 'new';
+    expect(await figures.read(id)).toBe('old');
+    expect(await loadWith(() => figures.read(id))).toBe('new');
   });
 
   it('never reads a replica', async () => {

@@ -53,6 +53,7 @@ it.each([
   [{ ttl: NaN }, 'ttl of the cache "x" must be milliseconds or a duration'],
   [{ ttl: 0 }, 'ttl of the cache "x" must be more than 0'],
   [{ ttl: '1m', refreshAfter: '2m' }, 'must be shorter than its ttl'],
+  [{ loadTimeout: 0 }, 'loadTimeout of the cache "x" must lie between'],
   [{ localSize: 0.5 }, 'localSize of the cache "x" must be a whole number'],
   [{ name: 'a{b}' }, 'letters, digits'],
   [{ table: { name: 't', key: () => 1, bloom: true } }, 'must name a column'],

@@ -37,7 +37,7 @@ function onMarked(event, listener) {
 const inMarked = (work) =>
   dataSource.transaction((manager) => {
     manager.queryRunner!.data.isMarked = true;
-    return work();
+    return work(manager);
   });
 
 beforeAll(async () => {
@@ -68,7 +68,7 @@ describe('an eviction follows the commit when it comes from', () => {
 
   it('a subscriber to the commit itself', async () => {
     onMarked('beforeTransactionCommit', evictThenRead);
-    await inMarked(() => setThrough(dataSource, 2));
+    await inMarked((manager) => setThrough({ manager }, 2));
     expect(await cached.read(id)).toBe(2);
   });
 });
@@ -101,7 +101,7 @@ it('runs no hook when a subscriber refuses the commit', async () => {
 
 it('lets a subscriber write through its manager after a rollback', async () => {
   onMarked('afterTransactionRollback', (event) => setThrough(event, 3));
-  const failing = () => setThrough(dataSource, 2).then(() => Promise.reject(undo));
+  const failing = (manager) => setThrough({ manager }, 2).then(() => Promise.reject(undo));
   await expect(inMarked(failing)).rejects.toBe(undo);
   expect(await storedValue()).toBe(3);
 });
@@ -111,6 +111,6 @@ it('lets a subscriber send a statement from inside another', async () => {
     'beforeQuery',
     ({ query, queryRunner }) => query.startsWith('UPDATE') && queryRunner.query('SET @value = 2'),
   );
-  await inMarked(() => dataSource.query('UPDATE notes SET value = @value WHERE id = ?', [id]));
+  await inMarked((manager) => manager.query('UPDATE notes SET value = @value WHERE id = ?', [id]));
   expect(await storedValue()).toBe(2);
 });

@@ -51,7 +51,7 @@ describe.each([
 
   it.each([
     ['@Transactional', (work) => service.run(work)],
-    ['dataSource.transaction', (work) => dataSource.transaction(work)],
+    ['the app, in a decorated method,', (work) => dataSource.transaction(() => service.run(work))],
   ])('begun by %s is joined by every way of writing', async (_, begin) => {
     const work = async () => {
       await add(1);
@@ -198,18 +198,31 @@ describe.each([
     expect([...(await service.values([1, 2])).values()]).toEqual([31, 32]);
   });
 
-  it('leaves a hand-made query runner and another data source alone', async () => {
-    const other = await new DataSource(dataSource.options).initialize();
-    const work = async () => {
-      const runner = dataSource.createQueryRunner();
-      await runner.manager.transaction((manager) => manager.save(Note, { id: 1, value: 0 }));
-      await runner.release();
-      await other.manager.transaction(() => other.manager.save(Note, { id: 2, value: 0 }));
-      throw undo;
-    };
-    await expect(service.run(work)).rejects.toBe(undo);
-    await other.destroy();
-    expect(await stored()).toEqual([1, 2]);
+  describe.each([
+    ['a hand-made query runner', (runner) => runner.manager],
+    ['another data source', (_, other) => other.manager],
+  ])('and %s', (_, managerOf) => {
+    let runner, other, manager;
+    const write = () => manager.transaction((inner) => inner.save(Note, { id: 1, value: 0 }));
+
+    beforeEach(async () => {
+      other = await new DataSource(dataSource.options).initialize();
+      runner = dataSource.createQueryRunner();
+      manager = managerOf(runner, other);
+    });
+    afterEach(() => Promise.all([runner.release(), other.destroy()]));
+
+    it('may read through it, but refuses a write that it could not undo', async () => {
+      expect(await service.run(() => manager.count(Note))).toBe(0);
+      await expect(service.run(write)).rejects.toThrow('wrap the write in Database.outside()');
+      expect(await stored()).toEqual([]);
+    });
+
+    it('leaves a write through it alone inside Database.outside', async () => {
+      const work = () => database.outside(write).then(() => Promise.reject(undo));
+      await expect(service.run(work)).rejects.toBe(undo);
+      expect(await stored()).toEqual([1]);
+    });
   });
 
   it.each([

@@ -23,10 +23,16 @@ beforeAll(async () => {
 afterAll(() => app.close());
 beforeEach(() => servers.mysql.query('DELETE FROM notes'));
 
-describe('a nested dataSource.transaction()', () => {
+describe.each([
+  ['a decorated method', (work) => service.run(() => work(dataSource.manager))],
+  [
+    "one that has joined the app's transaction",
+    (work) => dataSource.transaction((manager) => service.run(() => work(manager))),
+  ],
+])('a dataSource.transaction() in %s', (_, begin) => {
   it('undoes only its own writes when several run at once', async () => {
     const works = [() => add(1), () => addThenFail(2), () => add(3), () => addThenFail(4)];
-    const outcomes = await dataSource.transaction(() =>
+    const outcomes = await begin(() =>
       Promise.allSettled(works.map((work) => dataSource.transaction(work))),
     );
     expect(outcomes.map(({ status }) => status === 'fulfilled')).toEqual([
@@ -39,7 +45,7 @@ describe('a nested dataSource.transaction()', () => {
   });
 
   it('nests again, through either manager', async () => {
-    await dataSource.transaction(async (outer) => {
+    await begin(async (outer) => {
       await outer.transaction(async (inner) => {
         await add(1);
         await inner.transaction(() => addThenFail(2)).catch(() => add(3));
@@ -52,7 +58,7 @@ describe('a nested dataSource.transaction()', () => {
 
   it('is committed with the outer one, although nobody awaits it', async () => {
     const [begun, outerIsDone] = [latch(), latch()];
-    await dataSource.transaction(async () => {
+    await begin(async () => {
       void dataSource.transaction(async () => {
         await add(1);
         begun.open();
@@ -80,7 +86,7 @@ describe('a nested dataSource.transaction()', () => {
       written.open();
       await failing;
     };
-    await expect(dataSource.transaction(outer)).rejects.toThrow('could not be undone alone');
+    await expect(begin(outer)).rejects.toThrow('could not be undone alone');
     expect(await stored()).toEqual([]);
   });
 
@@ -98,7 +104,7 @@ describe('a nested dataSource.transaction()', () => {
         (straggler = dataSource.transaction(deeper)),
         begun.opened.then(() => Promise.reject(undo)),
       ]);
-    await dataSource.transaction(async () => {
+    await begin(async () => {
       await expect(dataSource.transaction(inner)).rejects.toBe(undo);
       await add(3);
       undone.open();
@@ -116,13 +122,13 @@ describe('a nested dataSource.transaction()', () => {
       await job;
       throw undo;
     };
-    await expect(service.run(outer)).rejects.toBe(undo);
+    await expect(begin(outer)).rejects.toBe(undo);
     expect(await stored()).toEqual([]);
   });
 
   it('takes its hooks with it when it is undone', async () => {
     const [dropped, kept] = [jest.fn(async () => {}), jest.fn(async () => {})];
-    await service.run(async () => {
+    await begin(async () => {
       const failing = dataSource.transaction(async () => {
         await dataSource.transaction(async () => database.afterCommit(dropped));
         throw undo;
@@ -139,8 +145,8 @@ it.each([
 ])('commits a save that nobody awaits, on %s', async (_, choose) => {
   let saving;
   const notes = [{ id: 1, value: 1 }];
-  await dataSource.transaction(
-    async (manager) => void (saving = choose(manager).save(Note, notes)),
+  await dataSource.transaction((manager) =>
+    service.run(async () => void (saving = choose(manager).save(Note, notes))),
   );
   expect(await stored()).toEqual([1]);
   await expect(saving).resolves.toEqual(notes);

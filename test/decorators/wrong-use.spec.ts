@@ -49,6 +49,48 @@ it.each([
   }).toThrow(`write @${lower} above @${upper}`);
 });
 
+describe('a reader whose key would depend on an argument that is left out', () => {
+  const Read: any = CachedRead(defineCache({ name: 'translated' }));
+  const Inner: any = Transactional();
+
+  it.each([
+    [
+      'a default value',
+      () =>
+        class {
+          @Read async find(_id: number, _language = 'en') {}
+        },
+    ],
+    [
+      'a default in a destructured parameter',
+      () =>
+        class {
+          @Read async find({ language: _ = 'en' }) {}
+        },
+    ],
+    [
+      'a default beneath another decorator',
+      () =>
+        class {
+          @Read @Inner async find(_id = 1) {}
+        },
+    ],
+  ])('is refused for %s, as the class is defined', (_, define) => {
+    expect(define).toThrow(/find has a default value .* \{ key \} with the same defaults/);
+  });
+
+  it('is accepted with { key }, a rest parameter or an optional one', () => {
+    const key = (id, language = 'en') => [id, language];
+    const ByKey: any = CachedRead(defineCache({ name: 'translated' }), { key });
+    class Articles {
+      @ByKey async find(_id: number, _language = 'en') {}
+      @Read async tagged(_id: number, ..._tags: string[]) {}
+      @Read async optional(_id: number /* id = key */, _language?: string) {}
+    }
+    expect(Articles.prototype.find.name).toBe('find');
+  });
+});
+
 it.each([
   ['maxSize', () => Batched({ maxSize: 0 })],
   ['ttl', () => Locked({ ttl: NaN })],

@@ -66,6 +66,11 @@ it('evicts a key or a whole cache on every instance', async () => {
   }
 });
 
+it('says in a header that it had nothing under a key', async () => {
+  const { status, headers } = await evict('product', { key: 'product one' });
+  expect([status, headers.evicted]).toEqual([204, 'false']);
+});
+
 it('refuses an eviction that does not say what, or names no cache', async () => {
   for (const body of [undefined, {}, { key: '' }, { all: false }, { key: '1', all: true }]) {
     expect((await evict('product', body)).status).toBe(400);

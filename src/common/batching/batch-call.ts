@@ -1,4 +1,4 @@
-import type { Caller, FallbackWatch, Load } from '../resilience/index.js';
+import type { Caller, FallbackWatch, Load, Origin } from '../resilience/index.js';
 
 /** One caller's items, which may be spread over several batches. */
 export class BatchCall<Item, Value> {
@@ -14,7 +14,8 @@ export class BatchCall<Item, Value> {
 
   constructor(
     items: readonly Item[],
-    readonly caller: Caller | undefined,
+    readonly origin: Origin,
+    readonly caller: Caller | undefined = undefined,
     readonly load?: Load,
     readonly watch?: FallbackWatch,
   ) {

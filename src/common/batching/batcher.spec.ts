@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { latch, until } from '../../../test/support/index.js';
 import { Metrics } from '../observability/index.js';
-import { Callers, Fallbacks, Loads } from '../resilience/index.js';
+import { Callers, Fallbacks, Loads, SharedWork } from '../resilience/index.js';
 import { Batcher } from './batcher.js';
 
 const double = (ids: number[]) => new Map(ids.filter((id) => id > 0).map((id) => [id, id * 2]));
@@ -11,9 +11,21 @@ function setUp(options = {}, handler = async (ids: number[]) => double(ids)) {
   const batches: number[][] = [];
   const callers = new Callers();
   const fallbacks = new Fallbacks();
-  const database = { inTransaction: false, detached: (work) => callers.leave(work) };
+  const database = {
+    inTransaction: false,
+    withinTransaction: (work) => work(),
+    detached: (work) => callers.leave(work),
+  };
+  const sharedWork = new SharedWork({} as any);
   const record = (ids) => (batches.push([...ids]), handler(ids));
-  const services = { database, callers, fallbacks, loads: new Loads(), metrics: new Metrics() };
+  const services = {
+    database,
+    callers,
+    fallbacks,
+    loads: new Loads(),
+    metrics: new Metrics(),
+    sharedWork,
+  };
   return { batcher: new Batcher('test', record, options, services), batches, callers, fallbacks };
 }
 

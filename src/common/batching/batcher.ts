@@ -1,42 +1,32 @@
 import { ExponentialBackoff, handleAll, retry } from 'cockatiel';
 import type { Database } from '../database/index.js';
-import { Scope } from '../lifecycle/index.js';
+import { PrivateCopies } from '../encoding/index.js';
 import { chunks, groupBy } from '../lists/index.js';
 import type { Distribution, Metrics, Tally } from '../observability/index.js';
 import {
   type Caller,
   type Callers,
   type Fallbacks,
-  type Load,
   type Loads,
   overloaded,
   refusalAfterWait,
+  type SharedWork,
   shedCounter,
 } from '../resilience/index.js';
 import { BatchCall } from './batch-call.js';
 import { type BatchLimits, batchLimits, type BatchOptions } from './batch-options.js';
 import { lookUpIn } from './look-up.js';
+import { type Batch, type Partition, Partitions } from './partitions.js';
 
 export type BatchHandler<Item, Value> = (items: Item[]) => Promise<ReadonlyMap<Item, Value>>;
 
 export interface BatcherServices {
-  readonly database: Pick<Database, 'inTransaction' | 'detached'>;
+  readonly database: Pick<Database, 'inTransaction' | 'withinTransaction' | 'detached'>;
   readonly callers: Callers;
   readonly fallbacks: Fallbacks;
   readonly loads: Loads;
   readonly metrics: Metrics;
-}
-
-/** Items in order of arrival, each with the calls that want it. */
-type Batch<Item, Value> = Map<Item, BatchCall<Item, Value>[]>;
-
-interface Partition<Item, Value> {
-  readonly key: unknown;
-  readonly waiting: Batch<Item, Value>;
-  inFlight: number;
-  scheduled: boolean;
-  /** How long its last two batches took, since one slow batch says little about the next. */
-  recentMs: [number, number];
+  readonly sharedWork: SharedWork;
 }
 
 const OVERDUE_CHECK_MS = 100;
@@ -55,8 +45,7 @@ function afterTurns(turns: number, work: () => void): void {
 
 /** Merges concurrent calls into batches, and gives each caller its own share of the result. */
 export class Batcher<Item, Value> {
-  private readonly partitions = new Map<unknown, Partition<Item, Value>>();
-  private readonly inOwnBatch = new Scope<true>();
+  private readonly partitions = new Partitions<Item, Value>();
   private readonly limits: BatchLimits;
   private readonly handleWithRetries: BatchHandler<Item, Value>;
   private readonly sizes: Distribution;
@@ -73,8 +62,7 @@ export class Batcher<Item, Value> {
     this.limits = batchLimits(options);
     const backoff = new ExponentialBackoff({ initialDelay: 20, maxDelay: 500 });
     const policy = retry(handleAll, { maxAttempts: this.limits.retries, backoff });
-    this.handleWithRetries = (items) =>
-      this.inOwnBatch.run(true, () => policy.execute(() => this.handle(items)));
+    this.handleWithRetries = (items) => policy.execute(() => this.handle(items));
 
     const { metrics } = services;
     const size = { name: 'batch_size', help: 'Items in each batch.', labels: { batch: name } };
@@ -83,18 +71,26 @@ export class Batcher<Item, Value> {
   }
 
   /** Not async, which would cost every call two more promises. */
-  submit(items: readonly Item[], givenCaller?: Caller): Promise<Map<Item, Value>> {
-    const { database, callers, fallbacks, loads } = this.services;
+  submit(items: readonly Item[], givenCaller?: Caller, tenant?: string): Promise<Map<Item, Value>> {
+    const { database, callers, fallbacks, loads, sharedWork } = this.services;
     if (items.length === 0) return Promise.resolve(new Map<Item, Value>());
+    const origin = sharedWork.originIn(tenant);
     // A batch that queued behind itself could wait for ever.
-    const isBehindItself = this.inOwnBatch.current ?? loads.current?.batchers.has(this);
-    if (database.inTransaction || isBehindItself) return this.runAlone(items);
-    if (this.waiting >= this.limits.maxWaiting || this.wouldWaitInVain(items[0]!)) {
+    if (database.inTransaction || origin.batchers?.has(this)) {
+      return database.withinTransaction(() => this.runAlone(new BatchCall(items, origin)));
+    }
+    if (this.waiting >= this.limits.maxWaiting || this.wouldWaitInVain(items[0]!, tenant)) {
       this.shed.add();
       return Promise.reject(overloaded(this.name));
     }
     const caller = givenCaller ?? this.options.caller?.(items[0]!) ?? callers.current;
-    const call = new BatchCall<Item, Value>(items, caller, loads.current, fallbacks.current);
+    const call = new BatchCall<Item, Value>(
+      items,
+      origin,
+      caller,
+      loads.current,
+      fallbacks.current,
+    );
     try {
       for (const item of call.items) this.enqueue(item, call);
     } catch (error) {
@@ -105,8 +101,8 @@ export class Batcher<Item, Value> {
   }
 
   /** At its present pace, the queue ahead would outlast `maxWait`: better to say so at once. */
-  private wouldWaitInVain(item: Item): boolean {
-    const partition = this.partitions.get(this.options.partition?.(item));
+  private wouldWaitInVain(item: Item, tenant: string | undefined): boolean {
+    const partition = this.partitions.find(tenant, this.options.partition?.(item));
     if (!partition) return false;
     const { maxSize, concurrency, maxWaitMs } = this.limits;
     const roundsAhead = Math.floor(partition.waiting.size / (maxSize * concurrency));
@@ -114,11 +110,10 @@ export class Batcher<Item, Value> {
   }
 
   /** With no retry and no fallback: an error may have ended the caller's transaction. */
-  private async runAlone(items: readonly Item[]): Promise<Map<Item, Value>> {
-    const call = new BatchCall<Item, Value>(items, undefined);
+  private async runAlone(call: BatchCall<Item, Value>): Promise<Map<Item, Value>> {
     for (const group of groupBy(call.items, (item) => this.options.partition?.(item)).values()) {
       for (const part of chunks(group, this.limits.maxSize)) {
-        const valueOf = lookUpIn(await this.handle(part));
+        const valueOf = lookUpIn(await this.handle(part), part);
         for (const item of part) call.deliver(item, valueOf(item));
       }
     }
@@ -127,11 +122,8 @@ export class Batcher<Item, Value> {
 
   private enqueue(item: Item, call: BatchCall<Item, Value>): void {
     const key = this.options.partition?.(item);
-    let partition = this.partitions.get(key);
-    if (!partition) {
-      partition = { key, waiting: new Map(), inFlight: 0, scheduled: false, recentMs: [0, 0] };
-      this.partitions.set(key, partition);
-    }
+    const { tenant } = call.origin;
+    const partition = this.partitions.find(tenant, key) ?? this.partitions.add(tenant, key);
     if (!partition.waiting.get(item)?.push(call)) {
       partition.waiting.set(item, [call]);
       this.waiting++;
@@ -145,7 +137,7 @@ export class Batcher<Item, Value> {
     if (this.overdueCheck) return;
     const check = () => {
       this.overdueCheck = undefined;
-      for (const { waiting } of this.partitions.values()) this.dropOverdue(waiting);
+      for (const { waiting } of this.partitions) this.dropOverdue(waiting);
       if (this.waiting > 0) this.checkOverdueSoon();
     };
     this.overdueCheck = this.services.database.detached(() => setTimeout(check, OVERDUE_CHECK_MS));
@@ -180,7 +172,7 @@ export class Batcher<Item, Value> {
         this.schedule(partition, partition.waiting.size > 0 ? TURNS_BETWEEN_BATCHES : 1);
       });
     }
-    if (partition.inFlight === 0) this.partitions.delete(partition.key);
+    if (partition.inFlight === 0) this.partitions.remove(partition);
   }
 
   private take(waiting: Batch<Item, Value>): Batch<Item, Value> {
@@ -206,22 +198,34 @@ export class Batcher<Item, Value> {
   }
 
   private async send(batch: Batch<Item, Value>): Promise<void> {
+    const { sharedWork, loads } = this.services;
     this.sizes.observe(batch.size);
+    const [items, calls] = [[...batch.keys()], [...batch.values()].flat()];
     try {
-      const loads: Load[] = [];
-      for (const calls of batch.values()) for (const { load } of calls) if (load) loads.push(load);
-      const { values, fellBack } = await this.services.loads.ofBatch(this, loads, () =>
-        this.valuesOf([...batch.keys()]),
+      const work = () => this.valuesOf(items);
+      const { values, fellBack } = await sharedWork.run(
+        calls.map(({ origin }) => origin),
+        calls.some(({ load }) => load) ? () => loads.ofBatch(work) : work,
+        this,
       );
-      const valueOf = lookUpIn(values);
-      for (const [item, calls] of batch) {
-        for (const call of calls) {
-          if (fellBack && call.watch) call.watch.fellBack = true;
-          call.deliver(item, valueOf(item));
+      if (fellBack) for (const { watch } of calls) if (watch) watch.fellBack = true;
+      this.deliver(batch, lookUpIn(values, items));
+    } catch (error) {
+      for (const call of calls) call.fail(error);
+    }
+  }
+
+  private deliver(batch: Batch<Item, Value>, valueOf: (item: Item) => Value | undefined): void {
+    const copies = new PrivateCopies<object>(`A result of ${this.name}`);
+    for (const [item, calls] of batch) {
+      const value = valueOf(item);
+      for (const call of calls) {
+        try {
+          call.deliver(item, copies.for(call, value));
+        } catch (error) {
+          call.fail(error);
         }
       }
-    } catch (error) {
-      for (const calls of batch.values()) for (const call of calls) call.fail(error);
     }
   }
 

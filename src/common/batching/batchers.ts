@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/index.js';
 import { Metrics } from '../observability/index.js';
-import { Callers, Fallbacks, Loads } from '../resilience/index.js';
+import { Callers, Fallbacks, Loads, SharedWork } from '../resilience/index.js';
 import type { BatchOptions } from './batch-options.js';
 import { Batcher, type BatcherServices, type BatchHandler } from './batcher.js';
 
@@ -16,8 +16,13 @@ export class Batchers {
     fallbacks: Fallbacks,
     loads: Loads,
     metrics: Metrics,
+    sharedWork: SharedWork,
   ) {
-    this.services = { database, callers, fallbacks, loads, metrics };
+    this.services = { database, callers, fallbacks, loads, metrics, sharedWork };
+  }
+
+  get tenant(): string | undefined {
+    return this.services.sharedWork.tenant;
   }
 
   create<Item, Value>(

@@ -1,10 +1,9 @@
 import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { DataSource } from 'typeorm';
 import { Database } from '../database/index.js';
 import { chunks } from '../lists/index.js';
 import { Metrics } from '../observability/index.js';
-import { Fallbacks, Loads } from '../resilience/index.js';
+import { Fallbacks, Loads, SharedWork } from '../resilience/index.js';
 import { KnownIds } from './bloom/known-ids.js';
 import { cacheMetrics } from './cache-metrics.js';
 import type { CacheDefinition, CacheTable } from './define-cache.js';
@@ -36,19 +35,16 @@ export class CacheRegistry {
   private readonly services: CacheServices;
 
   constructor(
-    dataSource: DataSource,
     database: Database,
     fallbacks: Fallbacks,
     lease: LocalLease,
     loads: Loads,
+    sharedWork: SharedWork,
     store: SharedStore,
     private readonly outbox: Outbox,
     private readonly metrics: Metrics,
   ) {
-    const entities = dataSource.entityMetadatas.flatMap(({ target }) =>
-      typeof target === 'function' ? [target] : [],
-    );
-    this.services = { database, fallbacks, lease, loads, store, entities };
+    this.services = { database, fallbacks, lease, loads, sharedWork, store };
   }
 
   all(): Cache[] {

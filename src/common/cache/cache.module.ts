@@ -13,10 +13,11 @@ import { LocalLease } from './invalidation/local-lease.js';
 import { LogReader } from './invalidation/log-reader.js';
 import { Outbox } from './invalidation/outbox.js';
 import { Sweeper } from './invalidation/sweeper.js';
+import { AddOutboxTenant1798761600000 } from './migrations/add-outbox-tenant.js';
 import { SharedStore } from './shared/shared-store.js';
 import { Switchover } from './switchover.js';
 
-@Migrations(CreateCacheTables1798675200020)
+@Migrations(CreateCacheTables1798675200020, AddOutboxTenant1798761600000)
 @Module({
   providers: [
     BinlogFollower,

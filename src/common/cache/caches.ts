@@ -2,7 +2,10 @@ import { Injectable } from '@nestjs/common';
 import { CacheRegistry } from './cache-registry.js';
 import type { CacheDefinition } from './define-cache.js';
 import { keyId } from '../encoding/index.js';
+import { parseEntryId } from './entry-id.js';
 import { Evictor } from './invalidation/evictor.js';
+import { SharedStore } from './shared/shared-store.js';
+import { idsOfTypedKey } from './typed-key.js';
 
 export interface HotKey {
   readonly cache: string;
@@ -18,6 +21,7 @@ export class Caches {
   constructor(
     private readonly registry: CacheRegistry,
     private readonly evictor: Evictor,
+    private readonly store: SharedStore,
   ) {}
 
   /**
@@ -25,7 +29,8 @@ export class Caches {
    * `undefined` if the method must be called. An answer counts as a hit.
    */
   peek<Key, Value>(cache: CacheDefinition<Key, Value>, key: Key): Value | null | undefined {
-    return this.registry.of(cache).peek(keyId(key))?.get() as Value | null | undefined;
+    const running = this.registry.of(cache);
+    return running.peek(running.tenant, keyId(key))?.get() as Value | null | undefined;
   }
 
   names(): string[] {
@@ -47,17 +52,21 @@ export class Caches {
         }
       }
     }
-    return trim();
+    return trim().map((hot) => ({ ...hot, key: parseEntryId(hot.key).keyId }));
   }
 
-  /** Evicts one key on every instance, or with no key the whole cache. False for an unknown name. */
+  /**
+   * Evicts a key on every instance, or with no key the whole cache. The key is text, as `hottest`
+   * shows it or as JSON. False if there is no such cache, or if it had nothing under that key.
+   */
   async evict(name: string, key?: string): Promise<boolean> {
-    if (!this.registry.named(name)) return false;
-    // Only a key that is not plain text is shown with a ~, and is then an entry's id already.
-    const ids = key === undefined ? undefined : [key.startsWith('~') ? key : keyId(key)];
-    return this.evictor.evictAfter(
-      () => Promise.resolve(true),
-      () => ({ cache: name, ids }),
-    );
+    const cache = this.registry.named(name);
+    if (!cache) return false;
+    const ids = key === undefined ? undefined : idsOfTypedKey(key);
+    const eviction = { cache: name, ids, tenant: cache.tenant };
+    // While Redis is away nobody can say, and the outbox evicts whatever is there.
+    const wasCached = !ids || (await this.store.holdsAny(eviction).catch(() => true));
+    await this.evictor.evict(eviction);
+    return wasCached;
   }
 }

@@ -1,4 +1,5 @@
 import { type Duration, toMilliseconds } from '../lifecycle/index.js';
+import { loadTimeoutOf } from '../resilience/index.js';
 
 /** A row as the binlog gives it: by column name, with a large BIGINT as a string. */
 export type TableRow = Readonly<Record<string, unknown>>;
@@ -31,6 +32,10 @@ export interface CacheOptions<Key> {
   readonly localTtl?: Duration;
   /** Entries that each instance keeps in memory. Default: 10,000. */
   readonly localSize?: number;
+  /** How long other callers wait for a load that is still running. Default: 30 s. */
+  readonly loadTimeout?: Duration;
+  /** `false` for rows that every tenant shares: the module's `scope` then does not apply. */
+  readonly scoped?: boolean;
   /** The table behind the cache, so that other programs' writes to it evict too. */
   readonly table?: CacheTable<Key>;
 }
@@ -47,6 +52,8 @@ export class CacheDefinition<Key = unknown, Value = unknown> {
   readonly notFoundTtlMs: number;
   readonly localTtlMs: number;
   readonly localSize: number;
+  readonly loadTimeoutMs: number;
+  readonly isScoped: boolean;
   readonly table: CacheTable<unknown> | undefined;
 
   constructor(options: CacheOptions<Key>) {
@@ -70,6 +77,8 @@ export class CacheDefinition<Key = unknown, Value = unknown> {
     this.refreshAfterMs =
       refreshAfter === undefined ? Infinity : milliseconds(refreshAfter, 'refreshAfter');
     this.localSize = localSize;
+    this.loadTimeoutMs = loadTimeoutOf(options.loadTimeout, subject('loadTimeout'));
+    this.isScoped = options.scoped ?? true;
     this.table = table;
 
     if (refreshAfter !== undefined && this.refreshAfterMs >= this.ttlMs) {

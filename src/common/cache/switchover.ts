@@ -1,7 +1,8 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Database } from '../database/index.js';
 import { PeriodicTasks } from '../lifecycle/index.js';
-import { Caches } from './caches.js';
+import { CacheRegistry } from './cache-registry.js';
+import { Evictor } from './invalidation/evictor.js';
 
 /**
  * Drops every cache once MySQL's primary has changed. Until then this instance may have filled them
@@ -14,7 +15,8 @@ export class Switchover implements OnApplicationBootstrap {
 
   constructor(
     private readonly database: Database,
-    private readonly caches: Caches,
+    private readonly caches: CacheRegistry,
+    private readonly evictor: Evictor,
     private readonly tasks: PeriodicTasks,
   ) {}
 
@@ -27,9 +29,10 @@ export class Switchover implements OnApplicationBootstrap {
   }
 
   private async drop(): Promise<void> {
-    const { seen, database, caches } = this;
+    const { seen, database, caches, evictor } = this;
     if (seen === this.dealtWith) return;
-    const evictAll = () => Promise.all(caches.names().map((name) => caches.evict(name)));
+    const evictAll = () =>
+      Promise.all(caches.all().map(({ definition }) => evictor.evict({ cache: definition.name })));
     await database.background(() => database.transaction(evictAll));
     this.dealtWith = seen;
   }

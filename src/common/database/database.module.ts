@@ -10,6 +10,7 @@ import { migrate, Migrations, migrationsOf } from './migrations.js';
 import { CreateReplicaBeat1798675200000 } from './migrations/create-replica-beat.js';
 import { onceReachable } from './once-reachable.js';
 import { Replicas } from './replicas.js';
+import { testTransactions } from './self-test.js';
 import { Transactions } from './transactions.js';
 
 @Migrations(CreateReplicaBeat1798675200000)
@@ -35,7 +36,9 @@ import { Transactions } from './transactions.js';
           await checkServer(dataSource);
         });
         await onceReachable('Migrating', () => migrate(dataSource.options, migrationsOf(types)));
-        return new Database(...parts);
+        const database = new Database(...parts);
+        await onceReachable('Testing transactions', () => testTransactions(database, dataSource));
+        return database;
       },
     },
   ],

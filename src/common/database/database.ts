@@ -1,5 +1,6 @@
 import type { ConnectionOptions, ResultSetHeader } from 'mysql2';
 import type { DataSource } from 'typeorm';
+import type { Class } from '../encoding/index.js';
 import type { Loads } from '../resilience/index.js';
 import { connectionOptionsOf } from './connection-options.js';
 import { isOutage } from './errors.js';
@@ -27,8 +28,9 @@ export class Database {
     return this.lanes.primaryBreaker.isReadOnly;
   }
 
+  /** Also inside the app's own `dataSource.transaction()`, which the methods here join. */
   get inTransaction(): boolean {
-    return this.transactions.current !== undefined;
+    return this.transactions.isOpen;
   }
 
   /**
@@ -37,6 +39,13 @@ export class Database {
    */
   get needsPrimary(): boolean {
     return this.inTransaction || this.loads.current !== undefined;
+  }
+
+  /** The data source's entity classes, which every process of the app knows by name. */
+  get entities(): Class[] {
+    return this.dataSource.entityMetadatas.flatMap(({ target }) =>
+      typeof target === 'function' ? [target] : [],
+    );
   }
 
   /** For a client that needs a connection to the primary all to itself. */
@@ -51,17 +60,27 @@ export class Database {
 
   /** Runs a statement that returns rows. */
   query<Row>(sql: string, parameters?: unknown[]): Promise<Row[]> {
-    return this.dataSource.query(sql, parameters);
+    return this.withinTransaction(() => this.dataSource.query(sql, parameters));
   }
 
   /** Runs a statement that changes rows. `VALUES ?` takes an array of rows. */
   execute(sql: string, parameters?: unknown[]): Promise<ResultSetHeader> {
-    return this.dataSource.query(sql, parameters);
+    return this.withinTransaction(() => this.dataSource.query(sql, parameters));
   }
 
   /** Joins the current transaction, or opens one and runs `work` again after a deadlock. */
   transaction<T>(work: () => Promise<T>, options?: TransactionOptions): Promise<T> {
     return this.transactions.run(work, options);
+  }
+
+  /** Runs `work` in no transaction, so that what it writes stays whatever becomes of this one. */
+  outside<T>(work: () => Promise<T>): Promise<T> {
+    return this.transactions.outside(async () => work());
+  }
+
+  /** Has the repositories that `work` uses join the current transaction. It opens none. */
+  withinTransaction<T>(work: () => Promise<T>): Promise<T> {
+    return this.transactions.within(work);
   }
 
   /**
@@ -70,17 +89,21 @@ export class Database {
    * added in a savepoint goes with it.
    */
   afterCommit(hook: () => Promise<void>): void {
-    this.currentUnit().afterCommit.others.add(hook);
+    this.joined().unit.afterCommit.add(hook);
   }
 
-  /** As `afterCommit`, but ahead of those hooks, so that they read no old value. */
-  evictAfterCommit(evict: () => Promise<void>): void {
-    this.currentUnit().afterCommit.evictions.add(evict);
+  /**
+   * Runs `evict` ahead of those hooks, so that they read no old value. It also runs after a
+   * rollback, which does not undo a TRUNCATE or a write to another store.
+   */
+  evictAfterTransaction(evict: (mayHaveCommitted: boolean) => Promise<void>): void {
+    const { transaction } = this.joined();
+    transaction.evictions.add(() => evict(transaction.mayHaveCommitted));
   }
 
-  /** An object that stands for the current transaction or savepoint, to key a WeakMap with. */
+  /** An object that stands for the current transaction, to key a WeakMap with. */
   get transactionIdentity(): object {
-    return this.currentUnit();
+    return this.joined().transaction;
   }
 
   /** Starts work that many callers share: outside this one's transaction, lane and deadline. */
@@ -106,9 +129,9 @@ export class Database {
     }
   }
 
-  private currentUnit() {
-    const { current } = this.transactions;
-    if (!current) throw new Error('This needs a transaction: add @Transactional() to the method.');
-    return current.unit;
+  private joined() {
+    const place = this.transactions.join();
+    if (!place) throw new Error('This needs a transaction: add @Transactional() to the method.');
+    return place;
   }
 }

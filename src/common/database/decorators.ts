@@ -7,7 +7,8 @@ export const DEFEATED_BY_A_TRANSACTION = ['CachedRead', 'Batched', 'Locked'];
 
 /**
  * Runs the method in a transaction, which injected repositories join. Inside another it joins
- * that one. After a deadlock the outermost method runs again, so it should do nothing but SQL.
+ * that one, unless `propagation` is `new`. After a deadlock the outermost method runs again, so it
+ * should do nothing but SQL.
  *
  * @example
  * @Transactional()

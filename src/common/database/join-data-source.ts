@@ -1,17 +1,18 @@
 // Makes a data source, and every manager and repository of it that has no query runner of its own,
-// use the transaction in scope. It rests on TypeORM's internals, which test/database pins down.
+// use the transaction in scope. It rests on TypeORM's internals, which self-test.ts checks.
 import { type DataSource, EntityManager, type QueryRunner } from 'typeorm';
-import { type Isolation, type ManagerWork, PERSISTING, type Place } from './transaction.js';
+import type { Isolation } from './isolation.js';
+import { type ManagerWork, PERSISTING, type Place } from './transaction.js';
 
 export interface Joinable {
+  /** Set only inside a decorated method. */
   readonly current: Place | undefined;
-  begin(isolation: Isolation, work: ManagerWork): Promise<unknown>;
-  persist(work: ManagerWork): Promise<unknown>;
+  record(work: ManagerWork, isolation?: Isolation): Promise<unknown>;
   detached<T>(work: () => T): T;
 }
 
 type Method = (...args: unknown[]) => unknown;
-type Persist = (...args: unknown[]) => Promise<unknown>;
+type AsyncMethod = (...args: unknown[]) => Promise<unknown>;
 
 const joined = new WeakMap<DataSource, Joinable>();
 let managersCanJoin = false;
@@ -53,22 +54,24 @@ function letManagersJoin(): void {
     around(name, (original, transactions) => transactions.detached(original));
   }
 
-  around('transaction', (_, transactions, [first, second]) => {
-    const [isolation, work] = typeof first === 'function' ? [undefined, first] : [first, second];
+  around('transaction', (_, transactions, args) => {
     const { current } = transactions;
-    return current
-      ? current.transaction.nest(work as ManagerWork, current.unit)
-      : transactions.begin(isolation as Isolation, work as ManagerWork);
+    if (current) return current.transaction.nest(args, current.unit);
+    const isolation = typeof args[0] === 'string' ? (args[0] as Isolation) : undefined;
+    return transactions.record(calling('transaction', args), isolation);
   });
 
   for (const name of PERSISTING) {
     around(name, (original, transactions, args, dataSource) => {
       const call = original as () => Promise<unknown>;
       if (transactions.current) return transactions.current.unit.include(call);
-      if (!hasListeners(dataSource)) return call();
-      return transactions.persist((manager) => (manager[name] as Persist).apply(manager, args));
+      return hasListeners(dataSource) ? transactions.record(calling(name, args)) : call();
     });
   }
+}
+
+function calling(name: keyof EntityManager, args: unknown[]): ManagerWork {
+  return (manager) => (Reflect.get(manager, name) as AsyncMethod).apply(manager, args);
 }
 
 /** With none, no code of the app's runs inside a `save`. */

@@ -38,6 +38,7 @@ export class StatementQueue {
     const relayed = new PassThrough({ objectMode: true });
     this.lastStream = source;
     source.on('data', (row) => !relayed.write(row) && isLast() && source.pause());
+    source.on('fields', (fields) => relayed.emit('fields', fields));
     source.on('end', () => relayed.end()).on('error', (error) => relayed.destroy(error));
     return relayed.on('drain', () => source.resume()).on('close', () => source.destroy());
   }

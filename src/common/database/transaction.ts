@@ -1,11 +1,11 @@
-import type { Connection } from 'mysql2';
+import type { Socket } from 'node:net';
 import type { EntityManager, QueryRunner } from 'typeorm';
 import type { Scope } from '../lifecycle/index.js';
 import { isDeadlock, isLockTimeout } from './errors.js';
+import { assertSameIsolation, type Isolation, isolationOfSession } from './isolation.js';
 import { StatementQueue } from './statement-queue.js';
-import { UnitOfWork } from './unit-of-work.js';
+import { type Hook, UnitOfWork } from './unit-of-work.js';
 
-export type Isolation = Parameters<QueryRunner['startTransaction']>[0];
 export type ManagerWork = (manager: EntityManager) => Promise<unknown>;
 
 /** Where a piece of work stands: in which transaction, and in which of its savepoints. */
@@ -19,49 +19,99 @@ export const PERSISTING = ['save', 'remove', 'softRemove', 'recover'] as const;
 
 type Call = (...args: unknown[]) => Promise<unknown>;
 
-/** Watches over the first transaction on a query runner, whoever starts and ends it. */
+const TYPEORM_SAVEPOINT = /^(|RELEASE |ROLLBACK TO )SAVEPOINT typeorm_\d+$/;
+
+/**
+ * Watches over the first transaction on a query runner, whoever starts and ends it. Until a
+ * decorated method has joined it, it only takes notes, and refuses or delays nothing.
+ */
 export class Transaction {
   readonly outermost = new UnitOfWork();
+  /** What follows its end, whether that is a commit or a rollback. */
+  readonly evictions = new Set<Hook>();
   /** COMMIT has been sent, and the server has not said that it undid the transaction instead. */
   mayHaveCommitted = false;
+  private isJoined = false;
   private isRolledBack = false;
+  /** The innermost savepoint that the app has open outside any decorated method, or else `outermost`. */
+  private appsUnit = this.outermost;
   private readonly statements: StatementQueue;
   private readonly query: Call;
 
+  /** @param isolation Left out for the default of the data source or the session. */
   constructor(
     readonly runner: QueryRunner,
     private readonly scope: Scope<Place>,
+    private readonly isolation: Isolation,
   ) {
     this.statements = new StatementQueue(runner);
     this.query = runner.query.bind(runner) as Call;
     runner.query = ((sql: string, ...rest: unknown[]) =>
       this.intercept(sql, rest)) as QueryRunner['query'];
-    this.whileOpen('transaction', (unit, _, args) => this.nest(args.at(-1) as ManagerWork, unit));
-    for (const name of PERSISTING) this.whileOpen(name, (unit, call) => unit.include(call));
+    this.whileOpen('transaction', (call, args) => {
+      const unit = this.unitInScope;
+      return unit ? this.nest(args, unit) : call();
+    });
+    for (const name of PERSISTING) {
+      this.whileOpen(name, (call) => (this.unitInScope ?? this.appsUnit).include(call));
+    }
   }
 
   get isOpen(): boolean {
-    return this.runner.isTransactionActive && this.outermost.open !== undefined;
+    const { runner, outermost, isRolledBack } = this;
+    return runner.isTransactionActive && outermost.open !== undefined && !isRolledBack;
   }
 
-  enter<T>(work: () => Promise<T>, unit = this.outermost): Promise<T> {
+  /** From now on it commits only if all the work that has joined it is whole. */
+  join(): Place {
+    this.isJoined = true;
+    return { transaction: this, unit: this.appsUnit.open ?? this.outermost };
+  }
+
+  /** Starts it, and commits once `work` has succeeded. */
+  async run<T>(work: () => Promise<T>): Promise<T> {
+    const { runner } = this;
+    const { unit } = this.join();
+    try {
+      await runner.startTransaction(this.isolation);
+      return await this.enter(async () => {
+        const result = await work();
+        await runner.commitTransaction();
+        return result;
+      }, unit);
+    } catch (error) {
+      await runner.rollbackTransaction().catch(() => {});
+      throw error;
+    }
+  }
+
+  enter<T>(work: () => Promise<T>, unit: UnitOfWork): Promise<T> {
     return this.scope.runNested({ transaction: this, unit }, work);
   }
 
-  /** Runs `work` in a savepoint, so that its failure undoes only what it wrote. */
-  nest(work: ManagerWork, parent: UnitOfWork): Promise<unknown> {
-    return parent.include(() => parent.savepoints.take(() => this.inSavepoint(parent, work)));
+  async assertIsolation(wanted: Isolation): Promise<void> {
+    assertSameIsolation(wanted, this.isolation ?? (await isolationOfSession(this.runner)));
   }
 
-  async rollBack(): Promise<void> {
-    await this.runner.rollbackTransaction().catch(() => {});
-    // TypeORM goes back only to the last savepoint that was made through the runner. If the plain
-    // statement fails, the connection is gone and the server rolls back by itself.
-    if (!this.isRolledBack) await this.runner.query('ROLLBACK').catch(() => {});
+  /**
+   * Runs the work in a savepoint, so that its failure undoes only what it wrote.
+   * @param args Those of `manager.transaction()`.
+   */
+  nest([first, second]: readonly unknown[], parent: UnitOfWork): Promise<unknown> {
+    const [isolation, work] = typeof first === 'function' ? [undefined, first] : [first, second];
+    return parent.include(async () => {
+      if (isolation) await this.assertIsolation(isolation as Isolation);
+      return parent.savepoints.take(() => this.inSavepoint(parent, work as ManagerWork));
+    });
   }
 
   /** After any statement that still waits, which must not reach the connection's next user. */
-  release(): Promise<void> {
+  async release(): Promise<void> {
+    // TypeORM goes back only to the last savepoint that it takes to be open. If the plain statement
+    // fails, the connection is gone and the server rolls back by itself.
+    if (this.isJoined && this.runner.isTransactionActive && !this.isRolledBack) {
+      await this.runner.query('ROLLBACK').catch(() => {});
+    }
     return this.statements.take(() => this.runner.release());
   }
 
@@ -73,22 +123,21 @@ export class Transaction {
 
   private whileOpen(
     name: keyof EntityManager,
-    replacement: (unit: UnitOfWork, call: () => Promise<unknown>, args: unknown[]) => unknown,
+    replacement: (call: () => Promise<unknown>, args: unknown[]) => unknown,
   ): void {
     const { manager } = this.runner;
     const method = Reflect.get(manager, name) as Call;
     Reflect.set(manager, name, (...args: unknown[]) => {
       const call = () => method.apply(manager, args);
-      return this.isOpen ? replacement(this.unitInScope ?? this.outermost, call, args) : call();
+      return this.isOpen ? replacement(call, args) : call();
     });
   }
 
   /** Not TypeORM's savepoints, whose count of depth turns the COMMIT into a RELEASE if one is open. */
   private async inSavepoint(parent: UnitOfWork, work: ManagerWork): Promise<unknown> {
-    const unit = new UnitOfWork(parent);
-    const savepoint = `SAVEPOINT breakwater_${unit.depth}`;
+    const savepoint = `SAVEPOINT breakwater_${parent.depth + 1}`;
     const opening = this.send(parent, savepoint);
-    const outsideBefore = unit.statementsOutside;
+    const unit = new UnitOfWork(parent);
     await opening;
     try {
       return await this.enter(async () => {
@@ -97,9 +146,7 @@ export class Transaction {
         return result;
       }, unit);
     } catch (error) {
-      unit.fail();
-      if (parent.failure) throw error;
-      if (unit.statementsOutside > outsideBefore) this.outermost.fail(overlapped(error));
+      this.abandon(unit, error);
       await this.send(parent, `ROLLBACK TO ${savepoint}`).catch((why: Error) => parent.fail(why));
       throw error;
     }
@@ -115,14 +162,44 @@ export class Transaction {
     }
     // Such as a subscriber to the commit or the rollback, whose statements stand alone.
     if (!unitInScope && (this.mayHaveCommitted || this.isRolledBack)) return plain();
-    if (sql === 'COMMIT') await outermost.complete();
-    return this.send(unitInScope ?? outermost, sql, rest);
+    if (sql === 'COMMIT') return this.finish(outermost, () => this.send(outermost, sql, rest));
+    return unitInScope ? this.send(unitInScope, sql, rest) : this.sendForApp(sql, rest);
+  }
+
+  /** Follows the app's own savepoints, so that what joins one of them stands or falls with it. */
+  private sendForApp(sql: string, rest: unknown[]): Promise<unknown> {
+    const unit = this.appsUnit;
+    const step = TYPEORM_SAVEPOINT.exec(sql)?.[1];
+    if (step === '') {
+      const opening = this.send(unit, sql, rest);
+      this.appsUnit = new UnitOfWork(unit);
+      return opening;
+    }
+    const { parent } = unit;
+    if (step === undefined || !parent) return this.send(unit, sql, rest);
+    const leave = () => this.send((this.appsUnit = parent), sql, rest);
+    if (step === 'RELEASE ') return this.finish(unit, leave);
+    this.abandon(unit);
+    return leave();
+  }
+
+  private async finish(unit: UnitOfWork, send: () => Promise<unknown>): Promise<unknown> {
+    if (this.isJoined) await unit.complete();
+    else unit.close();
+    return send();
+  }
+
+  /** Call this just before the rollback to the unit's savepoint. */
+  private abandon(unit: UnitOfWork, cause?: unknown): void {
+    if (this.isJoined && !unit.failure && unit.isOverlapped) this.outermost.fail(overlapped(cause));
+    unit.fail();
   }
 
   private send(unit: UnitOfWork, sql: string, rest: unknown[] = []): Promise<unknown> {
+    const { isJoined } = this;
     unit.statements++;
     return this.statements.take(async () => {
-      if (unit.failure) throw unit.failure;
+      if (isJoined && unit.failure) throw unit.failure;
       if (sql === 'COMMIT') this.mayHaveCommitted = await this.isConnected();
       try {
         return await this.query(sql, ...rest);
@@ -135,8 +212,10 @@ export class Transaction {
     });
   }
 
+  /** True when in doubt, as with a driver that keeps its socket elsewhere: the hooks then run. */
   private async isConnected(): Promise<boolean> {
-    return ((await this.runner.connect()) as Connection).state === 'authenticated';
+    const { stream } = (await this.runner.connect()) as { stream?: Socket };
+    return stream?.writable !== false;
   }
 
   /** Whether the server has ended the whole transaction, and not only the statement. */
@@ -153,7 +232,7 @@ export class Transaction {
 function overlapped(cause: unknown): Error {
   return new Error(
     'The transaction was rolled back, because a nested one failed while other work was using the ' +
-      'connection, and could not be undone alone. Await the nested dataSource.transaction() by itself.',
+      'connection, and could not be undone alone. Await the nested transaction() by itself.',
     { cause },
   );
 }

@@ -1,18 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, Logger } from '@nestjs/common';
-import { DataSource, type EntityManager } from 'typeorm';
-import { Scope } from '../lifecycle/index.js';
+import { DataSource } from 'typeorm';
+import { Scope, Shutdown } from '../lifecycle/index.js';
 import { describeError } from '../observability/index.js';
-import { Callers } from '../resilience/index.js';
+import { Callers, Loads } from '../resilience/index.js';
 import { isDeadlock, mysqlUnavailable } from './errors.js';
+import { guardDataSources } from './guard-data-sources.js';
 import { type Joinable, joinDataSource } from './join-data-source.js';
+import type { Isolation } from './isolation.js';
 import { Lanes } from './lanes.js';
-import { type Isolation, type ManagerWork, type Place, Transaction } from './transaction.js';
+import { type ManagerWork, type Place, Transaction } from './transaction.js';
 import type { Hook } from './unit-of-work.js';
 
 export interface TransactionOptions {
-  /** Default: `READ COMMITTED`. A joined transaction keeps the level that it has. */
+  /** Default: `READ COMMITTED`, or that of the transaction joined. Joining at another is refused. */
   readonly isolation?: Isolation;
+  /** `new` commits by itself, on a second connection, even inside another. Default: `join`. */
+  readonly propagation?: 'join' | 'new';
   /** Errors, besides a deadlock, after which to run again, unless the work may have committed. */
   readonly retryOn?: (error: unknown) => boolean;
 }
@@ -25,16 +29,24 @@ const STRAGGLER_MS = 10_000;
 @Injectable()
 export class Transactions implements Joinable {
   private readonly logger = new Logger(Transactions.name);
+  /** Inside a decorated method, where repositories join the transaction. */
   private readonly scope = new Scope<Place>(STRAGGLER_MS);
-  /** The transaction of the `save` or `remove` in hand, which TypeORM itself starts and ends. */
-  private readonly persisting = new Scope<Transaction>();
+  /** Inside a transaction or `save` of the app's own, which only a decorated method joins. */
+  private readonly recorded = new Scope<Transaction>();
 
   constructor(
     private readonly dataSource: DataSource,
     private readonly lanes: Lanes,
     private readonly callers: Callers,
+    loads: Loads,
+    shutdown: Shutdown,
   ) {
     joinDataSource(dataSource, this);
+    const stopGuarding = guardDataSources({
+      runner: () => this.current?.transaction.runner,
+      isLoad: () => loads.current !== undefined,
+    });
+    shutdown.on('close', stopGuarding);
   }
 
   get current(): Place | undefined {
@@ -43,19 +55,61 @@ export class Transactions implements Joinable {
     return unit && (unit === place.unit ? place : { ...place, unit });
   }
 
+  /** Whether a decorated method that was called now would join a transaction. */
+  get isOpen(): boolean {
+    return this.current !== undefined || this.recorded.current?.isOpen === true;
+  }
+
+  /** Joins the open transaction, if there is one. */
+  join(): Place | undefined {
+    const recorded = this.recorded.current;
+    return this.current ?? (recorded?.isOpen ? recorded.join() : undefined);
+  }
+
+  /** Runs `work` on the open transaction, if there is one, which its failure does not undo. */
+  within<T>(work: () => Promise<T>): Promise<T> {
+    const place = this.current ? undefined : this.join();
+    return place ? place.unit.include(() => place.transaction.enter(work, place.unit)) : work();
+  }
+
   async run<T>(work: () => Promise<T>, options: TransactionOptions = {}): Promise<T> {
-    if (this.current) return this.current.unit.join(work);
-    // From a subscriber or a listener. On its own, an eviction would come before the save's commit.
-    const saving = this.persisting.current;
-    if (saving?.isOpen) return saving.outermost.join(() => saving.enter(work));
+    const { isolation, propagation = 'join' } = options;
+    if (propagation !== 'join' && propagation !== 'new') {
+      throw new TypeError(`propagation must be 'join' or 'new', not ${String(propagation)}.`);
+    }
+    if (propagation === 'new' || !this.isOpen) return this.outside(() => this.retry(work, options));
+    return this.within(() => {
+      const { transaction, unit } = this.current!;
+      if (!isolation) return unit.join(work);
+      return unit.include(async () => {
+        await transaction.assertIsolation(isolation);
+        return unit.join(work);
+      });
+    });
+  }
+
+  outside<T>(work: () => T): T {
+    return this.scope.leave(() => this.recorded.leave(work));
+  }
+
+  detached<T>(work: () => T): T {
+    const { lanes, callers } = this;
+    return this.outside(() => lanes.chosen.leave(() => callers.leave(work)));
+  }
+
+  /** Runs a call that TypeORM itself wraps in a transaction, so that a decorated method can join it. */
+  record(work: ManagerWork, isolation?: Isolation): Promise<unknown> {
+    return this.onNewRunner(isolation, (transaction) =>
+      this.recorded.run(transaction, () => work(transaction.runner.manager)),
+    );
+  }
+
+  private async retry<T>(work: () => Promise<T>, options: TransactionOptions): Promise<T> {
     const { isolation = 'READ COMMITTED', retryOn } = options;
     for (let attempt = 1; ; attempt++) {
       let transaction: Transaction | undefined;
       try {
-        return await this.begin(isolation, () => {
-          transaction = this.current?.transaction;
-          return work();
-        });
+        return await this.onNewRunner(isolation, (opened) => (transaction = opened).run(work));
       } catch (error) {
         if (transaction?.mayHaveCommitted) throw error;
         if (!isDeadlock(error) && !retryOn?.(error)) throw error;
@@ -65,47 +119,18 @@ export class Transactions implements Joinable {
     }
   }
 
-  detached<T>(work: () => T): T {
-    const { scope, persisting, lanes, callers } = this;
-    return scope.leave(() => persisting.leave(() => lanes.chosen.leave(() => callers.leave(work))));
-  }
-
-  /** Runs `work` once, in a new transaction. */
-  begin<T>(isolation: Isolation, work: (manager: EntityManager) => Promise<T>): Promise<T> {
-    return this.onNewRunner(async (transaction) => {
-      const { runner } = transaction;
-      try {
-        await runner.startTransaction(isolation);
-        return await transaction.enter(async () => {
-          const result = await work(runner.manager);
-          await runner.commitTransaction();
-          return result;
-        });
-      } catch (error) {
-        await transaction.rollBack();
-        throw error;
-      }
-    });
-  }
-
-  /** Runs a `save` or `remove` as TypeORM would, but so that `run` can join its transaction. */
-  persist(work: ManagerWork): Promise<unknown> {
-    return this.onNewRunner((transaction) =>
-      this.persisting.run(transaction, () => work(transaction.runner.manager)),
-    );
-  }
-
-  private async onNewRunner<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
-    const transaction = new Transaction(this.runnerOnPrimary(), this.scope);
+  private async onNewRunner<T>(
+    isolation: Isolation,
+    work: (transaction: Transaction) => Promise<T>,
+  ): Promise<T> {
+    const transaction = new Transaction(this.runnerOnPrimary(), this.scope, isolation);
     try {
       return await work(transaction);
     } finally {
       // Released first, since a hook may need the pool's last connection.
       await transaction.release();
-      if (transaction.mayHaveCommitted) {
-        await this.runHooks(transaction.outermost.afterCommit.evictions);
-        await this.runHooks(transaction.outermost.afterCommit.others);
-      }
+      await this.runHooks(transaction.evictions);
+      if (transaction.mayHaveCommitted) await this.runHooks(transaction.outermost.afterCommit);
     }
   }
 

@@ -7,22 +7,24 @@ export type Hook = () => Promise<void>;
  * whole or not at all, whatever the code inside catches or leaves running.
  */
 export class UnitOfWork {
-  /** What follows the commit. Evictions go first, so that the other hooks read no old value. */
-  readonly afterCommit = { evictions: new Set<Hook>(), others: new Set<Hook>() };
+  readonly afterCommit = new Set<Hook>();
   /** A rollback to a savepoint undoes all that followed it, so two must not be open side by side. */
   readonly savepoints = new Turns();
   readonly depth: number;
   /** Sent by this unit itself, not by its savepoints. */
   statements = 0;
 
+  private readonly statementsOutsideAtStart: number;
   private readonly running = new Set<Promise<unknown>>();
   private isComplete = false;
   /** Set when a joined method has failed, which leaves its writes half done. */
   private halfDone: { cause: unknown } | undefined;
   private undoneBy: Error | undefined;
 
-  constructor(private readonly parent?: UnitOfWork) {
+  /** Make a savepoint's unit just after sending its SAVEPOINT. */
+  constructor(readonly parent?: UnitOfWork) {
     this.depth = parent ? parent.depth + 1 : 0;
+    this.statementsOutsideAtStart = this.statementsOutside;
   }
 
   /** The unit that this one's work now belongs to: itself until it is complete, then its parent's. */
@@ -35,8 +37,12 @@ export class UnitOfWork {
     return this.undoneBy ?? this.parent?.failure;
   }
 
-  /** The statements of the units that enclose this one. */
-  get statementsOutside(): number {
+  /** Whether an enclosing unit has sent a statement that a rollback to this savepoint would undo. */
+  get isOverlapped(): boolean {
+    return this.statementsOutside > this.statementsOutsideAtStart;
+  }
+
+  private get statementsOutside(): number {
     return this.parent ? this.parent.statements + this.parent.statementsOutside : 0;
   }
 
@@ -70,14 +76,18 @@ export class UnitOfWork {
     if (this.halfDone) {
       throw new Error(
         'The transaction was rolled back, because a method that had joined it failed and the error ' +
-          'was caught. To carry on after such a failure, call the method in dataSource.transaction().',
+          'was caught. To carry on after such a failure, call the method in a savepoint, ' +
+          "with the transaction() of the transaction's own manager.",
         this.halfDone,
       );
     }
+    this.close();
+  }
+
+  /** Lets no more work join it. */
+  close(): void {
     this.isComplete = true;
-    for (const kind of ['evictions', 'others'] as const) {
-      for (const hook of this.afterCommit[kind]) this.parent?.afterCommit[kind].add(hook);
-    }
+    for (const hook of this.afterCommit) this.parent?.afterCommit.add(hook);
   }
 
   fail(reason = new Error('This work belongs to a transaction that has been rolled back.')): void {

@@ -33,6 +33,13 @@ export interface SharedName {
 export const SHARED_BY_NAME = Symbol('Shared by name');
 const APPLIED = Symbol('Breakwater decorators');
 
+const beneathWrappers = new WeakMap<Invoke, Invoke>();
+
+/** The function beneath any of Breakwater's own decorators. */
+export function undecorated(method: Invoke): Invoke {
+  return beneathWrappers.get(method) ?? method;
+}
+
 /** Builds a method decorator that wraps the method and keeps its name and metadata. */
 export function wrapMethod<Runtime>(wrapping: Wrapping<Runtime>) {
   const { decorator, runtime, mustBeBelow, sharesByName, bind } = wrapping;
@@ -92,6 +99,7 @@ export function wrapMethod<Runtime>(wrapping: Wrapping<Runtime>) {
       name: { value: method.name },
       length: { value: method.length },
     });
+    beneathWrappers.set(wrapper, undecorated(method));
     descriptor.value = wrapper;
   };
 }

@@ -3,6 +3,20 @@ import { CACHE_MANAGER } from '@nestjs/cache-manager';
 import { Inject, Injectable } from '@nestjs/common';
 import type { Cache } from 'cache-manager';
 import { Database } from '../database/index.js';
+import type { BoundMethod, Invoke } from '../decorating/index.js';
+import { copyOf, keyId, keyOfArguments, ValueCodec } from '../encoding/index.js';
+import { Fallbacks, type Origin, PendingLoad, SharedWork } from '../resilience/index.js';
+
+export interface DisplayLimits {
+  readonly ttlMs: number;
+  readonly loadTimeoutMs: number;
+  readonly arity: number;
+}
+
+interface Result {
+  readonly bytes: Buffer;
+  readonly fellBack: boolean;
+}
 
 /** Plain time-limited caching on `CACHE_MANAGER`, for figures on which nothing is decided. */
 @Injectable()
@@ -10,19 +24,59 @@ export class DisplayCache {
   constructor(
     @Inject(CACHE_MANAGER) private readonly cache: Cache,
     private readonly database: Database,
+    private readonly fallbacks: Fallbacks,
+    private readonly sharedWork: SharedWork,
   ) {}
 
-  async read(
-    name: string,
-    args: unknown[],
-    ttlMs: number,
-    load: () => Promise<unknown>,
-  ): Promise<unknown> {
-    if (this.database.needsPrimary) return load();
-    const key = `${name}:${hash('sha1', JSON.stringify(args), 'base64url')}`;
-    // Kept as text, so that a hit and a miss give the same types, and each caller its own copy.
-    const loadJson = async () => JSON.stringify([await load()]);
-    const json = await this.database.detached(() => this.cache.wrap(key, loadJson, ttlMs));
-    return (JSON.parse(json) as unknown[])[0];
+  /** The cached form of one instance's method. */
+  readerOf({ name, invoke }: BoundMethod, { ttlMs, loadTimeoutMs, arity }: DisplayLimits): Invoke {
+    const { database, fallbacks, sharedWork } = this;
+    const codec = new ValueCodec({ subject: `A result of ${name}`, entities: database.entities });
+    const pending = new Map<string, PendingLoad<Result>>();
+
+    const fetch = async (key: string, args: unknown[], origin: Origin): Promise<Result> => {
+      const stored = await this.stored(key, codec);
+      if (stored) return { bytes: stored, fellBack: false };
+      const { value, fellBack } = await sharedWork.run([origin], () =>
+        fallbacks.watch(() => invoke(...args)),
+      );
+      const bytes = codec.encode(value);
+      if (!fellBack) await this.cache.set(key, bytes.toString('base64'), ttlMs);
+      return { bytes, fellBack };
+    };
+
+    const share = async (key: string, args: unknown[], origin: Origin): Promise<Result> => {
+      const running = pending.get(key);
+      if (running && !running.isOverdue) return (await running.join()) ?? share(key, args, origin);
+      const load = new PendingLoad(fetch(key, args, origin), loadTimeoutMs);
+      pending.set(key, load);
+      return load.result.finally(() => pending.get(key) === load && pending.delete(key));
+    };
+
+    return async (...args) => {
+      const id = keyId(keyOfArguments(args, arity));
+      if (database.needsPrimary) return database.withinTransaction(() => invoke(...args));
+      const { tenant } = sharedWork;
+      const key = `${name}:${hash('sha256', JSON.stringify([tenant, id]), 'base64url')}`;
+      // The caller may change its arguments before the method has been called.
+      const snapshot = copyOf(args.slice(0, arity));
+      const { bytes, fellBack } = await share(key, snapshot, sharedWork.originIn(tenant));
+      if (fellBack) fallbacks.note();
+      // So that a hit and a miss give the same types, and each caller its own copy.
+      return codec.decode(bytes);
+    };
+  }
+
+  /** An entry that cannot be decoded here is a miss. */
+  private async stored(key: string, codec: ValueCodec): Promise<Buffer | undefined> {
+    const text = await this.cache.get<string>(key);
+    if (!text) return undefined;
+    try {
+      const bytes = Buffer.from(text, 'base64');
+      codec.decode(bytes);
+      return bytes;
+    } catch {
+      return undefined;
+    }
   }
 }

@@ -2,6 +2,11 @@ import { types } from 'node:util';
 import { encodingOf } from './encodings.js';
 import { classNameOf, kindOf } from './object-kind.js';
 
+/** A deep copy of a key, or of anything else that holds no object with hidden state. */
+export function copyOf<Value>(value: Value): Value {
+  return isMutable(value) ? new PrivateCopies('A key').copy(undefined, value) : value;
+}
+
 /**
  * Hands out parts of one result so that no two callers hold the same mutable object. The first
  * caller gets the original, and a later one a copy. Serve every caller before any of them resumes.
@@ -14,7 +19,11 @@ export class PrivateCopies<Caller> {
 
   for<Value>(caller: Caller, value: Value): Value {
     const isShared = this.claim(caller, value);
-    return isShared ? (this.copy(caller, value, new Map()) as Value) : value;
+    return isShared ? this.copy(caller, value) : value;
+  }
+
+  copy<Value>(caller: Caller, value: Value): Value {
+    return this.copyPart(caller, value, new Map()) as Value;
   }
 
   /** Takes for the caller what nobody holds yet, and says whether another holds any of the rest. */
@@ -34,18 +43,19 @@ export class PrivateCopies<Caller> {
     return isShared;
   }
 
-  private copy(caller: Caller, value: unknown, copies: Map<object, object>): unknown {
+  private copyPart(caller: Caller, value: unknown, copies: Map<object, object>): unknown {
     if (!isMutable(value)) return value;
     const known = copies.get(value);
     if (known) return known;
-    const copyOf = (part: unknown) => this.copy(caller, part, copies);
+    const copied = (part: unknown) => this.copyPart(caller, part, copies);
     const keep = <Copy extends object>(copy: Copy) => (copies.set(value, copy), copy);
 
     const encoding = encodingOf(value);
-    if (encoding) return keep(encoding.decode(copyOf(encoding.encode(value))));
+    if (encoding) return keep(encoding.decode(copied(encoding.encode(value))));
     const kind = kindOf(value);
     switch (kind) {
       case 'opaque':
+        if (types.isTypedArray(value)) return keep(value.slice());
         if (this.holders.get(value) === caller) return value;
         throw this.cannotCopy(classNameOf(value));
       case 'bytes':
@@ -54,12 +64,12 @@ export class PrivateCopies<Caller> {
         return keep(new Date(value as Date));
       case 'map': {
         const map = keep(new Map());
-        for (const [key, part] of value as typeof map) map.set(copyOf(key), copyOf(part));
+        for (const [key, part] of value as typeof map) map.set(copied(key), copied(part));
         return map;
       }
       case 'set': {
         const set = keep(new Set());
-        for (const part of value as typeof set) set.add(copyOf(part));
+        for (const part of value as typeof set) set.add(copied(part));
         return set;
       }
       default: {
@@ -67,7 +77,7 @@ export class PrivateCopies<Caller> {
         const copy = keep(kind === 'array' ? [] : (Object.create(prototype) as object));
         for (const key of Reflect.ownKeys(value)) {
           const field = Object.getOwnPropertyDescriptor(value, key)!;
-          if ('value' in field) field.value = copyOf(field.value);
+          if ('value' in field) field.value = copied(field.value);
           Object.defineProperty(copy, key, field);
         }
         return copy;

@@ -1,4 +1,6 @@
+import { runInThisContext } from 'node:vm';
 import fc from 'fast-check';
+import { registerEncoding } from './encodings.js';
 import { ValueCodec } from './value-codec.js';
 
 const codec = new ValueCodec({ subject: 'A value' });
@@ -39,4 +41,57 @@ it('refuses what would not come back the same', () => {
   expect(() => codec.encode(circular)).toThrow('circular reference');
   expect(() => codec.encode({ format: () => '' })).toThrow('cannot hold a function');
   expect(() => codec.encode(/x/)).toThrow('cannot hold a RegExp');
+});
+
+it.each([
+  ['#field', `#n = 1; get n() { return this.#n; }`],
+  ["TypeScript's", `get n() { return __classPrivateFieldGet(this, _n, "f"); }`],
+  ["TypeScript's, with tslib", `get n() { return (0, tslib_1.__classPrivateFieldGet)(this, _n); }`],
+  ["SWC's", `get n() { return _class_private_field_get(this, _n); }`],
+  ["esbuild's", `get n() { return __privateGet(this, _n); }`],
+  ['a WeakMap', `get n() { return secrets.get(this); }`],
+])('refuses hidden state in this form: %s', (_, body) => {
+  const Money = runInThisContext(`(class Money { ${body} })`);
+  class Price extends Money {}
+  expect(() => codec.encode(new Price())).toThrow('Call registerEncoding(Price');
+});
+
+it('does not take a # in a string, or a field that is a Map, for hidden state', () => {
+  class Theme {
+    colours = new Map([['ink', '#fff']]);
+    name = 'ink';
+    link() {
+      return `/themes#${this.colours.get(this.name) ?? '#000'}`;
+    }
+  }
+  expect(roundTrip(new Theme()).link()).toBe('/themes##fff');
+});
+
+it('shares what can be frozen or is immutable, and copies the rest for each caller', () => {
+  class Point {
+    x = 1;
+  }
+  class Path {
+    walk() {}
+  }
+  const asText = { encode: String, decode: (text) => new URL(text) };
+  registerEncoding(URL, asText);
+  class Fixed extends URL {}
+  registerEncoding(Fixed, { ...asText, immutable: true });
+  const values = [
+    new Point(),
+    new Fixed('http://shop.example'),
+    new Path(),
+    new URL('http://shop.example'),
+  ];
+  const isCopied = values.map((value) => 'copy' in codec.decodeShared(codec.encode([value])));
+  expect(isCopied).toEqual([false, false, true, true]);
+});
+
+it('refuses a second class under a registered name', () => {
+  const [first, second] = [1, 2].map(() => class Twin {});
+  const encoding = { encode: () => 0, decode: () => ({}) };
+  registerEncoding(first, encoding);
+  expect(() => registerEncoding(second, encoding)).toThrow('Give one of them a { name }');
+  registerEncoding(second, { ...encoding, name: 'OtherTwin' });
 });

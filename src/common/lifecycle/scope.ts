@@ -13,6 +13,11 @@ interface Frame<T> {
 const storage = new AsyncLocalStorage<ReadonlyMap<object, Frame<unknown> | undefined>>();
 let openFrames = 0;
 
+/** Starts `work` with no value in any scope. */
+export function leaveEveryScope<R>(work: () => R): R {
+  return openFrames === 0 ? work() : storage.run(new Map(), work);
+}
+
 /** A value that follows a piece of async work, and ends with it: whatever the work left running sees none. */
 export class Scope<T> {
   private open = 0;

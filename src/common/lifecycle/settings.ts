@@ -24,6 +24,11 @@ export interface BreakwaterOptions {
   guardedPoolSize?: number;
   /** Replicas for `@MayLag` reads. */
   replicaUrls?: readonly string[];
+  /**
+   * Returns the current tenant, or `undefined` outside a request. Tenants never share a batch or a
+   * cache's entry, and batches and loaders run in the async context of one of their callers.
+   */
+  scope?: () => unknown;
 }
 
 /** The module's options with their defaults filled in. */
@@ -38,6 +43,7 @@ export class Settings {
   readonly binlog: boolean;
   readonly guardedPoolSize: number | undefined;
   readonly replicaUrls: readonly string[];
+  readonly scope: (() => unknown) | undefined;
 
   constructor(options: BreakwaterOptions, databaseName: string) {
     if (!options.redisUrl) {
@@ -65,5 +71,9 @@ export class Settings {
     this.binlog = options.binlog ?? true;
     this.guardedPoolSize = options.guardedPoolSize;
     this.replicaUrls = options.replicaUrls ?? [];
+    if (options.scope !== undefined && typeof options.scope !== 'function') {
+      throw new TypeError('scope must be a function that returns the current tenant.');
+    }
+    this.scope = options.scope;
   }
 }

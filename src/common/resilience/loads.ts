@@ -5,8 +5,6 @@ import { Scope } from '../lifecycle/index.js';
 export interface Load {
   /** The entries that wait for it, back to the nearest batch. Beyond that, callers are mixed. */
   readonly entries: readonly { readonly cache: string; readonly ids: readonly string[] }[];
-  /** The batchers that wait for it. */
-  readonly batchers: ReadonlySet<object>;
 }
 
 /**
@@ -23,21 +21,19 @@ export class Loads {
 
   /** Refuses a load that would call itself for ever. One of many may read some of its own keys. */
   async ofEntries<T>(cache: string, ids: readonly string[], work: () => Promise<T>): Promise<T> {
-    const { entries = [], batchers = new Set<object>() } = this.current ?? {};
+    const entries = this.current?.entries ?? [];
     if (entries.some((outer) => outer.cache === cache && includesAll(ids, outer.ids))) {
       throw new Error(
         `A loader of the cache "${cache}" reads the key that it is loading. ` +
           'Have it call a method that is not cached.',
       );
     }
-    return this.scope.run({ entries: [...entries, { cache, ids }], batchers }, work);
+    return this.scope.run({ entries: [...entries, { cache, ids }] }, work);
   }
 
-  /** A batch is a load if any of its callers is, whichever of them happened to start it. */
-  ofBatch<T>(batcher: object, callers: readonly Load[], work: () => Promise<T>): Promise<T> {
-    if (callers.length === 0) return this.scope.leave(work);
-    const batchers = new Set([batcher, ...callers.flatMap((caller) => [...caller.batchers])]);
-    return this.scope.run({ entries: [], batchers }, work);
+  /** For a batch, which is a load if any of its callers is. */
+  ofBatch<T>(work: () => Promise<T>): Promise<T> {
+    return this.scope.run({ entries: [] }, work);
   }
 }
 

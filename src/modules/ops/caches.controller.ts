@@ -1,4 +1,5 @@
-import { Body, Controller, Get, Param, Post } from '@nestjs/common';
+import { Body, Controller, Get, Param, Post, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { Caches } from '../../common/cache/index.js';
 import { ForAdmins, Problem, Returns, Summary } from '../../common/http/index.js';
@@ -34,7 +35,9 @@ export class CachesController {
   async evict(
     @Param('name') name: string,
     @Body({ schema: evictionSchema }) { key }: z.output<typeof evictionSchema>,
+    @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<void> {
-    if (!(await this.caches.evict(name, key))) throw Problem.notFound('cache');
+    if (!this.caches.names().includes(name)) throw Problem.notFound('cache');
+    void reply.header('Evicted', String(await this.caches.evict(name, key)));
   }
 }

@@ -1,14 +1,18 @@
-import { type BoundMethod, type Invoke, wrapMethod } from '../../decorating/index.js';
+import {
+  assertOnlyList,
+  type BoundMethod,
+  type Invoke,
+  parametersOf,
+  wrapMethod,
+} from '../../decorating/index.js';
+import { copyOf, keyId } from '../../encoding/index.js';
 import { CacheRegistry } from '../cache-registry.js';
 import type { CacheDefinition } from '../define-cache.js';
-import { keyId, keyOfArguments } from '../../encoding/index.js';
 import type { Cache } from '../reading/cache.js';
-import type { Source } from '../reading/flight.js';
+import type { Load } from '../reading/flight.js';
 import { declaring } from './cache-use.js';
+import { byArguments, byFunction, type KeyFunction, type Keying } from './keying.js';
 import type { KeyOf, ReadsByKey, ReadsMany, ReadsOne } from './signatures.js';
-
-type KeyFunction = (...args: unknown[]) => unknown;
-type KeyOfCall = (args: unknown[]) => unknown;
 
 /**
  * Answers from memory, then from Redis, and only then calls the method: once for the whole fleet.
@@ -48,37 +52,39 @@ export function CachedRead(
 ): unknown {
   if (many && key) throw new TypeError('@CachedRead takes { many } or { key }, not both.');
   return (prototype: object, property: string | symbol, descriptor: PropertyDescriptor) => {
-    const declared = Reflect.getMetadata('design:paramtypes', prototype, property) as
-      unknown[] | undefined;
-    // `length` leaves out a rest parameter, with which any number of arguments may be meant.
-    const hasFixedArity = declared && declared.length === (descriptor.value as Invoke)?.length;
-    const arity = hasFixedArity ? declared.length : Infinity;
-    const keyOf = (args: unknown[]) => (key ? key(...args) : keyOfArguments(args, arity));
+    const name = `${prototype.constructor.name}.${String(property)}`;
+    const parameters = parametersOf(prototype, property, descriptor);
+    const keying = key ? byFunction(name, key) : many ? undefined : byArguments(name, parameters);
     const wrap = wrapMethod({
       decorator: 'CachedRead',
       runtime: CacheRegistry,
       // Beneath this, it would do nothing.
       mustBeBelow: ['MayLag'],
       bind: (registry, method) =>
-        many ? readMany(registry.of(cache), method) : readOne(registry.of(cache), method, keyOf),
+        keying
+          ? readOne(registry.of(cache), method, keying)
+          : readMany(registry.of(cache), method, parameters.arity),
     });
-    const single = key || (declared?.length ?? 0) > 1 ? 'readsByKey' : 'readsOne';
+    const single = key || parameters.declared > 1 ? 'readsByKey' : 'readsOne';
     declaring({ cache, role: many ? 'readsMany' : single }, wrap)(prototype, property, descriptor);
   };
 }
 
-function readOne(cache: Cache, { invoke }: BoundMethod, keyOf: KeyOfCall): Invoke {
-  const source: Source = async ([args]) => [await invoke(...(args as unknown[]))];
-  const miss = async (id: string, args: unknown[]) =>
-    (await cache.read(new Map([[id, args]]), source))[0];
+function readOne(cache: Cache, { invoke }: BoundMethod, keying: Keying): Invoke {
+  const load: Load = async ([input]) => [await invoke(...(input as () => unknown[])())];
+  const miss = async (tenant: string | undefined, id: string, args: unknown[]) => {
+    if (cache.stepsAside) return cache.bypass([id], () => invoke(...args));
+    return (await cache.read(tenant, new Map([[id, keying.hold(args, id)]]), load))[0];
+  };
   return (...args) => {
-    const id = keyId(keyOf(args));
-    return cache.peek(id)?.resolved() ?? miss(id, args);
+    const { tenant } = cache;
+    const id = keying.idOf(args);
+    return cache.peek(tenant, id)?.resolved() ?? miss(tenant, id, args);
   };
 }
 
-function readMany(cache: Cache, { name, invoke }: BoundMethod): Invoke {
-  const source: Source = async (keys) => {
+function readMany(cache: Cache, { name, invoke }: BoundMethod, arity: number): Invoke {
+  const load: Load = async (keys) => {
     const found = (await invoke([...keys])) as Partial<Map<unknown, unknown>> | undefined;
     if (typeof found?.get !== 'function') {
       throw new TypeError(`${name} reads many, so it must return a Map from key to value.`);
@@ -88,17 +94,21 @@ function readMany(cache: Cache, { name, invoke }: BoundMethod): Invoke {
     found.forEach?.((value, key) => byId.set(keyId(key), value));
     return keys.map((key) => byId.get(keyId(key)) ?? null);
   };
-  return async (keys) => {
-    const ids = new Map((keys as unknown[]).map((key) => [key, keyId(key)]));
+  return async (...args) => {
+    assertOnlyList(name, args, arity);
+    const { tenant } = cache;
+    const ids = new Map((args[0] as unknown[]).map((key) => [key, keyId(key)]));
     const values = new Map<string, unknown>();
     const misses = new Map<string, unknown>();
     for (const [key, id] of ids) {
-      const hit = cache.peek(id);
+      const hit = cache.peek(tenant, id);
       if (hit) values.set(id, hit.get());
-      else misses.set(id, key);
+      else misses.set(id, copyOf(key));
     }
     if (misses.size > 0) {
-      const read = await cache.read(misses, source);
+      const read = await (cache.stepsAside
+        ? cache.bypass([...misses.keys()], () => load([...misses.values()]))
+        : cache.read(tenant, misses, load));
       [...misses.keys()].forEach((id, index) => values.set(id, read[index]));
     }
     const result = new Map<unknown, unknown>();

@@ -2,8 +2,7 @@ import { DEFEATED_BY_A_TRANSACTION } from '../../database/index.js';
 import { type AsyncMethodDecorator, wrapMethod } from '../../decorating/index.js';
 import { type Duration, toMilliseconds } from '../../lifecycle/index.js';
 import type { CacheDefinition } from '../define-cache.js';
-import { keyId } from '../../encoding/index.js';
-import type { Eviction } from '../invalidation/eviction.js';
+import { type Eviction, idsToEvict } from '../invalidation/eviction.js';
 import { DEFAULT_DELAY_MS, Evictor } from '../invalidation/evictor.js';
 import { declaring } from './cache-use.js';
 import type { EvictsByKey, EvictsFirstArgument, KeyOf } from './signatures.js';
@@ -82,7 +81,8 @@ export function DelayedEvict(cache: CacheDefinition, options: AnyOptions = {}): 
   function evictionOf(method: string, result: unknown, args: unknown[]): Eviction {
     if (all) return { cache: cache.name };
     const list = keysOf(method, result, args);
-    return { cache: cache.name, ids: list.map(keyId), reload: writeThrough ? list : undefined };
+    const ids = list.flatMap(idsToEvict);
+    return { cache: cache.name, ids, reload: writeThrough ? list : undefined };
   }
 
   return declaring(
@@ -93,12 +93,14 @@ export function DelayedEvict(cache: CacheDefinition, options: AnyOptions = {}): 
       mustBeBelow: DEFEATED_BY_A_TRANSACTION,
       bind:
         (evictor, { name, invoke }) =>
-        (...args) =>
-          evictor.evictAfter(
+        (...args) => {
+          const tenant = evictor.tenantOf(cache);
+          return evictor.evictAfter(
             () => invoke(...args),
-            (result) => evictionOf(name, result, args),
+            (result) => ({ ...evictionOf(name, result, args), tenant }),
             delayMs,
-          ),
+          );
+        },
     }),
   );
 }

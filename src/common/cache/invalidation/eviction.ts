@@ -1,31 +1,45 @@
+import { keyId, keyOfArguments } from '../../encoding/index.js';
 import { chunks, groupBy } from '../../lists/index.js';
+import { entryId } from '../entry-id.js';
 
 /** Bounds one outbox row and one log entry. */
 const IDS_PER_RECORD = 1_000;
 
 export interface Eviction {
   readonly cache: string;
-  /** Left out for the whole cache. */
+  /** The ids of keys. Left out for the whole cache. */
   readonly ids?: readonly string[];
+  /**
+   * Whose entries go, besides those that have no tenant. Left out for every tenant's, since a
+   * writer that has none, such as a job or another program, may have changed anyone's row.
+   */
+  readonly tenant?: string;
   /** For `writeThrough`: the keys behind `ids`, to load again. */
   readonly reload?: readonly unknown[];
 }
 
-/** One eviction for each cache, with each id once. */
+/** A tuple may stand for a reader's arguments, where `[1]` and `[1, undefined]` are the key `1`. */
+export function idsToEvict(key: unknown): string[] {
+  const isShortened = Array.isArray(key) && (key.length < 2 || key.at(-1) === undefined);
+  return isShortened ? [keyId(key), keyId(keyOfArguments(key))] : [keyId(key)];
+}
+
+/** One eviction for each cache and tenant, with each id once. */
 export function merge(evictions: readonly Eviction[]): Eviction[] {
-  return [...groupBy(evictions, ({ cache }) => cache)].map(([cache, group]) =>
-    group.some(({ ids }) => !ids)
-      ? { cache }
-      : { cache, ids: [...new Set(group.flatMap(({ ids = [] }) => ids))] },
-  );
+  const groups = groupBy(evictions, ({ cache, tenant }) => entryId(tenant, cache));
+  return [...groups.values()].map((group) => {
+    const { cache, tenant } = group[0]!;
+    if (group.some(({ ids }) => !ids)) return { cache, tenant };
+    return { cache, tenant, ids: [...new Set(group.flatMap(({ ids = [] }) => ids))] };
+  });
 }
 
 export function split(eviction: Eviction): Eviction[] {
-  const { cache, ids, reload } = eviction;
+  const { ids, reload } = eviction;
   if (!ids) return [eviction];
   const reloads = reload && chunks(reload, IDS_PER_RECORD);
   return chunks(ids, IDS_PER_RECORD).map((part, index) => ({
-    cache,
+    ...eviction,
     ids: part,
     reload: reloads?.[index],
   }));

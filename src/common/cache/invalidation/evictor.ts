@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../../database/index.js';
 import { CacheRegistry } from '../cache-registry.js';
+import type { CacheDefinition } from '../define-cache.js';
 import { SharedStore } from '../shared/shared-store.js';
 import { perTurn } from '../support/per-turn.js';
 import { type Eviction, merge } from './eviction.js';
@@ -13,10 +14,17 @@ export const DEFAULT_DELAY_MS = 500;
 const RECONNECT_PATIENCE_MS = 1_000;
 const RETRY_MS = 50;
 
+/** What one transaction is to evict. */
+interface Pending {
+  readonly evictions: Eviction[];
+  /** Those of writes that threw, which have no outbox row. */
+  readonly afterThrow: Eviction[];
+}
+
 /** Takes evictions from a transaction to every instance. */
 @Injectable()
 export class Evictor {
-  private readonly pending = new WeakMap<object, Eviction[]>();
+  private readonly pending = new WeakMap<object, Pending>();
   private readonly publishAndWait = perTurn(async (evictions: Eviction[]) =>
     this.log.acknowledged(await this.publishPatiently(evictions)),
   );
@@ -30,20 +38,41 @@ export class Evictor {
     private readonly caches: CacheRegistry,
   ) {}
 
-  /** Runs `write` in a transaction, and evicts what it names before that transaction returns. */
+  tenantOf(cache: CacheDefinition): string | undefined {
+    return this.caches.of(cache).tenant;
+  }
+
+  /**
+   * Runs `write` in a transaction, and evicts what it names before that transaction returns. A write
+   * that throws may have changed something all the same, so `evictionOf` is then asked with no result.
+   */
   evictAfter<T>(
     write: () => Promise<T>,
-    evictionOf: (result: T) => Eviction,
+    evictionOf: (result: T | undefined) => Eviction,
     delayMs = DEFAULT_DELAY_MS,
   ): Promise<T> {
     return this.database.transaction(async () => {
-      const result = await write();
+      const pending = this.pendingOfTransaction();
+      let result: T;
+      try {
+        result = await write();
+      } catch (error) {
+        pending.afterThrow.push(...nameable(() => evictionOf(undefined)));
+        throw error;
+      }
       const eviction = evictionOf(result);
       if (eviction.ids?.length === 0) return result;
-      this.pendingOfTransaction().push(eviction);
+      pending.evictions.push(eviction);
       await this.outbox.add([eviction], delayMs);
       return result;
     });
+  }
+
+  evict(eviction: Eviction): Promise<void> {
+    return this.evictAfter(
+      () => Promise.resolve(),
+      () => eviction,
+    );
   }
 
   /** Rejects if Redis fails, after which this instance keeps nothing until it has swept. */
@@ -77,28 +106,40 @@ export class Evictor {
     }
   }
 
-  private pendingOfTransaction(): Eviction[] {
+  private pendingOfTransaction(): Pending {
     const transaction = this.database.transactionIdentity;
     const known = this.pending.get(transaction);
     if (known) return known;
-    const evictions: Eviction[] = [];
-    this.pending.set(transaction, evictions);
-    this.database.evictAfterCommit(() => this.evictCommitted(evictions));
-    return evictions;
+    const pending = { evictions: [], afterThrow: [] };
+    this.pending.set(transaction, pending);
+    this.database.evictAfterTransaction((committed) => this.evictPending(pending, committed));
+    return pending;
   }
 
-  private async evictCommitted(evictions: readonly Eviction[]): Promise<void> {
+  private async evictPending(pending: Pending, committed: boolean): Promise<void> {
+    const evictions = [...pending.evictions, ...pending.afterThrow];
+    if (evictions.length === 0) return;
     const startedAt = performance.now();
     try {
       await this.publishAndWait(evictions);
     } catch {
-      // The write stands, and its outbox row is the retry.
-      return;
+      // An outbox row is the retry. Only those of a write that committed are there already.
+      return this.outbox.add(committed ? pending.afterThrow : evictions, 0);
     }
     const seconds = (performance.now() - startedAt) / 1000;
     for (const name of new Set(evictions.map(({ cache }) => cache))) {
       this.caches.named(name)?.metrics.evictionWait.observe(seconds);
     }
-    await this.reload(evictions);
+    if (committed) await this.reload(pending.evictions);
+  }
+}
+
+/** Nothing, if the keys come from a result that is not there. */
+function nameable(evictionOf: () => Eviction): Eviction[] {
+  try {
+    const eviction = evictionOf();
+    return eviction.ids?.length === 0 ? [] : [eviction];
+  } catch {
+    return [];
   }
 }

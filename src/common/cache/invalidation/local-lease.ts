@@ -7,6 +7,7 @@ import { Deferred } from '../support/deferred.js';
 export const LOCAL_LEASE_MS = 1_000;
 /** The instance lets go a little sooner, since two machines' clocks never run quite alike. */
 const DRIFT_MS = 20;
+export const TRUSTED_FOR_MS = LOCAL_LEASE_MS - DRIFT_MS;
 
 /**
  * This instance's right to answer from memory. It runs for a second from the start of the last
@@ -15,20 +16,21 @@ const DRIFT_MS = 20;
  */
 @Injectable()
 export class LocalLease {
-  /** False at first and after any failure of Redis, until the outbox has been swept. */
+  /** False at first and after any failure or long silence of Redis, until the outbox has been swept. */
   isConnected = false;
   /** Counts failures, so that a renewal can tell whether one came in between. */
   losses = 0;
-  /** When the instance last stopped being connected. */
+  /** When Redis first failed, since the last renewal. */
   lostAt = -Infinity;
   /** Whatever other programs wrote to MySQL before this moment has been evicted here. */
   binlogAppliedAt = -Infinity;
 
   private readonly outage = new Outage('The cache');
   private readonly lossListeners: (() => void)[] = [];
+  private isLost = true;
   private until = 0;
   private waiting: Deferred<void> | undefined;
-  private confirming: Deferred<void> | undefined;
+  private confirming: Deferred<void>[] = [];
 
   get isAwaited(): boolean {
     return this.waiting !== undefined;
@@ -46,13 +48,14 @@ export class LocalLease {
   /** Call this before the round trip, and what it returns once the log has been applied. */
   beginRenewal(losses: number): () => void {
     const startedAt = performance.now();
-    this.confirming = this.waiting;
+    if (this.waiting) this.confirming.push(this.waiting);
     this.waiting = undefined;
     return () => {
       if (losses !== this.losses) return;
       this.isConnected = true;
-      this.until = startedAt + LOCAL_LEASE_MS - DRIFT_MS;
-      this.confirming?.resolve();
+      this.isLost = false;
+      this.until = startedAt + TRUSTED_FOR_MS;
+      for (const confirmed of this.confirming.splice(0)) confirmed.resolve();
       this.outage.end();
     };
   }
@@ -71,17 +74,23 @@ export class LocalLease {
   }
 
   lose(cause: unknown): void {
-    if (this.isConnected) this.lostAt = performance.now();
+    if (!this.isLost) this.lostAt = performance.now();
+    this.isLost = true;
     this.outage.begin(cause);
     this.surrender();
   }
 
   surrender(): void {
     this.losses++;
+    this.suspend();
+    for (const listener of this.lossListeners) listener();
+  }
+
+  /** Sends reads to MySQL until the next renewal. L1 is kept, so the log must go on being applied. */
+  suspend(): void {
     this.isConnected = false;
     this.until = 0;
-    for (const listener of this.lossListeners) listener();
-    this.confirming?.resolve();
+    for (const confirmed of this.confirming.splice(0)) confirmed.resolve();
     this.waiting?.resolve();
     this.waiting = undefined;
   }

@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { Shutdown } from '../../lifecycle/index.js';
 import { CacheRegistry } from '../cache-registry.js';
 import { Deferred } from '../support/deferred.js';
+import { CatchUp } from './catch-up.js';
 import { InvalidationLog, type LogPosition } from './invalidation-log.js';
 import { LocalLease } from './local-lease.js';
 import { Sweeper } from './sweeper.js';
@@ -18,15 +19,17 @@ const REJOIN_PAUSE_MS = 400;
 export class LogReader {
   private readonly firstOutcome = new Deferred<void>();
   private applied: LogPosition = { epoch: '', sequence: 0 };
+  private readonly catchUp: CatchUp;
   private stopped = false;
 
   constructor(
     private readonly log: InvalidationLog,
     private readonly lease: LocalLease,
     private readonly caches: CacheRegistry,
-    private readonly sweeper: Sweeper,
+    sweeper: Sweeper,
     shutdown: Shutdown,
   ) {
+    this.catchUp = new CatchUp(sweeper, lease);
     shutdown.on('leave', () => {
       this.stopped = true;
       lease.surrender();
@@ -55,41 +58,47 @@ export class LogReader {
 
   /** Returns when the lease has been lost by some other call to Redis. */
   private async follow(): Promise<void> {
-    const { lease } = this;
+    const { lease, catchUp } = this;
     this.assertReachable();
     if (lease.losses > 0) await sleep(REJOIN_PAUSE_MS, undefined, { ref: false });
     if (this.stopped) return;
     const { losses } = lease;
     // Writes made while Redis was away have yet to be evicted from it.
-    await this.sweeper.catchUp();
+    catchUp.begin();
     while (lease.losses === losses) {
+      await catchUp.waitBriefly();
+      if (lease.losses !== losses) return;
       this.assertReachable();
-      const owesAcknowledgement = await this.renew(losses);
+      const grant = lease.beginRenewal(losses);
+      const startedAt = performance.now();
+      const owesAcknowledgement = await this.applyToEnd(startedAt);
+      if (!catchUp.allowsRenewal(startedAt)) continue;
+      grant();
       this.firstOutcome.resolve();
       if (!owesAcknowledgement && !lease.isAwaited) await this.applyNext(BLOCK_MS);
     }
   }
 
-  private async renew(losses: number): Promise<boolean> {
-    const startedAt = performance.now();
-    const grant = this.lease.beginRenewal(losses);
-    const { end, heartbeatAgeMs } = await this.log.register(this.applied, this.caches.followerName);
+  /** Registers this instance and applies the log. True if there was anything to apply. */
+  private async applyToEnd(startedAt: number): Promise<boolean> {
+    const registering = this.log.register(this.applied, this.caches.followerName);
+    const { end, heartbeatAgeMs } = await this.catchUp.timed(registering);
     if (end.epoch !== this.applied.epoch) this.skipTo(end);
     const wasBehind = this.applied.sequence < end.sequence;
     while (this.applied.sequence < end.sequence) {
       if (!(await this.applyNext())) this.skipTo(end);
     }
     this.lease.binlogAppliedAt = startedAt - heartbeatAgeMs;
-    grant();
     return wasBehind;
   }
 
   /** False if the next entry is not there. The next renewal finds out whether that is a gap. */
   private async applyNext(blockMs?: number): Promise<boolean> {
     const { epoch, sequence: from } = this.applied;
-    for (const { sequence, eviction } of await this.log.readAfter(from, blockMs)) {
+    const entries = await this.catchUp.timed(this.log.readAfter(from, blockMs), blockMs);
+    for (const { sequence, eviction } of entries) {
       if (sequence !== this.applied.sequence + 1) break;
-      this.caches.named(eviction.cache)?.evict(eviction.ids);
+      this.caches.named(eviction.cache)?.evict(eviction);
       this.applied = { epoch, sequence };
     }
     return this.applied.sequence > from;
@@ -97,7 +106,7 @@ export class LogReader {
 
   /** Nobody knows what the entries in a gap evicted, so everything goes. */
   private skipTo(end: LogPosition): void {
-    for (const cache of this.caches.all()) cache.evict(undefined);
+    for (const cache of this.caches.all()) cache.evict({});
     this.applied = end;
   }
 

@@ -20,6 +20,7 @@ interface StoredRow {
   cache_name: string;
   entry_ids: Buffer | null;
   reload_keys: Buffer | null;
+  tenant: Buffer | null;
 }
 
 /** Evictions that commit together with their write, and so outlive the writer. */
@@ -34,20 +35,20 @@ export class Outbox {
   async add(evictions: readonly Eviction[], delayMs: number): Promise<void> {
     const delays = delayMs > LATEST_RETRY_MS ? [LATEST_RETRY_MS, delayMs] : [delayMs];
     // Ids go as bytes, which the character set of the host's connection cannot mangle.
-    const rows = evictions
-      .flatMap(split)
-      .flatMap(({ cache, ids, reload }) =>
-        delays.map((delay) => [
-          delay * 1000,
-          cache,
-          ids ? Buffer.from(JSON.stringify(ids)) : null,
-          reload ? this.codec.encode(reload) : null,
-        ]),
-      );
+    const rows = evictions.flatMap(split).flatMap(({ cache, ids, reload, tenant }) =>
+      delays.map((delay) => [
+        delay * 1000,
+        cache,
+        ids ? Buffer.from(JSON.stringify(ids)) : null,
+        // A sweep could not load a tenant's entry, since it has no tenant's context.
+        reload && tenant === undefined ? this.codec.encode(reload) : null,
+        tenant === undefined ? null : Buffer.from(tenant),
+      ]),
+    );
     if (rows.length === 0) return;
     await this.database.execute(
-      `INSERT INTO breakwater_cache_outbox (due_at, cache_name, entry_ids, reload_keys)
-       VALUES ${rows.map(() => '(UTC_TIMESTAMP(3) + INTERVAL ? MICROSECOND, ?, ?, ?)').join()}`,
+      `INSERT INTO breakwater_cache_outbox (due_at, cache_name, entry_ids, reload_keys, tenant)
+       VALUES ${rows.map(() => '(UTC_TIMESTAMP(3) + INTERVAL ? MICROSECOND, ?, ?, ?, ?)').join()}`,
       rows.flat(),
     );
   }
@@ -55,7 +56,7 @@ export class Outbox {
   async pageAfter(id: string, which: 'due' | 'all'): Promise<OutboxRow[]> {
     const rows = await this.database.background(() =>
       this.database.query<StoredRow>(
-        `SELECT id, due_at <= UTC_TIMESTAMP(3) AS is_due, cache_name, entry_ids, reload_keys
+        `SELECT id, due_at <= UTC_TIMESTAMP(3) AS is_due, cache_name, entry_ids, reload_keys, tenant
          FROM breakwater_cache_outbox
          WHERE id > ? ${which === 'due' ? 'AND due_at <= UTC_TIMESTAMP(3)' : ''}
          ORDER BY id LIMIT ${OUTBOX_PAGE}`,
@@ -67,6 +68,7 @@ export class Outbox {
       isDue: Number(row.is_due) === 1,
       eviction: {
         cache: row.cache_name,
+        tenant: row.tenant?.toString(),
         ids: row.entry_ids ? (JSON.parse(row.entry_ids.toString()) as string[]) : undefined,
         reload: row.reload_keys ? this.keysToReload(row.reload_keys) : undefined,
       },

@@ -1,6 +1,8 @@
 import type { CacheDefinition } from '../define-cache.js';
 import type { CachedValue } from '../cached-value.js';
+import type { Eviction } from '../invalidation/eviction.js';
 import type { Lifetime } from '../reading/flight.js';
+import { TenantIndex } from './tenant-index.js';
 import { TinyLfu } from './tiny-lfu.js';
 
 /** A larger value counts as several entries, so that `localSize` bounds memory too. */
@@ -18,8 +20,15 @@ export interface LocalEntry {
 
 /** L1. An expired entry stays until it is evicted or pushed out, in case MySQL goes away. */
 export class LocalStore extends TinyLfu<LocalEntry> {
-  constructor(private readonly definition: CacheDefinition) {
-    super(definition.localSize);
+  constructor(
+    private readonly definition: CacheDefinition,
+    private readonly tenants = new TenantIndex(),
+  ) {
+    super(definition.localSize, tenants);
+  }
+
+  evict(eviction: Omit<Eviction, 'cache'>): void {
+    for (const id of this.tenants.evictedBy(eviction, this.keys())) this.delete(id);
   }
 
   keep(id: string, value: CachedValue, lifetime: Lifetime): void {

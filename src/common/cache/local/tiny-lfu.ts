@@ -15,6 +15,11 @@ interface Node<Value> {
   newer: Node<Value> | undefined;
 }
 
+interface KeyIndex {
+  add(key: string): void;
+  delete(key: string): void;
+}
+
 /** Nodes in order of their last use. */
 class Queue<Value> {
   oldest: Node<Value> | undefined;
@@ -57,7 +62,11 @@ export class TinyLfu<Value> {
   private readonly window: Queue<Value>;
   private readonly main: Queue<Value>;
 
-  constructor(capacity: number) {
+  /** @param index Is told of each key that comes or goes. */
+  constructor(
+    capacity: number,
+    private readonly index?: KeyIndex,
+  ) {
     this.sketch = new FrequencySketch(capacity);
     this.window = new Queue(Math.ceil(capacity * WINDOW_SHARE));
     this.main = new Queue(capacity - this.window.capacity);
@@ -93,6 +102,7 @@ export class TinyLfu<Value> {
     };
     this.sketch.record(hash);
     this.nodes.set(key, node);
+    this.index?.add(key);
     if (queue === this.main) return this.admit(node);
     queue.push(node);
     while (queue.oldest && queue.weight > queue.capacity) {
@@ -104,16 +114,22 @@ export class TinyLfu<Value> {
 
   delete(key: string): void {
     const node = this.nodes.get(key);
-    node?.queue.remove(node);
-    this.nodes.delete(key);
+    if (!node) return;
+    node.queue.remove(node);
+    this.forget(key);
   }
 
-  clear(): void {
-    for (const key of this.nodes.keys()) this.delete(key);
+  keys(): Iterable<string> {
+    return this.nodes.keys();
   }
 
   *entries(): Iterable<[string, Value]> {
     for (const { key, value } of this.nodes.values()) yield [key, value];
+  }
+
+  private forget(key: string): void {
+    this.nodes.delete(key);
+    this.index?.delete(key);
   }
 
   private admit(candidate: Node<Value>): void {
@@ -123,8 +139,7 @@ export class TinyLfu<Value> {
       if (!victim || sketch.estimate(candidate.hash) <= sketch.estimate(victim.hash)) {
         // The next candidate meets another, so that one popular key cannot bar the door.
         if (victim) main.touch(victim);
-        this.nodes.delete(candidate.key);
-        return;
+        return this.forget(candidate.key);
       }
       this.delete(victim.key);
     }

@@ -1,5 +1,6 @@
 import { groupBy } from '../../lists/index.js';
 import type { Tally } from '../../observability/index.js';
+import { PendingLoad } from '../../resilience/index.js';
 import type { Flight, Source } from './flight.js';
 import type { Loader } from './loader.js';
 
@@ -20,6 +21,7 @@ export class DirectLoads {
   constructor(
     private readonly loader: Loader,
     private readonly joined: Tally,
+    private readonly loadTimeoutMs: number,
   ) {}
 
   start(flights: readonly Flight[], source: Source): void {
@@ -41,12 +43,12 @@ export class DirectLoads {
   }
 
   private async send(flights: readonly Flight[], source: Source): Promise<void> {
-    try {
-      for (const [flight, loaded] of await this.loader.load(flights, source))
-        flight.resolve(loaded);
-    } catch (error) {
-      for (const flight of flights) flight.reject(error);
-    }
+    const loading = this.loader.load(flights, source).then(
+      (results) => results.forEach((loaded, flight) => flight.resolve(loaded)),
+      (error: unknown) => flights.forEach((flight) => flight.reject(error)),
+    );
+    // A load that hangs must not hold up the next for ever.
+    await new PendingLoad(loading, this.loadTimeoutMs).join();
     const waiting = flights.flatMap(({ id }) => this.busy.get(id) ?? []);
     for (const { id } of flights) this.busy.delete(id);
     for (const [call, group] of groupBy(waiting, (next) => next.call)) {

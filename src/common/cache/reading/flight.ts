@@ -1,8 +1,15 @@
+import type { Origin } from '../../resilience/index.js';
 import type { CachedValue } from '../cached-value.js';
 import { Deferred } from '../support/deferred.js';
 
 /** Calls a decorated method for these inputs, and gives a value for each, in order. */
-export type Source = (inputs: readonly unknown[]) => Promise<readonly unknown[]>;
+export type Load = (inputs: readonly unknown[]) => Promise<readonly unknown[]>;
+
+/** How to load what a call has missed, and for whom. */
+export interface Source {
+  readonly load: Load;
+  readonly origin: Origin;
+}
 
 /** Moments on `performance.now()`. */
 export interface Lifetime {

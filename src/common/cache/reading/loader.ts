@@ -1,4 +1,4 @@
-import type { Fallbacks, Loads } from '../../resilience/index.js';
+import type { Fallbacks, Loads, SharedWork } from '../../resilience/index.js';
 import { CachedValue } from '../cached-value.js';
 import type { CacheMetrics } from '../cache-metrics.js';
 import type { ValueCodec } from '../../encoding/index.js';
@@ -8,21 +8,28 @@ export interface Loaded extends Outcome {
   readonly bytes: Buffer;
 }
 
+interface LoaderServices {
+  readonly fallbacks: Fallbacks;
+  readonly loads: Loads;
+  readonly sharedWork: SharedWork;
+}
+
 /** Asks one cache's methods for values. */
 export class Loader {
   constructor(
     private readonly cache: string,
     private readonly codec: ValueCodec,
     private readonly metrics: CacheMetrics,
-    private readonly services: { readonly loads: Loads; readonly fallbacks: Fallbacks },
+    private readonly services: LoaderServices,
   ) {}
 
   async load(flights: readonly Flight[], source: Source): Promise<Map<Flight, Loaded>> {
-    const { loads, fallbacks } = this.services;
+    const { loads, fallbacks, sharedWork } = this.services;
     this.metrics.loads.add(flights.length);
     const ids = flights.map(({ id }) => id);
-    const { value: values, fellBack } = await fallbacks.watch(() =>
-      loads.ofEntries(this.cache, ids, () => source(flights.map(({ input }) => input))),
+    const inputs = flights.map(({ input }) => input);
+    const { value: values, fellBack } = await sharedWork.run([source.origin], () =>
+      fallbacks.watch(() => loads.ofEntries(this.cache, ids, () => source.load(inputs))),
     );
     return new Map(
       flights.map((flight, index) => {

@@ -11,6 +11,7 @@ import { Flight, type Source } from './flight.js';
 import type { Loaded, Loader } from './loader.js';
 
 const LARGEST_VALUE_BYTES = 1024 * 1024;
+const RENEWAL_MS = FILL_LEASE_MS / 3;
 const JITTER = 1 / 6;
 const FIRST_POLL_MS = 2;
 const LONGEST_POLL_MS = 50;
@@ -35,7 +36,7 @@ export class SharedLoads {
   async start(flights: readonly Flight[], source: Source): Promise<void> {
     const cache = this.definition.name;
     // A waiter that is passed over again and again takes the lease in the end.
-    const patienceEnds = performance.now() + FILL_LEASE_MS + LONGEST_POLL_MS;
+    const patienceEnds = performance.now() + this.definition.loadTimeoutMs + LONGEST_POLL_MS;
     let requests = flights.map((flight) => ({ cache, id: flight.id, insists: false, flight }));
     for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 2, LONGEST_POLL_MS)) {
       const askedAt = performance.now();
@@ -83,9 +84,11 @@ export class SharedLoads {
     const { store, loader, metrics } = this.parts;
     const cache = this.definition.name;
     let failure: unknown;
+    const stopRenewing = this.renew(leases);
     const results = await loader.load([...leases.keys()], source).catch((error: unknown) => {
       failure = error;
     });
+    stopRenewing();
     const fills = [...leases].map(([flight, lease]) => {
       const loaded = results?.get(flight);
       const content = loaded && this.contentOf(loaded);
@@ -105,6 +108,24 @@ export class SharedLoads {
         flight.resolve(loaded);
       }
     }
+  }
+
+  /** Keeps the leases while their load runs, and gives them up once it has run for `loadTimeout`. */
+  private renew(leases: ReadonlyMap<Flight, FillLease>): () => void {
+    const { store } = this.parts;
+    const { name: cache, loadTimeoutMs } = this.definition;
+    const held = () => [...leases].map(([{ id }, lease]) => ({ cache, id, lease }));
+    const renewals = setInterval(() => void store.renew(held()).catch(() => {}), RENEWAL_MS);
+    const timeout = setTimeout(() => {
+      clearInterval(renewals);
+      store.fill(held()).catch(() => {});
+    }, loadTimeoutMs);
+    renewals.unref();
+    timeout.unref();
+    return () => {
+      clearInterval(renewals);
+      clearTimeout(timeout);
+    };
   }
 
   private contentOf({ bytes, value, fellBack }: Loaded): Fill['content'] {

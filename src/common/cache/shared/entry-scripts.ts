@@ -1,28 +1,54 @@
 import { RedisScript } from '../../redis/index.js';
 import { PRELUDE } from './prelude.js';
 
-/** How long others wait for the holder of a fill lease. */
+/** How long others wait for a holder of a fill lease that has stopped renewing it. */
 export const FILL_LEASE_MS = 3_000;
-/** How long a token lasts where there is no value beside it, and so the slowest load that is kept. */
+/** How long a token lasts after the last renewal, where there is no value beside it. */
 const TOKEN_MS = 60_000;
 
 export type ClaimReply = [value: Buffer | null, ttl: number, fresh: number, token: Buffer | null];
 
 /**
+ * An entry is valid while each of its generations is the one that it was stored under, so deleting
+ * a generation voids any number of entries at once.
+ *
+ * KEYS of each script: the generation of all its entries; then each entry, followed by ARGV[1]
+ * generations of its own. `entryAt(n)` is the index of the nth entry.
+ */
+const ENTRIES = `${PRELUDE}
+local own = tonumber(ARGV[1])
+local count = (#KEYS - 1) / (own + 1)
+local function entryAt(n) return 2 + (n - 1) * (own + 1) end
+local function joinOwn(n, generationAt)
+  local joined = ''
+  for i = 1, own do joined = joined .. generationAt(KEYS[entryAt(n) + i]) end
+  return joined
+end
+local function keepOwn(n, ms)
+  for i = 1, own do redis.call('PEXPIRE', KEYS[entryAt(n) + i], ms, 'GT') end
+end
+`;
+
+/**
  * Reads entries, and takes the fill lease of those that are missing or due for a refresh.
  * Whoever takes over from a slow holder shares its token, so the first to finish fills.
  *
- * KEYS: the generation, then entries. ARGV: a unique holder, then for each entry 1 to insist.
+ * ARGV from 2: a unique holder, then for each entry 1 to insist.
  */
-export const CLAIM = new RedisScript<ClaimReply[]>(`${PRELUDE}
-local generation = redis.call('GET', KEYS[1])
-if not generation or generation:sub(1, 12) ~= server:sub(1, 12) then
-  generation = server:sub(1, 12) .. ARGV[1]
-  redis.call('SET', KEYS[1], generation, 'PX', ${TOKEN_MS})
+export const CLAIM = new RedisScript<ClaimReply[]>(`${ENTRIES}
+local holder = ARGV[2]
+local function generationAt(key)
+  local generation = redis.call('GET', key)
+  if not generation or generation:sub(1, 12) ~= server:sub(1, 12) then
+    generation = server:sub(1, 12) .. holder
+    redis.call('SET', key, generation, 'PX', ${TOKEN_MS})
+  end
+  return generation
 end
-local replies, leased = {}, false
-for i = 2, #KEYS do
-  local key, insists = KEYS[i], ARGV[i] == '1'
+local common, replies, leased = generationAt(KEYS[1]), {}, false
+for n = 1, count do
+  local key, insists = KEYS[entryAt(n)], ARGV[n + 2] == '1'
+  local generation = common .. joinOwn(n, generationAt)
   local entry = redis.pcall('HMGET', key, 'generation', 'value', 'refreshAt', 'token', 'heldUntil')
   if entry[1] ~= generation then
     redis.call('DEL', key)
@@ -31,37 +57,54 @@ for i = 2, #KEYS do
   local value, token = not insists and entry[2] or false, false
   local fresh = value and (tonumber(entry[3]) or 0) - now or 0
   if insists or (fresh <= 0 and (tonumber(entry[5]) or 0) <= now) then
-    token, leased = entry[4] or ARGV[1], true
+    token, leased = entry[4] or holder, true
     redis.call('HSET', key, 'generation', generation, 'token', token,
-      'holder', ARGV[1], 'heldUntil', now + ${FILL_LEASE_MS})
+      'holder', holder, 'heldUntil', now + ${FILL_LEASE_MS})
     if not entry[2] then redis.call('PEXPIRE', key, ${TOKEN_MS}) end
+    keepOwn(n, ${TOKEN_MS})
   end
-  replies[i - 1] = { value, value and redis.call('PTTL', key) or 0, fresh, token }
+  replies[n] = { value, value and redis.call('PTTL', key) or 0, fresh, token }
 end
 if leased then redis.call('PEXPIRE', KEYS[1], ${TOKEN_MS}, 'GT') end
+return replies`);
+
+/** Extends each lease that its holder still has, and replies 1 for it. ARGV from 2: the holders. */
+export const RENEW = new RedisScript<number[]>(`${ENTRIES}
+local replies = {}
+for n = 1, count do
+  local key = KEYS[entryAt(n)]
+  replies[n] = redis.pcall('HGET', key, 'holder') == ARGV[n + 1] and 1 or 0
+  if replies[n] == 1 then
+    redis.call('HSET', key, 'heldUntil', now + ${FILL_LEASE_MS})
+    if redis.call('HEXISTS', key, 'value') == 0 then redis.call('PEXPIRE', key, ${TOKEN_MS}) end
+    keepOwn(n, ${TOKEN_MS})
+  end
+end
+redis.call('PEXPIRE', KEYS[1], ${TOKEN_MS}, 'GT')
 return replies`);
 
 /**
  * Stores each value whose token is still there, which an eviction would have removed. An empty
  * value gives the lease up instead. Replies 1 for each that it stored.
  *
- * KEYS: the generation, then entries. ARGV: for each entry token, holder, value, ttl, refresh after.
+ * ARGV from 2: for each entry token, holder, value, ttl, refresh after.
  */
-export const FILL = new RedisScript<number[]>(`${PRELUDE}
-local generation = redis.call('GET', KEYS[1]) or ''
-local isCurrent = generation:sub(1, 12) == server:sub(1, 12)
-local replies, longest = {}, 0
-for i = 2, #KEYS do
-  local key = KEYS[i]
-  local token, holder, value, ttl, refreshAfter = unpack(ARGV, i * 5 - 9, i * 5 - 5)
+export const FILL = new RedisScript<number[]>(`${ENTRIES}
+local function generationAt(key) return redis.call('GET', key) or '' end
+local common, replies, longest = generationAt(KEYS[1]), {}, 0
+local isCurrent = common:sub(1, 12) == server:sub(1, 12)
+for n = 1, count do
+  local key, generation = KEYS[entryAt(n)], common .. joinOwn(n, generationAt)
+  local token, holder, value, ttl, refreshAfter = unpack(ARGV, n * 5 - 3, n * 5 + 1)
   local entry = redis.pcall('HMGET', key, 'generation', 'token', 'holder')
-  replies[i - 1] = 0
+  replies[n] = 0
   if isCurrent and entry[1] == generation and entry[2] == token then
     if value ~= '' then
       redis.call('DEL', key)
       redis.call('HSET', key, 'generation', generation, 'value', value, 'refreshAt', now + refreshAfter)
       redis.call('PEXPIRE', key, ttl)
-      replies[i - 1], longest = 1, math.max(longest, tonumber(ttl))
+      keepOwn(n, ttl)
+      replies[n], longest = 1, math.max(longest, tonumber(ttl))
     elseif entry[3] == holder then
       redis.call('HDEL', key, 'holder', 'heldUntil')
     end
@@ -70,6 +113,6 @@ end
 if longest > 0 then redis.call('PEXPIRE', KEYS[1], longest, 'GT') end
 return replies`);
 
-/** KEYS: entries, each of which goes with its lease; or a generation, which voids its entries. */
+/** KEYS: entries, each of which goes with its lease; or generations, which void their entries. */
 export const REMOVE = new RedisScript<number>(`${PRELUDE}
 return redis.call('DEL', unpack(KEYS))`);

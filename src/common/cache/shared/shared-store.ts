@@ -1,21 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { chunks, groupBy } from '../../lists/index.js';
 import { type RedisConnection, RedisConnections } from '../../redis/index.js';
 import type { Eviction } from '../invalidation/eviction.js';
 import { LocalLease } from '../invalidation/local-lease.js';
-import { hashText } from '../support/hash.js';
 import { perTurn } from '../support/per-turn.js';
-import { CLAIM, type ClaimReply, FILL, REMOVE } from './entry-scripts.js';
+import { CLAIM, type ClaimReply, FILL, REMOVE, RENEW } from './entry-scripts.js';
+import { type Address, type ScriptPart, SharedKeys } from './shared-keys.js';
 
 /** On Cluster each cache lies in this many hash slots: enough to spread, few enough to batch. */
 const CLUSTER_BUCKETS = 64;
-const KEYS_PER_SCRIPT = 250;
-
-interface Address {
-  readonly cache: string;
-  readonly id: string;
-}
 
 export interface ClaimRequest extends Address {
   /** Takes the lease whoever holds it, and whatever value is there. */
@@ -47,81 +40,72 @@ export class SharedStore {
   readonly claim = perTurn((requests: ClaimRequest[]) => this.claimNow(requests));
   /** Says of each fill whether it was stored. */
   readonly fill = perTurn((fills: Fill[]) => this.fillNow(fills));
+  readonly renew = perTurn((leases: Fill[]) => this.renewNow(leases));
 
   private readonly redis: RedisConnection;
-  private readonly buckets: number;
+  private readonly keys: SharedKeys;
 
   constructor(
     connections: RedisConnections,
     private readonly lease: LocalLease,
   ) {
     this.redis = connections.cache;
-    this.buckets = this.redis.address.topology === 'cluster' ? CLUSTER_BUCKETS : 1;
+    const buckets = this.redis.address.topology === 'cluster' ? CLUSTER_BUCKETS : 1;
+    this.keys = new SharedKeys((name) => this.redis.key(name), buckets);
   }
 
   async remove(evictions: readonly Eviction[]): Promise<void> {
-    const entries = evictions.flatMap(({ cache, ids }) => ids?.map((id) => ({ cache, id })) ?? []);
-    const generations = evictions
-      .filter(({ ids }) => !ids)
-      .flatMap(({ cache }) =>
-        Array.from({ length: this.buckets }, (_, bucket) => this.generationKey(cache, bucket)),
-      );
-    const groups = [
-      ...this.bySlot(entries).map(({ keys }) => keys.slice(1)),
-      ...generations.map((key) => [key]),
-    ];
-    await Promise.all(groups.map((keys) => this.redis.script(REMOVE, keys)));
+    await Promise.all(
+      this.keys.deletedBy(evictions).map((keys) => this.redis.script(REMOVE, keys)),
+    );
+  }
+
+  /** Whether there is anything that the eviction would remove. */
+  async holdsAny(eviction: Eviction): Promise<boolean> {
+    const counting = this.keys
+      .deletedBy([eviction])
+      .map((keys) => this.redis.run((client) => client.exists(keys)));
+    return (await Promise.all(counting)).some(Boolean);
   }
 
   private async claimNow(requests: ClaimRequest[]): Promise<Map<ClaimRequest, Claim>> {
     if (!this.lease.isConnected) throw new Error('L2 may hold entries that are yet to be evicted.');
     const holder = randomBytes(9).toString('base64url');
-    return this.ask(requests, async (part, keys) => {
-      const args = [holder, ...part.map(({ insists }) => Number(insists))];
+    return this.ask(requests, async ({ items, keys, ownGenerations }) => {
+      const args = [ownGenerations, holder, ...items.map(({ insists }) => Number(insists))];
       const replies = await this.redis.scriptBuffers(CLAIM, keys, args);
       return replies.map((reply) => toClaim(reply, holder));
     });
   }
 
   private fillNow(fills: Fill[]): Promise<Map<Fill, boolean>> {
-    return this.ask(fills, async (part, keys) => {
-      const args = part.flatMap(({ lease: { token, holder }, content }) =>
+    return this.ask(fills, async ({ items, keys, ownGenerations }) => {
+      const args = items.flatMap(({ lease: { token, holder }, content }) =>
         content
           ? [token, holder, content.bytes, content.ttlMs, content.freshMs]
           : [token, holder, '', 0, 0],
       );
-      return (await this.redis.script(FILL, keys, args)).map(Boolean);
+      return (await this.redis.script(FILL, keys, [ownGenerations, ...args])).map(Boolean);
     });
+  }
+
+  private renewNow(leases: Fill[]): Promise<unknown> {
+    return this.ask(leases, ({ items, keys, ownGenerations }) =>
+      this.redis.script(RENEW, keys, [ownGenerations, ...items.map(({ lease }) => lease.holder)]),
+    );
   }
 
   private async ask<Item extends Address, Answer>(
     items: readonly Item[],
-    send: (part: Item[], keys: string[]) => Promise<Answer[]>,
+    send: (part: ScriptPart<Item>) => Promise<Answer[]>,
   ): Promise<Map<Item, Answer>> {
     const answers = new Map<Item, Answer>();
-    const sending = this.bySlot(items).map(async ({ part, keys }) => {
-      const replies = await send(part, keys);
-      part.forEach((item, index) => answers.set(item, replies[index] as Answer));
+    const sending = this.keys.partsOf(items).map(async (part) => {
+      const replies = await send(part);
+      part.items.forEach((item, index) => answers.set(item, replies[index] as Answer));
     });
     await this.lease.lostIfFails(Promise.all(sending));
     return answers;
-  }
-
-  /** Parts that one script can take, each with its generation's key and then its entries'. */
-  private bySlot<Item extends Address>(items: readonly Item[]) {
-    const slots = groupBy(items, ({ cache, id }) =>
-      this.generationKey(cache, hashText(id) % this.buckets),
-    );
-    return [...slots].flatMap(([generation, group]) =>
-      chunks(group, KEYS_PER_SCRIPT).map((part) => ({
-        part,
-        keys: [generation, ...part.map(({ id }) => `${generation}:${id}`)],
-      })),
-    );
-  }
-
-  private generationKey(cache: string, bucket: number): string {
-    return this.redis.key(`cache:{${cache}:${bucket}}`);
   }
 }
 

@@ -27,7 +27,7 @@ export const session = {
   whyEnded: () => history.state?.reason ?? '',
 };
 
-/** Calls a route under /v1/admin, and gives `{ body, etag }`. */
+/** Calls a route under /v1/admin, and gives `{ body, headers, etag }`. */
 export async function request(method, path, { body, headers, token = session.token() } = {}) {
   const answer = await send(`/v1/admin${path}`, {
     method,
@@ -52,7 +52,7 @@ async function send(url, options) {
     const response = await fetch(url, { ...options, signal, cache: 'no-store' });
     const { ok, status, headers } = response;
     const body = headers.get('content-type')?.includes('json') ? await response.json() : undefined;
-    return { ok, status, body, etag: headers.get('etag') };
+    return { ok, status, body, headers, etag: headers.get('etag') };
   } catch {
     throw new ApiError({ status: 0, detail: 'The server did not answer.' });
   }

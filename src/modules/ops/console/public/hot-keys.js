@@ -60,8 +60,11 @@ async function openEviction(chosen) {
     action: 'Evict',
     async submit() {
       const body = all.read() ? { all: true } : { key: key.read() };
-      await request('POST', `/caches/${encodeURIComponent(cache.read())}/evictions`, { body });
-      return `Evicted ${body.key ?? 'everything'} from ${cache.read()}.`;
+      const path = `/caches/${encodeURIComponent(cache.read())}/evictions`;
+      const { headers } = await request('POST', path, { body });
+      return headers.get('evicted') === 'true'
+        ? `Evicted ${body.key ?? 'everything'} from ${cache.read()}.`
+        : `Nothing was evicted: ${cache.read()} has no entry under ${body.key}.`;
     },
   });
 }

@@ -1,0 +1,58 @@
+import { AsyncResource } from 'node:async_hooks';
+import type { ParameterList } from '../../decorating/index.js';
+import { copyOf, keyId, keyOfArguments } from '../../encoding/index.js';
+
+export type KeyFunction = (...args: unknown[]) => unknown;
+
+/** How a reader of one value gets its key from a call. */
+export interface Keying {
+  idOf(args: unknown[]): string;
+  /**
+   * Keeps the arguments for the load, which comes a round trip later. By then the caller may have
+   * changed them, and another key's value would be cached under this one.
+   */
+  hold(args: unknown[], id: string): () => unknown[];
+}
+
+export function byArguments(method: string, parameters: ParameterList): Keying {
+  const { arity, declared, hasDefault, isHidden } = parameters;
+  if (hasDefault) throw twoKeys(method, 'has a default value for a parameter');
+  const least = isHidden && declared > 1 ? declared : 0;
+  return {
+    idOf(args) {
+      if (least > 0 && (args.length < least || args.includes(undefined))) {
+        throw twoKeys(method, 'was called without an argument that may have a default value');
+      }
+      return keyId(keyOfArguments(args, arity));
+    },
+    hold(args) {
+      const snapshot = copyOf(args.slice(0, arity));
+      return () => snapshot;
+    },
+  };
+}
+
+/** These arguments may be anything, such as a request, so they are checked and not copied. */
+export function byFunction(method: string, key: KeyFunction): Keying {
+  const idOf = (args: unknown[]) => keyId(key(...args));
+  return {
+    idOf,
+    hold(args, id) {
+      const inCallersContext = AsyncResource.bind(idOf);
+      return () => {
+        if (inCallersContext(args) === id) return args;
+        throw new Error(
+          `The key of a call of ${method} changed before it was loaded. Pass each call arguments ` +
+            'of its own, and change them only after it has returned.',
+        );
+      };
+    },
+  };
+}
+
+function twoKeys(method: string, fault: string): TypeError {
+  return new TypeError(
+    `${method} ${fault}, so one value would have two keys, and a write would evict only one. ` +
+      'Make every argument required, or give @CachedRead a { key } with the same defaults.',
+  );
+}

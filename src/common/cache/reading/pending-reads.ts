@@ -1,0 +1,33 @@
+import type { PendingLoad } from '../../resilience/index.js';
+import type { Eviction } from '../invalidation/eviction.js';
+import { TenantIndex } from '../local/tenant-index.js';
+import type { Outcome } from './flight.js';
+
+/** The entries that are on their way. Once one is evicted, nobody joins it and L1 does not keep it. */
+export class PendingReads {
+  private readonly reads = new Map<string, PendingLoad<Outcome>>();
+  private readonly index = new TenantIndex();
+
+  get(id: string): PendingLoad<Outcome> | undefined {
+    return this.reads.get(id);
+  }
+
+  set(id: string, read: PendingLoad<Outcome>): void {
+    this.reads.set(id, read);
+    this.index.add(id);
+  }
+
+  /** False if it was evicted or replaced meanwhile. */
+  end(id: string, read: PendingLoad<Outcome>): boolean {
+    return this.reads.get(id) === read && this.delete(id);
+  }
+
+  evict(eviction: Omit<Eviction, 'cache'>): void {
+    for (const id of this.index.evictedBy(eviction, this.reads.keys())) this.delete(id);
+  }
+
+  private delete(id: string): boolean {
+    this.index.delete(id);
+    return this.reads.delete(id);
+  }
+}

@@ -1,0 +1,21 @@
+import { idsToEvict } from './invalidation/eviction.js';
+
+/**
+ * The ids that a key may stand for when a person has typed it: `7`, `#7`, `[7, "en"]`, or the id
+ * itself, as `Caches.hottest` shows it. Evicting one too many costs only a load.
+ */
+export function idsOfTypedKey(text: string): string[] {
+  const trimmed = text.trim();
+  const keys = [text, trimmed, trimmed.replace(/^#\s*/, ''), ...asJson(trimmed)];
+  // Only a key that is not plain text is shown with a ~.
+  const asShown = trimmed.startsWith('~') && !trimmed.startsWith('~@') ? [trimmed] : [];
+  return [...new Set([...asShown, ...keys.flatMap(idsToEvict)])];
+}
+
+function asJson(text: string): unknown[] {
+  try {
+    return [JSON.parse(text) as unknown];
+  } catch {
+    return [];
+  }
+}

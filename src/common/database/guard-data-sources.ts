@@ -1,0 +1,75 @@
+// Patches that apply to every data source in the process, and only inside a decorated method.
+import { DataSource, type QueryRunner, type ReplicationMode, SelectQueryBuilder } from 'typeorm';
+import { mayWrite } from './may-write.js';
+
+/** What one app knows about the work in hand. */
+export interface WorkInHand {
+  /** The query runner of the transaction that a decorated method is in. */
+  runner(): QueryRunner | undefined;
+  /** Whether a cache will keep the result. */
+  isLoad(): boolean;
+}
+
+type Method = (this: unknown, ...args: unknown[]) => Promise<unknown>;
+
+const apps = new Set<WorkInHand>();
+let isPatched = false;
+
+/**
+ * Refuses a write that would escape a decorated method's transaction, and has a cache's loader skip
+ * TypeORM's result cache and replicas. Returns the function that ends this.
+ */
+export function guardDataSources(app: WorkInHand): () => void {
+  if (!isPatched) {
+    guardQueryRunners();
+    skipResultCacheInLoads();
+  }
+  isPatched = true;
+  apps.add(app);
+  return () => void apps.delete(app);
+}
+
+function guardQueryRunners(): void {
+  const create = Reflect.get(DataSource.prototype, 'createQueryRunner');
+  DataSource.prototype.createQueryRunner = function (mode?: ReplicationMode) {
+    const runner = create.call(this, isLoad() ? 'master' : mode);
+    // SQLite has one runner for all its work.
+    if (!Object.hasOwn(runner, 'query')) refuseEscapingWrites(runner);
+    return runner;
+  };
+}
+
+function refuseEscapingWrites(runner: QueryRunner): void {
+  const query = Reflect.get(runner, 'query') as Method;
+  runner.query = ((sql: string, ...rest: unknown[]) =>
+    isOutsideTransaction(runner) && mayWrite(sql)
+      ? Promise.reject(escapingWrite())
+      : query.call(runner, sql, ...rest)) as QueryRunner['query'];
+}
+
+function skipResultCacheInLoads(): void {
+  const { prototype } = SelectQueryBuilder;
+  const load = Reflect.get(prototype, 'loadRawResults') as Method;
+  Reflect.set(prototype, 'loadRawResults', function (this: typeof prototype, ...args: unknown[]) {
+    if (isLoad()) this.cache(false);
+    return load.apply(this, args);
+  });
+}
+
+function isOutsideTransaction(runner: QueryRunner): boolean {
+  for (const app of apps) if ((app.runner() ?? runner) !== runner) return true;
+  return false;
+}
+
+function isLoad(): boolean {
+  for (const app of apps) if (app.isLoad()) return true;
+  return false;
+}
+
+function escapingWrite(): Error {
+  return new Error(
+    'A @Transactional or @DelayedEvict method wrote through another query runner or data source, ' +
+      'which its transaction could not undo. Write through a repository or the data source, or ' +
+      'wrap the write in Database.outside() if it is to commit by itself.',
+  );
+}

@@ -1,0 +1,33 @@
+import { PrivateCopies } from './private-copies.js';
+
+/** What two callers get of these values. */
+function handOut(first, second = first) {
+  const copies = new PrivateCopies('A result');
+  return [copies.for('a', first), copies.for('b', second)];
+}
+
+it('copies nothing that only one caller gets', () => {
+  const values = [{ at: new URL('http://shop.example') }, { list: [1] }];
+  handOut(values[0], values[1]).forEach((value, index) => expect(value).toBe(values[index]));
+});
+
+it('copies a part that two rows have in common, and keeps its cycles', () => {
+  const author = { name: 'Ada', articles: [] as object[] };
+  author.articles.push({ author }, { author });
+  const [first, second] = handOut(author.articles[0], author.articles[1]);
+  expect(second.author).not.toBe(first.author);
+  expect([second.author.name, second.author.articles[1] === second]).toEqual(['Ada', true]);
+});
+
+it("shares errors, frozen objects and a class's constants, which callers compare by identity", () => {
+  class Status {
+    static readonly SOLD_OUT = new Status();
+  }
+  for (const value of [new Error('refused'), Object.freeze({}), Status.SOLD_OUT]) {
+    expect(handOut({ value })[1].value).toBe(value);
+  }
+});
+
+it('refuses to share what it cannot copy', () => {
+  expect(() => handOut({ at: new URL('http://shop.example') })).toThrow('registerEncoding(URL');
+});

@@ -1,0 +1,77 @@
+import { AsyncResource } from 'node:async_hooks';
+import { Injectable } from '@nestjs/common';
+import { keyId } from '../encoding/index.js';
+import { leaveEveryScope, Scope, Settings } from '../lifecycle/index.js';
+
+/** All that shared work may know about one of its callers. */
+export interface Origin {
+  /** What the module's `scope` option returned, as a key's id. */
+  readonly tenant: string | undefined;
+  /** The caller's async context, if it has a tenant. */
+  readonly context: AsyncResource | undefined;
+  /** The batchers whose batches wait for this caller. */
+  readonly batchers: ReadonlySet<object> | undefined;
+}
+
+/** Made as the module loads, when no request is under way. */
+const EMPTY_CONTEXT = new AsyncResource('Breakwater');
+const NOBODY: Origin = { tenant: undefined, context: undefined, batchers: undefined };
+
+/**
+ * Runs work whose result several callers get: a batch, or a cache's load. In the async context of
+ * whichever caller came first, it could read that caller's tenant and hand the result to the rest.
+ * So it runs in an empty context, or in a caller's if `scope` says that all have the same tenant.
+ */
+@Injectable()
+export class SharedWork {
+  private readonly waitingBatchers = new Scope<ReadonlySet<object>>();
+
+  constructor(private readonly settings: Settings) {}
+
+  get tenant(): string | undefined {
+    const scope = this.settings.scope?.();
+    return scope == null ? undefined : keyId(scope);
+  }
+
+  originIn(tenant: string | undefined): Origin {
+    const batchers = this.waitingBatchers.current;
+    if (tenant === undefined) return batchers ? { ...NOBODY, batchers } : NOBODY;
+    return { tenant, context: new AsyncResource('Breakwater'), batchers };
+  }
+
+  /**
+   * @param origins One or more, all of one tenant.
+   * @param batcher The batcher whose batch this is.
+   */
+  async run<T>(origins: readonly Origin[], work: () => Promise<T>, batcher?: object): Promise<T> {
+    const { tenant } = origins[0]!;
+    const batchers = new Set(batcher ? [batcher] : []);
+    for (const origin of origins) origin.batchers?.forEach((waiting) => batchers.add(waiting));
+    const checked = async () => {
+      const result = await (batchers.size > 0 ? this.waitingBatchers.run(batchers, work) : work());
+      if (tenant !== undefined && this.tenant !== tenant) throw tenantChanged();
+      return result;
+    };
+    return this.contextFor(origins, tenant).runInAsyncScope(() => leaveEveryScope(checked));
+  }
+
+  private contextFor(origins: readonly Origin[], tenant: string | undefined): AsyncResource {
+    // A new one each time, since `enterWith()` would leave its store on the resource.
+    if (tenant === undefined) {
+      return EMPTY_CONTEXT.runInAsyncScope(() => new AsyncResource('Breakwater'));
+    }
+    // A caller may have changed its store since it called.
+    const isStillItsOwn = ({ context }: Origin) =>
+      context?.runInAsyncScope(() => this.tenant) === tenant;
+    const context = origins.find(isStillItsOwn)?.context;
+    if (!context) throw tenantChanged();
+    return context;
+  }
+}
+
+function tenantChanged(): Error {
+  return new Error(
+    "The module's scope changed while a cached or batched call was under way. Await the call " +
+      'first, or give each tenant an async context of its own.',
+  );
+}

@@ -1,0 +1,237 @@
+import { Injectable } from '@nestjs/common';
+import olderMysql2 from 'mysql2-3.15';
+import { DataSource, EntityManager, Repository } from 'typeorm';
+import { Counters, Database, defineCounter, Health, Transactional } from '../../src/index.js';
+import { settle } from '../../src/testing/index.js';
+import { startApp } from '../support/app.js';
+import { latch, until, useServers } from '../support/index.js';
+import { CachedNotes, Note, Notes, NOTES_TABLE } from './notes.js';
+
+@Injectable()
+class Levels {
+  @Transactional({ propagation: 'new' })
+  async alone(work) {
+    return work();
+  }
+
+  @Transactional({ isolation: 'SERIALIZABLE' })
+  async serializable(work) {
+    return work();
+  }
+
+  @Transactional({ isolation: 'REPEATABLE READ' })
+  async repeatable(work) {
+    return work();
+  }
+}
+
+const servers = useServers({ topology: 'single' });
+const options = () => ({ ...servers, entities: [Note], providers: [Notes, CachedNotes, Levels] });
+const stored = async () =>
+  (await servers.mysql.query('SELECT id FROM notes ORDER BY id')).map(({ id }) => id);
+const undo = new Error('undo');
+const thenFail = (work: Promise<unknown>) => work.then(() => Promise.reject(undo));
+
+let app, service: Notes, cached: CachedNotes, levels: Levels, dataSource: DataSource;
+let database: Database;
+const add = (id) => service.notes.insert({ id, value: id });
+const addJoining = (id) => service.run(() => add(id));
+
+beforeAll(async () => {
+  await servers.mysql.query(NOTES_TABLE);
+  app = await startApp(options());
+  [service, cached, levels] = [Notes, CachedNotes, Levels].map((type) => app.get(type));
+  [dataSource, database] = [DataSource, Database].map((type) => app.get(type));
+});
+afterAll(() => app.close());
+beforeEach(() => servers.mysql.query('DELETE FROM notes'));
+
+describe("the app's own transaction", () => {
+  it('does not undo a plain repository or a second transaction, but does a decorated method', async () => {
+    const work = async (manager) => {
+      await manager.insert(Note, { id: 1, value: 0 });
+      await add(2);
+      await dataSource.transaction((second) => second.insert(Note, { id: 3, value: 0 }));
+      await addJoining(4);
+      await database.execute('INSERT INTO notes (id) VALUES (5)');
+      await add(6);
+      throw undo;
+    };
+    await expect(dataSource.transaction(work)).rejects.toBe(undo);
+    expect(await stored()).toEqual([2, 3, 6]);
+  });
+
+  it('keeps the isolation of a second transaction', async () => {
+    const isLockedByRead = await dataSource.transaction(() =>
+      dataSource.transaction('SERIALIZABLE', async (second) => {
+        await add(1);
+        await second.findOneBy(Note, { id: 1 });
+        return servers.mysql.query('SELECT * FROM notes FOR UPDATE NOWAIT').then(
+          () => false,
+          () => true,
+        );
+      }),
+    );
+    expect(isLockedByRead).toBe(true);
+  });
+
+  it('lets its code carry on after a deadlock, as TypeORM does', async () => {
+    await dataSource.transaction(async (manager) => {
+      await manager.query(`SIGNAL SQLSTATE '40001' SET MYSQL_ERRNO = 1213`).catch(() => {});
+      await manager.insert(Note, { id: 1, value: 0 });
+    });
+    expect(await stored()).toEqual([1]);
+  });
+
+  it('shows cached and batched reads what a decorated method wrote in it', async () => {
+    await dataSource.transaction(async () => {
+      await addJoining(1);
+      expect([await cached.read(1), await service.values([1])]).toEqual([1, new Map([[1, 1]])]);
+    });
+  });
+
+  it('never commits half of a decorated method, unless a savepoint has undone it', async () => {
+    const half = () => service.run(() => thenFail(add(1)));
+    const carryOn = () => addJoining(2);
+    await expect(dataSource.transaction(() => half().catch(carryOn))).rejects.toThrow('savepoint');
+    expect(await stored()).toEqual([]);
+    await dataSource.transaction((manager) => manager.transaction(half).catch(carryOn));
+    expect(await stored()).toEqual([2]);
+  });
+
+  it('drops the hooks of a savepoint that it rolls back, and keeps the rest', async () => {
+    const [dropped, kept] = [jest.fn(async () => {}), jest.fn(async () => {})];
+    const hooking = (hook) => service.run(async () => database.afterCommit(hook));
+    await dataSource.transaction(async (manager) => {
+      await manager.transaction(() => thenFail(hooking(dropped))).catch(() => {});
+      await manager.transaction(() => manager.transaction(() => hooking(kept)));
+    });
+    expect([dropped, kept].map(({ mock }) => mock.calls.length)).toEqual([0, 1]);
+  });
+
+  it('fails if its savepoint would undo a decorated method that was running beside it', async () => {
+    const [begun, written] = [latch(), latch()];
+    const work = async (manager) => {
+      const beside = service.run(() => begun.opened.then(() => add(1)).then(written.open));
+      const failing = () => (begun.open(), thenFail(written.opened));
+      await Promise.allSettled([beside, manager.transaction(failing)]);
+    };
+    await expect(dataSource.transaction(work)).rejects.toThrow('could not be undone alone');
+  });
+});
+
+describe.each([
+  ['a decorated method', (work) => service.run(work)],
+  ["the app's transaction", (work) => dataSource.transaction(work)],
+])('inside %s', (_, begin) => {
+  it("propagation: 'new' commits by itself, with its hooks", async () => {
+    const hook = jest.fn(async () => {});
+    const work = async () => {
+      await addJoining(1);
+      await levels.alone(() => add(2).then(() => database.afterCommit(hook)));
+      expect([await stored(), hook.mock.calls.length]).toEqual([[2], 1]);
+      throw undo;
+    };
+    await expect(begin(work)).rejects.toBe(undo);
+    expect(await stored()).toEqual([2]);
+  });
+
+  it("propagation: 'new' fails by itself", async () => {
+    await begin(() => levels.alone(() => thenFail(add(1))).catch(() => addJoining(2)));
+    expect(await stored()).toEqual([2]);
+  });
+
+  it('Database.outside runs in no transaction', async () => {
+    const work = () => thenFail(database.outside(() => add(1).then(() => addJoining(2))));
+    await expect(begin(work)).rejects.toBe(undo);
+    expect(await stored()).toEqual([1, 2]);
+  });
+
+  it('another isolation is refused before the method runs', async () => {
+    const work = jest.fn();
+    await expect(begin(() => levels.serializable(work))).rejects.toThrow(
+      /asks for SERIALIZABLE cannot join .* propagation: 'new'/,
+    );
+    const nested = () => service.run(() => dataSource.transaction('SERIALIZABLE', work));
+    await expect(begin(nested)).rejects.toThrow('asks for SERIALIZABLE');
+    expect(work).not.toHaveBeenCalled();
+  });
+});
+
+it("joins at the same isolation, also where that is only the server's default", async () => {
+  await levels.serializable(() => levels.serializable(() => addJoining(1)));
+  await dataSource.transaction('SERIALIZABLE', () => levels.serializable(() => add(2)));
+  await dataSource.transaction(() => levels.repeatable(() => add(3)));
+  expect(await stored()).toEqual([1, 2, 3]);
+});
+
+describe('a cached row that a rollback does not bring back is evicted', () => {
+  let id = 0;
+  beforeEach(async () => {
+    await add(++id);
+    await until(() => app.get(Health).report().cache.status === 'up');
+    expect(await cached.read(id)).toBe(id);
+  });
+
+  it.each([
+    ['the method throws', () => cached.write(id, () => thenFail(cached.notes.clear()))],
+    [
+      'its caller throws',
+      () => service.run(() => thenFail(cached.write(id, () => cached.notes.clear()))),
+    ],
+    [
+      'it wrote outside its transaction, and throws',
+      () => cached.write(id, () => thenFail(database.outside(() => cached.notes.delete(id)))),
+    ],
+  ])('when %s', async (_, write) => {
+    await expect(write()).rejects.toBe(undo);
+    expect(await cached.read(id)).toBeNull();
+  });
+});
+
+it("evicts and counts after a commit on the app's own mysql2 3.15", async () => {
+  const older = await startApp({ ...options(), typeorm: { driver: olderMysql2 } });
+  const [notes, counters] = [older.get(CachedNotes), older.get(Counters)];
+  const edits = defineCounter({ name: 'edits' });
+  try {
+    await add(100);
+    await until(() => older.get(Health).report().cache.status === 'up');
+    expect(await notes.read(100)).toBe(100);
+    await notes.write(100, async () => {
+      await notes.notes.update(100, { value: 1 });
+      counters.add(edits, 100);
+    });
+    expect(await notes.read(100)).toBe(1);
+    await settle(older);
+    expect(await counters.total(edits, 100)).toBe(1);
+  } finally {
+    await older.close();
+  }
+});
+
+describe('the app does not start', () => {
+  afterEach(() => jest.restoreAllMocks());
+
+  it("if a repository's query does not join", async () => {
+    jest.spyOn(Repository.prototype, 'query').mockImplementation((sql) => {
+      return servers.mysql.query(sql);
+    });
+    await expect(startApp(options())).rejects.toThrow(/self-test failed: .* did not join/);
+  });
+
+  it('if a rollback does not undo', async () => {
+    await servers.mysql.query('ALTER TABLE breakwater_replica_beat ENGINE = MyISAM');
+    const starting = startApp(options()).finally(() =>
+      servers.mysql.query('ALTER TABLE breakwater_replica_beat ENGINE = InnoDB'),
+    );
+    await expect(starting).rejects.toThrow(/self-test failed: a rollback did not undo/);
+    expect(await servers.mysql.query('SELECT id FROM breakwater_replica_beat')).toEqual([
+      { id: 1 },
+    ]);
+  });
+
+  it("if it cannot see the app's own transactions", async () => {
+    jest.spyOn(EntityManager.prototype, 'transaction').mockImplementation((work: any) => work());
+    await expect(startApp(options())).rejects.toThrow(/self-test failed: no hook ran/);
+  });
+});
