@@ -1,32 +1,7 @@
-import {
-  applyDecorators,
-  Controller,
-  createParamDecorator,
-  Get,
-  Header,
-  Logger,
-  Module,
-  Post,
-  Redirect,
-  Res,
-  UseGuards,
-  UseInterceptors,
-  UsePipes,
-} from '@nestjs/common';
-import { DiscoveryModule, NestFactory } from '@nestjs/core';
+import { Controller, createParamDecorator, Get, Logger, Module, Res } from '@nestjs/common';
 import { Caches } from '../../src/common/cache/index.js';
 import { Database } from '../../src/common/database/index.js';
-import { DecoratedMethods } from '../../src/common/decorating/index.js';
-import {
-  ForUsers,
-  LeanRoute,
-  Problem,
-  Public,
-  ReadyMade,
-  Returns,
-  WithShortcut,
-} from '../../src/common/http/index.js';
-import { Shortcuts } from '../../src/common/http/shortcuts/shortcuts.js';
+import { LeanRoute, Problem, Public, Returns } from '../../src/common/http/index.js';
 import { Callers } from '../../src/common/resilience/index.js';
 import { readConfig } from '../../src/config.js';
 import { Checkout } from '../../src/modules/orders/placing/checkout.js';
@@ -324,20 +299,6 @@ describe('@LeanRoute', () => {
     query.mockRestore();
   });
 
-  it('refuses a handler that another controller inherits, with other access', async () => {
-    @Controller('hidden-things')
-    @ForUsers()
-    class HiddenThings extends Things {}
-    @Module({
-      imports: [DiscoveryModule],
-      controllers: [Things, HiddenThings],
-      providers: [Shortcuts, DecoratedMethods, Callers],
-    })
-    class Host {}
-    const starting = NestFactory.createApplicationContext(Host, { logger: false });
-    await expect(starting).rejects.toThrow('is inherited by another controller');
-  });
-
   /** Each kind of answer, for a new shopper and product, without what differs between any two. */
   async function answersOf({ api }) {
     const [{ token }] = await createShoppers(api, 1);
@@ -378,47 +339,6 @@ describe('@LeanRoute', () => {
     expect(transform).toHaveBeenCalledWith(
       expect.objectContaining({ quantity: 1 }),
       expect.anything(),
-    );
-  });
-});
-
-describe('start-up', () => {
-  const guard = UseGuards({ canActivate: () => true });
-  const interceptor = UseInterceptors({ intercept: (_, next) => next.handle() });
-  const readyMadeGet = [Get(':id'), ReadyMade(productCache)];
-  class Eager {
-    tryAnswer = () => true;
-  }
-
-  it.each([
-    ['@ReadyMade', 'has a guard', [...readyMadeGet, Public(), guard], []],
-    ['@ReadyMade', 'has a guard', [...readyMadeGet, Public()], [guard]],
-    ['@ReadyMade', 'has an interceptor', [interceptor, ...readyMadeGet], [Public()]],
-    ['@ReadyMade', 'has a @Header()', [...readyMadeGet, Public(), Header('a', 'b')], []],
-    ['@ReadyMade', 'is not @Public()', readyMadeGet, []],
-    ['@ReadyMade', 'is not @Public()', [...readyMadeGet, ForUsers()], [Public()]],
-    ['@ReadyMade', 'is not a GET', [Post(':id'), ReadyMade(productCache), Public()], []],
-    ['@LeanRoute', 'has a guard', [Post(), LeanRoute()], [guard]],
-    ['@LeanRoute', 'has a pipe', [Post(), LeanRoute(), UsePipes({ transform: String })], []],
-    ['@LeanRoute', 'has a @Redirect()', [Post(), LeanRoute(), Redirect('/')], []],
-    ['@WithShortcut', 'has a guard', [Post(), WithShortcut(Eager), Public(), guard], []],
-  ])('refuses %s on a route that %s', async (decorator, fault, onRoute, onController) => {
-    @Controller('things')
-    @applyDecorators(...onController)
-    class Things {
-      @applyDecorators(...onRoute)
-      find() {}
-    }
-    @Module({
-      imports: [DiscoveryModule],
-      controllers: [Things],
-      providers: [Shortcuts, DecoratedMethods, Eager],
-    })
-    class Host {}
-
-    const starting = NestFactory.createApplicationContext(Host, { logger: false });
-    await expect(starting).rejects.toThrow(
-      `Remove ${decorator} from Things.find: it ${fault}, which would be ignored.`,
     );
   });
 });

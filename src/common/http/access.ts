@@ -17,7 +17,7 @@ export interface SignedInRequest extends FastifyRequest {
 
 type AccessMarker = ClassDecorator & MethodDecorator;
 
-const ACCESS = Symbol('Access');
+export const ACCESS = Symbol('Access');
 const ACCESS_GUARD = Symbol('Access guard');
 
 /** Opens a route, or a controller's routes, to anyone. With no marker, only admins get in. */

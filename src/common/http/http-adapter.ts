@@ -13,8 +13,7 @@ import { OneWriteResponse } from './one-write-response.js';
 import { requestMetrics } from './request-metrics.js';
 import { sendProblem } from './send-problem.js';
 import { serveTogether } from './serve-together.js';
-import type { LeanMark } from './shortcuts/lean-route.decorator.js';
-import type { ShortcutMark } from './shortcuts/shortcut.decorator.js';
+import type { FastPath } from './shortcuts/fast-path.js';
 import { Shortcuts } from './shortcuts/shortcuts.js';
 
 export interface HttpOptions {
@@ -27,8 +26,7 @@ export interface HttpOptions {
 interface RouteMarks {
   readonly hotPath?: true;
   readonly etag?: true;
-  readonly shortcut?: ShortcutMark;
-  readonly lean?: LeanMark;
+  readonly fastPaths?: readonly FastPath[];
 }
 
 const CORS = {
@@ -86,13 +84,12 @@ export class HttpAdapter extends FastifyAdapter {
     const fastify = this.getInstance<FastifyInstance>();
     fastify.addHook('onResponse', requestMetrics(app.get(Metrics)));
     fastify.addHook('onRoute', (route: RouteOptions) => {
-      const { hotPath, etag, shortcut, lean } = (route.config ?? {}) as RouteMarks;
-      const told = hotPath ? undefined : callers;
-      route.handler = withDeadline(route.handler, told);
-      if (lean) route.handler = shortcuts.inPlaceOf(route.handler, lean, told);
-      if (shortcut) route.handler = shortcuts.inFrontOf(route.handler, shortcut);
+      const { hotPath, etag, fastPaths } = (route.config ?? {}) as RouteMarks;
+      route.handler = withDeadline(route.handler, hotPath ? undefined : callers);
+      if (fastPaths) shortcuts.attach(route, fastPaths);
       if (etag) route.onSend = [addEtag, route.onSend ?? []].flat();
     });
+    fastify.addHook('onReady', () => shortcuts.open(fastify));
   }
 
   override async close(): Promise<void> {

@@ -1,18 +1,14 @@
-import { applyDecorators, SetMetadata } from '@nestjs/common';
-import { AddRouteConfig } from '../route-config.js';
-
-export const LEAN_ROUTE = Symbol('LeanRoute');
-
-/** What the decorator leaves on a route. */
-export interface LeanMark {
-  readonly property: string | symbol;
-}
+import { FASTIFY_ROUTE_SCHEMA_METADATA } from '@nestjs/platform-fastify/constants.js';
+import { AddFastPath } from './fast-path.js';
+import { canRead } from './lean-arguments.js';
+import { LeanHandler } from './lean-handler.js';
+import { leavesReplyToNest } from './route.js';
 
 /**
- * Calls a busy JSON route's handler without Nest's pipeline, which spends several promises on each
- * guard and parameter. Access, validation, the deadline and errors work as on any route. One with
- * guards, interceptors, pipes, filters or headers of its own is refused at start-up, and under a
- * shop's global ones it goes through Nest as usual.
+ * Calls a busy route's handler without Nest's pipeline, which spends several promises on each guard
+ * and parameter. Access, validation, the deadline, results and errors work as on any route. If the
+ * route or the app has more, such as a guard, a pipe or a filter, Nest serves it as usual, and one
+ * line in the log at start-up says so.
  *
  * @example
  * @Post(':id/likes')
@@ -21,9 +17,14 @@ export interface LeanMark {
  * like(@IdParam() id: number, @CurrentUser() userId: number) { … }
  */
 export function LeanRoute(): MethodDecorator {
-  return (prototype, property, descriptor) => {
-    const lean: LeanMark = { property };
-    const mark = applyDecorators(SetMetadata(LEAN_ROUTE, lean), AddRouteConfig({ lean }));
-    mark(prototype, property, descriptor);
-  };
+  return AddFastPath({
+    decorator: 'LeanRoute',
+    allowList: {
+      callsMethod: true,
+      metadata: [FASTIFY_ROUTE_SCHEMA_METADATA],
+      allowsParameter: canRead,
+      otherObstacles: (route) => [!leavesReplyToNest(route) && '@Res() without passthrough'],
+    },
+    open: (route, providers) => new LeanHandler(route, providers),
+  });
 }

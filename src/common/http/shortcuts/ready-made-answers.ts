@@ -2,7 +2,8 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { CacheDefinition, Caches } from '../../cache/index.js';
 import { clientHas, etagHeaders, etagOf } from '../etag.js';
 import { sendProblem } from '../send-problem.js';
-import type { Shortcut } from './shortcut.decorator.js';
+import type { Shortcut } from './fast-path.js';
+import { isJsonBody } from './json-body.js';
 
 const JSON_TYPE = 'application/json; charset=utf-8';
 
@@ -13,39 +14,45 @@ interface Answer {
   readonly headers: string[];
 }
 
+type Headers = ReturnType<FastifyReply['getHeaders']>;
+
 /** The shortcut of one `@ReadyMade` route. */
 export class ReadyMadeAnswers<Value extends object> implements Shortcut {
   /** By the frozen value, so an answer goes when its entry does and needs no eviction of its own. */
   private readonly answers = new WeakMap<Value, Answer | null>();
 
-  private readonly unsent: [FastifyReply, Answer][] = [];
+  private readonly unsent: [FastifyReply, Headers, Answer][] = [];
 
   constructor(
     private readonly caches: Caches,
     private readonly cache: CacheDefinition<unknown, Value>,
     private readonly param: string,
+    private readonly isKey: (text: string) => boolean,
     private readonly body: (value: Value) => object | undefined,
   ) {}
 
   tryAnswer(request: FastifyRequest, reply: FastifyReply): boolean {
-    const key = (request.params as Record<string, string | undefined>)[this.param];
-    // Only the handler knows what a query means.
-    if (key === undefined || request.url.includes('?')) return false;
+    const key = (request.params as Record<string, string>)[this.param]!;
+    if (request.url.includes('?') || !this.isKey(key)) return false;
     const value = this.caches.peek(this.cache, key);
     const answer = value && this.answerFor(value);
     if (!answer) return false;
+    const earlier = reply.getHeaders();
+    // A type that a hook or middleware has set decides how Fastify writes the body.
+    if (earlier['content-type'] !== undefined) return false;
 
     // The route's own hook makes the 304.
     if (clientHas(request, answer.etag)) void reply.type(JSON_TYPE).send(answer.json);
-    else if (this.unsent.push([reply.hijack(), answer]) === 1) setImmediate(() => this.sendAll());
+    else if (this.unsent.push([reply.hijack(), earlier, answer]) === 1)
+      setImmediate(() => this.sendAll());
     return true;
   }
 
   /** A turn's answers leave together, which takes a fifth less CPU than reading and writing by turns. */
   private sendAll(): void {
-    for (const [reply, answer] of this.unsent.splice(0)) {
+    for (const [reply, earlier, answer] of this.unsent.splice(0)) {
       try {
-        sendDirectly(reply, answer);
+        sendDirectly(reply, earlier, answer);
       } catch (error) {
         // Such as a header from a shop's hook that Node refuses. The reply is ours, so only log.
         sendProblem(reply, error);
@@ -56,12 +63,18 @@ export class ReadyMadeAnswers<Value extends object> implements Shortcut {
 
   private answerFor(value: Value): Answer | null {
     let answer = this.answers.get(value);
-    if (answer === undefined) {
-      const json = JSON.stringify(this.body(value)) as string | undefined;
-      answer = json === undefined ? null : toAnswer(json);
-      this.answers.set(value, answer);
-    }
+    if (answer === undefined) this.answers.set(value, (answer = this.makeAnswer(value)));
     return answer;
+  }
+
+  private makeAnswer(value: Value): Answer | null {
+    try {
+      const body = this.body(value);
+      return isJsonBody(body) ? toAnswer(JSON.stringify(body)) : null;
+    } catch {
+      // The handler meets the same fault, and Nest answers and logs it as for any other request.
+      return null;
+    }
   }
 }
 
@@ -74,10 +87,8 @@ function toAnswer(json: string): Answer {
   return { json, etag, headers: Object.entries({ ...content, ...etagHeaders(etag) }).flat() };
 }
 
-/** Past Fastify's serialising and `onSend` hooks, but with the headers that earlier hooks set. */
-function sendDirectly(reply: FastifyReply, { headers, json }: Answer): void {
-  const { raw } = reply;
-  const earlier = reply.getHeaders();
+/** Skips Fastify's serialising, but keeps the headers that earlier hooks set. */
+function sendDirectly({ raw }: FastifyReply, earlier: Headers, { headers, json }: Answer): void {
   for (const name in earlier) raw.setHeader(name, earlier[name]!);
   raw.writeHead(200, headers).end(json);
 }

@@ -1,8 +1,13 @@
 import { applyDecorators, RequestMethod } from '@nestjs/common';
+import { EXCEPTION_FILTERS_METADATA } from '@nestjs/common/constants.js';
+import { RouteParamtypes } from '@nestjs/common/enums/route-paramtypes.enum.js';
 import { type CacheDefinition, Caches } from '../../cache/index.js';
 import { WithEtag } from '../etag.js';
+import { AddFastPath, type AllowList } from './fast-path.js';
+import { keyCheckOf } from './key-check.js';
 import { ReadyMadeAnswers } from './ready-made-answers.js';
-import { MarkShortcut } from './shortcut.decorator.js';
+import { httpMethodOf, parametersOf, pathParametersOf, statusOf } from './route.js';
+import { addedSendingSteps } from './sending-steps.js';
 
 export interface ReadyMadeOptions<Value> {
   /** The path parameter that is the cache's key. Default: `id`. */
@@ -17,7 +22,8 @@ export interface ReadyMadeOptions<Value> {
 /**
  * Answers a public GET from the cache's own in-process entry, with a body and an `ETag` that are
  * made once, before Nest's pipeline runs. When there is no such entry, the handler runs as usual.
- * A route with guards, interceptors or headers of its own is refused at start-up.
+ * It also does if the route has more than its key, such as a guard, a pipe or a second parameter,
+ * and one line in the log at start-up says so.
  *
  * @example
  * @Get(':id')
@@ -31,11 +37,32 @@ export function ReadyMade<Key, Value extends object>(
 ): MethodDecorator {
   return applyDecorators(
     WithEtag(),
-    MarkShortcut({
+    AddFastPath({
       decorator: 'ReadyMade',
-      onlyFor: RequestMethod.GET,
-      create: (providers) =>
-        new ReadyMadeAnswers(providers.get(Caches, { strict: false }), cache, param, body),
+      allowList: allowListFor(param),
+      open(route, providers) {
+        const caches = providers.get(Caches, { strict: false });
+        return new ReadyMadeAnswers(caches, cache, param, keyCheckOf(parametersOf(route)), body);
+      },
     }),
   );
+}
+
+/** The answer may depend on the key, and on nothing else in the request. */
+function allowListFor(param: string): AllowList {
+  return {
+    callsMethod: false,
+    // Every request that fails goes through the handler, and so reaches the filters.
+    metadata: [EXCEPTION_FILTERS_METADATA],
+    allowsParameter: ({ kind, data }) => kind === RouteParamtypes.PARAM && data === param,
+    otherObstacles: (route) => [
+      httpMethodOf(route) !== RequestMethod.GET && 'a method other than GET',
+      statusOf(route) !== 200 && 'a status other than 200',
+      ...route.registrations.map(
+        ({ url }) =>
+          pathParametersOf(url).join() !== param && `path parameters other than just :${param}`,
+      ),
+      ...addedSendingSteps(route),
+    ],
+  };
 }

@@ -1,34 +1,15 @@
-import { applyDecorators, type RequestMethod, SetMetadata, type Type } from '@nestjs/common';
-import type { ModuleRef } from '@nestjs/core';
-import type { FastifyReply, FastifyRequest } from 'fastify';
-import { AddRouteConfig } from '../route-config.js';
+import type { Type } from '@nestjs/common';
+import { RouteParamtypes } from '@nestjs/common/enums/route-paramtypes.enum.js';
+import { AddFastPath, type Shortcut } from './fast-path.js';
 
-/** Answers a route's commonest requests before Nest's pipeline, which costs more than they do. */
-export interface Shortcut {
-  /**
-   * Either answers just as the handler would and gives true, or touches nothing and gives false.
-   * No pipe has seen the request and no deadline runs, so it must not wait for a server.
-   */
-  tryAnswer(request: FastifyRequest, reply: FastifyReply): boolean;
-}
+export type { Shortcut };
 
-/** What a decorator leaves on a route. Each app makes its own shortcut from it. */
-export interface ShortcutMark {
-  /** Without the `@`. */
-  readonly decorator: string;
-  readonly onlyFor?: RequestMethod;
-  readonly create: (providers: ModuleRef) => Shortcut;
-}
-
-export const SHORTCUT = Symbol('Shortcut');
-
-export function MarkShortcut(shortcut: ShortcutMark): MethodDecorator {
-  return applyDecorators(SetMetadata(SHORTCUT, shortcut), AddRouteConfig({ shortcut }));
-}
+const PARAMETERS: unknown[] = [RouteParamtypes.BODY, RouteParamtypes.QUERY, RouteParamtypes.PARAM];
 
 /**
- * Offers each request of a public route to a provider first. A route with guards, interceptors or
- * headers of its own is refused at start-up, and under global ones the provider is never asked.
+ * Offers each request of a public route to a provider first. The provider applies the schemas of
+ * `@Body`, `@Query` and `@Param` itself. No deadline runs, so it must not wait for a server. If the
+ * route has anything more, such as a guard or a pipe, the provider is never asked.
  *
  * @example
  * @Post(':id/likes')
@@ -37,8 +18,13 @@ export function MarkShortcut(shortcut: ShortcutMark): MethodDecorator {
  * like(@IdParam() id: number) { … }
  */
 export function WithShortcut(provider: Type<Shortcut>): MethodDecorator {
-  return MarkShortcut({
+  return AddFastPath({
     decorator: 'WithShortcut',
-    create: (providers) => providers.get(provider, { strict: false }),
+    allowList: {
+      callsMethod: false,
+      metadata: [],
+      allowsParameter: ({ kind }) => PARAMETERS.includes(kind),
+    },
+    open: (_route, providers) => providers.get(provider, { strict: false }),
   });
 }

@@ -1,84 +1,99 @@
-import { Injectable, Logger, type OnApplicationBootstrap } from '@nestjs/common';
-import { ApplicationConfig, DiscoveryService, ModuleRef } from '@nestjs/core';
-import type { RouteHandlerMethod } from 'fastify';
-import { DecoratedMethods } from '../../decorating/index.js';
-import type { Callers } from '../../resilience/index.js';
-import { isAccessGuard } from '../access.js';
-import { Deadline } from '../deadline.js';
-import { ProblemFilter } from '../problem.filter.js';
-import { ValidationPipe } from '../validation.pipe.js';
-import { type LeanHandler, leanHandler } from './lean-handler.js';
-import { LEAN_ROUTE, type LeanMark } from './lean-route.decorator.js';
-import { assertFitForShortcut, assertFitToBeLean } from './route-checks.js';
-import { SHORTCUT, type Shortcut, type ShortcutMark } from './shortcut.decorator.js';
+import { Injectable, Logger } from '@nestjs/common';
+import { ApplicationConfig, HttpAdapterHost, ModuleRef } from '@nestjs/core';
+import type { FastifyInstance, FastifyRequest, RouteOptions } from 'fastify';
+import { type DecoratedMethod, DecoratedMethods } from '../../decorating/index.js';
+import { FAST_PATHS, type FastPath, type Shortcut } from './fast-path.js';
+import { obstaclesTo } from './obstacles.js';
+import { pathParametersOf, type Route } from './route.js';
 
-/** Opens each route's way round Nest's pipeline, once it has made sure that this skips nothing. */
+/** One fast path in this app. */
+interface Candidate {
+  /** More than one if controllers inherit the method. */
+  readonly methods: DecoratedMethod<unknown>[];
+  readonly registrations: RouteOptions[];
+  /** Set once the fast path is open. */
+  shortcut?: Shortcut;
+}
+
+/** Opens the fast paths whose allow-lists cover their routes. Nest's pipeline serves the others. */
 @Injectable()
-export class Shortcuts implements OnApplicationBootstrap {
-  private readonly open = new Map<ShortcutMark, Shortcut>();
-  private readonly lean = new Map<LeanMark, LeanHandler>();
+export class Shortcuts {
+  private found: Map<FastPath, Candidate> | undefined;
 
   constructor(
     private readonly methods: DecoratedMethods,
     private readonly providers: ModuleRef,
     private readonly app: ApplicationConfig,
-    private readonly discovery: DiscoveryService,
+    private readonly http: HttpAdapterHost,
   ) {}
 
-  onApplicationBootstrap(): void {
-    const routes = this.marked<ShortcutMark>(SHORTCUT);
-    const leanRoutes = this.marked<LeanMark>(LEAN_ROUTE);
-    const controllers = this.discovery
-      .getControllers()
-      .map(({ metatype }) => metatype?.prototype as object);
-    for (const route of routes) assertFitForShortcut(route, controllers);
-    for (const route of leanRoutes) assertFitToBeLean(route, controllers);
-    if (this.hasOwnGuardsOrInterceptors()) {
-      new Logger('Shortcuts').warn('Off, since they would skip a global guard or interceptor.');
-      return;
+  /** Puts the route's fast paths in front of its handler. They are closed until `open`. */
+  attach(route: RouteOptions, paths: readonly FastPath[]): void {
+    const names = pathParametersOf(route.url);
+    // The last to be attached is asked first, and one that calls the method takes every request.
+    const rank = ({ allowList }: FastPath) => (allowList.callsMethod ? 0 : 1);
+    for (const path of paths.toSorted((a, b) => rank(a) - rank(b))) {
+      const candidate = this.candidates.get(path);
+      if (!candidate) continue;
+      candidate.registrations.push(route);
+      const { handler } = route;
+      route.handler = function (request, reply) {
+        // Nest answers an empty path parameter with 404.
+        if (hasAll(names, request) && candidate.shortcut?.tryAnswer(request, reply)) return;
+        return handler.call(this, request, reply);
+      };
     }
-    for (const { metadata } of routes) this.open.set(metadata, metadata.create(this.providers));
-    const [accessGuard] = this.app.getGlobalGuards();
-    if (!accessGuard || this.hasOwnPipesOrFilters()) return;
-    for (const route of leanRoutes) this.lean.set(route.metadata, leanHandler(route, accessGuard));
   }
 
-  inFrontOf(handler: RouteHandlerMethod, mark: ShortcutMark): RouteHandlerMethod {
-    const { open } = this;
-    return function (request, reply) {
-      if (open.get(mark)?.tryAnswer(request, reply)) return undefined;
-      return handler.call(this, request, reply);
-    };
+  /** Call when Fastify is ready, since hooks can be added until then. */
+  open(fastify: FastifyInstance): void {
+    const closed = new Map<string, Set<string>>();
+    for (const [path, candidate] of this.candidates) {
+      const { methods, registrations } = candidate;
+      const route: Route = { ...methods[0]!, property: path.property, fastify, registrations };
+      const obstacles = this.obstaclesTo(path, route, candidate);
+      if (obstacles.length === 0) candidate.shortcut = path.open(route, this.providers);
+      for (const obstacle of obstacles) {
+        const routes = closed.get(obstacle) ?? new Set();
+        closed.set(obstacle, routes.add(`@${path.decorator} on ${route.name}`));
+      }
+    }
+    if (closed.size > 0) new Logger('FastPaths').warn(describeClosed(closed));
   }
 
-  inPlaceOf(handler: RouteHandlerMethod, mark: LeanMark, callers?: Callers): RouteHandlerMethod {
-    const { lean } = this;
-    return function (request, reply) {
-      const answer = lean.get(mark);
-      if (!answer) return handler.call(this, request, reply);
-      const deadline = new Deadline(reply, callers);
-      // It sends its own reply, so Fastify need not wait for it.
-      return void deadline.cover(() => answer(request, reply, deadline));
-    };
+  private obstaclesTo(path: FastPath, route: Route, { methods, registrations }: Candidate) {
+    if (registrations.length === 0) return ['a missing route, or a @RouteConfig() above it'];
+    // Fastify knows a route only by its config, which controllers that inherit the method share.
+    if (methods.length > 1) return ['a second controller with the same method'];
+    if (this.http.httpAdapter.getOnRouteTriggered()) return ['setOnRouteTriggered()'];
+    return obstaclesTo(path, route, this.app);
   }
 
-  /** A controller that is made for each request needs the pipeline. */
-  private marked<Mark>(key: symbol) {
-    return this.methods.findInAnyScope<Mark>(key).filter(({ isOnSingleton }) => isOnSingleton);
+  /** Found while Nest registers its routes, so that both hold the same version of each method. */
+  private get candidates(): Map<FastPath, Candidate> {
+    if (this.found) return this.found;
+    const found = new Map<FastPath, Candidate>();
+    for (const method of this.methods.findInAnyScope<FastPath[]>(FAST_PATHS)) {
+      for (const path of method.metadata) {
+        // Nest calls the instance's method, which need not be the prototype's.
+        const handler = Reflect.get(method.instance, path.property) as Route['handler'];
+        const candidate = found.get(path) ?? { methods: [], registrations: [] };
+        candidate.methods.push({ ...method, handler, invoke: handler.bind(method.instance) });
+        found.set(path, candidate);
+      }
+    }
+    return (this.found = found);
   }
+}
 
-  private hasOwnGuardsOrInterceptors(): boolean {
-    const { app } = this;
-    const guards = app.getGlobalGuards().filter((guard) => !isAccessGuard(guard));
-    const scoped = [app.getGlobalRequestGuards(), app.getGlobalRequestInterceptors()];
-    return [guards, app.getGlobalInterceptors(), ...scoped].flat().length > 0;
-  }
+function hasAll(names: readonly string[], { params }: FastifyRequest): boolean {
+  for (const name of names) if (!(params as Record<string, string>)[name]) return false;
+  return true;
+}
 
-  private hasOwnPipesOrFilters(): boolean {
-    const { app } = this;
-    const pipes = app.getGlobalPipes().filter((pipe) => !(pipe instanceof ValidationPipe));
-    const filters = app.getGlobalFilters().filter((filter) => !(filter instanceof ProblemFilter));
-    const scoped = [app.getGlobalRequestPipes(), app.getGlobalRequestFilters()];
-    return [pipes, filters, ...scoped].flat().length > 0;
-  }
+function describeClosed(routesByObstacle: Map<string, Set<string>>): string {
+  const reasons = [...routesByObstacle].map(
+    ([obstacle, routes]) => `Because of ${obstacle}: ${[...routes].join(', ')}.`,
+  );
+  return `Some fast paths are off, so Nest's pipeline serves their routes. ${reasons.join(' ')}`;
 }

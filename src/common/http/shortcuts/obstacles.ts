@@ -1,0 +1,120 @@
+import * as nest from '@nestjs/common/constants.js';
+import type { ApplicationConfig } from '@nestjs/core';
+import * as fastify from '@nestjs/platform-fastify/constants.js';
+import { ACCESS, accessOf, isAccessGuard } from '../access.js';
+import { ProblemFilter } from '../problem.filter.js';
+import { ValidationPipe } from '../validation.pipe.js';
+import { type AllowList, FAST_PATHS, type FastPath, type Obstacle } from './fast-path.js';
+import { isPlainPath, parametersOf, type Route } from './route.js';
+
+/** Metadata that has done its work before a request reaches the route, or is checked by itself. */
+const ALWAYS_HONOURED = new Set<unknown>([
+  // Routing, which is Fastify's work.
+  nest.CONTROLLER_WATERMARK,
+  nest.PATH_METADATA,
+  nest.METHOD_METADATA,
+  nest.VERSION_METADATA,
+  fastify.FASTIFY_ROUTE_CONFIG_METADATA,
+  fastify.FASTIFY_ROUTE_CONSTRAINTS_METADATA,
+  // Injection.
+  nest.INJECTABLE_WATERMARK,
+  nest.SCOPE_OPTIONS_METADATA,
+  nest.SELF_DECLARED_DEPS_METADATA,
+  nest.OPTIONAL_DEPS_METADATA,
+  nest.PROPERTY_DEPS_METADATA,
+  nest.OPTIONAL_PROPERTY_DEPS_METADATA,
+  // Checked by themselves.
+  nest.ROUTE_ARGS_METADATA,
+  nest.RESPONSE_PASSTHROUGH_METADATA,
+  nest.HTTP_CODE_METADATA,
+  ACCESS,
+  FAST_PATHS,
+]);
+
+/** The compiler's types, and OpenAPI. */
+const DESCRIPTIVE = /^(design:|swagger\/)/;
+
+/** Only for the log: a key that is missing here closes a fast path just the same. */
+const PLAIN_WORDS: Record<string | symbol, string> = {
+  [nest.GUARDS_METADATA]: 'a guard',
+  [nest.INTERCEPTORS_METADATA]: 'an interceptor',
+  [nest.PIPES_METADATA]: 'a pipe',
+  [nest.EXCEPTION_FILTERS_METADATA]: 'a filter',
+  [nest.HEADERS_METADATA]: '@Header()',
+  [nest.HOST_METADATA]: "the controller's host",
+  [nest.REDIRECT_METADATA]: '@Redirect()',
+  [nest.RENDER_METADATA]: '@Render()',
+  [nest.SSE_METADATA]: '@Sse()',
+  [fastify.FASTIFY_ROUTE_SCHEMA_METADATA]: '@RouteSchema()',
+};
+
+/** All that the app, the controller and the route have, and the fast path is not known to honour. */
+export function obstaclesTo(path: FastPath, route: Route, app: ApplicationConfig): string[] {
+  const { allowList } = path;
+  return [
+    ...globalEnhancers(app, allowList),
+    !route.isOnSingleton && 'a controller that is not a singleton',
+    ...unknownMetadata(route, allowList),
+    ...unknownParameters(route, allowList),
+    // For other paths, Nest makes a match of its own after Fastify's.
+    ...route.registrations.map(({ url }) => !isPlainPath(url) && `the form of the path ${url}`),
+    ...(allowList.callsMethod ? [] : skippedWithMethod(route, path)),
+    ...(allowList.otherObstacles?.(route) ?? []),
+  ].filter((obstacle) => obstacle !== false);
+}
+
+function globalEnhancers(app: ApplicationConfig, { metadata }: AllowList): string[] {
+  const named = (kind: string, singletons: object[], scoped: { metatype: unknown }[]) =>
+    [...singletons.map(({ constructor }) => constructor), ...scoped.map(({ metatype }) => metatype)]
+      .map((type) => (typeof type === 'function' && type.name !== 'Object' ? type.name : ''))
+      .map((name) => (name ? `the global ${kind} ${name}` : `a global ${kind}`));
+  const guards = app.getGlobalGuards().filter((guard) => !isAccessGuard(guard));
+  const pipes = app.getGlobalPipes().filter((pipe) => !(pipe instanceof ValidationPipe));
+  const filters = app.getGlobalFilters().filter((filter) => !(filter instanceof ProblemFilter));
+  return [
+    ...named('guard', guards, app.getGlobalRequestGuards()),
+    ...named('interceptor', app.getGlobalInterceptors(), app.getGlobalRequestInterceptors()),
+    ...named('pipe', pipes, app.getGlobalRequestPipes()),
+    ...(metadata.includes(nest.EXCEPTION_FILTERS_METADATA)
+      ? []
+      : named('filter', filters, app.getGlobalRequestFilters())),
+  ];
+}
+
+function unknownMetadata({ handler, instance, property }: Route, allowList: AllowList): string[] {
+  const isHonoured = (key: string | symbol) =>
+    ALWAYS_HONOURED.has(key) ||
+    // Nest's keys are all text. A symbol is for a decorator that wraps the method, and runs with it.
+    (typeof key === 'symbol'
+      ? allowList.callsMethod
+      : DESCRIPTIVE.test(key) || allowList.metadata.includes(key));
+  return [
+    ...keysInUse(handler),
+    ...keysInUse(instance, property),
+    ...keysInUse(instance.constructor),
+    ...keysInUse(instance.constructor, property),
+  ]
+    .filter((key) => !isHonoured(key))
+    .map((key) => PLAIN_WORDS[key] ?? `the metadata "${String(key)}"`);
+}
+
+/** `@Controller()` records a host even when there is none, and `@UseGuards()` an empty list. */
+function keysInUse(target: object, property?: string | symbol): (string | symbol)[] {
+  const keys = Reflect.getMetadataKeys(target, property!) as (string | symbol)[];
+  return keys.filter((key) => [Reflect.getMetadata(key, target, property!) ?? []].flat().length);
+}
+
+function unknownParameters(route: Route, { allowsParameter }: AllowList): Obstacle[] {
+  return parametersOf(route).map((parameter) => {
+    const subject = `parameter ${parameter.index + 1}`;
+    if (parameter.pipes?.length) return `a pipe on ${subject}`;
+    return !allowsParameter(parameter) && `the decorator of ${subject}`;
+  });
+}
+
+function skippedWithMethod({ handler, instance }: Route, { declaredMethod }: FastPath): Obstacle[] {
+  return [
+    accessOf(handler, instance.constructor) !== 'public' && 'access other than @Public()',
+    handler !== declaredMethod && 'a decorator that wraps the method',
+  ];
+}

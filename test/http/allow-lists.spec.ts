@@ -1,0 +1,274 @@
+import {
+  Body,
+  createParamDecorator,
+  Get,
+  Header,
+  Headers,
+  HttpCode,
+  Injectable,
+  Ip,
+  Logger,
+  Module,
+  Next,
+  Param,
+  ParseIntPipe,
+  Post,
+  Query,
+  Redirect,
+  Req,
+  Res,
+  Scope,
+  SetMetadata,
+  UseFilters,
+  UseGuards,
+  UseInterceptors,
+  UsePipes,
+  Version,
+  VersioningType,
+} from '@nestjs/common';
+import { APP_GUARD, APP_PIPE, DiscoveryModule, NestFactory } from '@nestjs/core';
+import { RouteConfig, RouteSchema } from '@nestjs/platform-fastify';
+import { ApiTags } from '@nestjs/swagger';
+import { z } from 'zod';
+import { DecoratedMethods } from '../../src/common/decorating/index.js';
+import {
+  ForUsers,
+  HotPath,
+  HttpAdapter,
+  IdParam,
+  LeanRoute,
+  Public,
+  ReadyMade,
+  Returns,
+  Summary,
+  WithShortcut,
+} from '../../src/common/http/index.js';
+import { LeanHandler } from '../../src/common/http/shortcuts/lean-handler.js';
+import { ReadyMadeAnswers } from '../../src/common/http/shortcuts/ready-made-answers.js';
+import { Shortcuts } from '../../src/common/http/shortcuts/shortcuts.js';
+import { Callers } from '../../src/common/resilience/index.js';
+import { Caches, defineCache, Metrics } from '../../src/index.js';
+import { controllerOf, type RouteParts, Wrapped } from './routes.js';
+
+const things = defineCache<number, object>({ name: 'thing' });
+
+class Shy {
+  tryAnswer() {
+    return false;
+  }
+}
+
+const FAST_PATHS = {
+  ReadyMade: [() => ReadyMade(things), ReadyMadeAnswers],
+  LeanRoute: [LeanRoute, LeanHandler],
+  WithShortcut: [() => WithShortcut(Shy), Shy],
+} as const;
+type Name = keyof typeof FAST_PATHS;
+const ALL = Object.keys(FAST_PATHS) as Name[];
+const SKIPPING: Name[] = ['ReadyMade', 'WithShortcut'];
+
+interface Case extends Partial<RouteParts> {
+  route?: MethodDecorator;
+  /** Written beneath the fast path's decorator, where `onMethod` is above it. */
+  beneath?: any[];
+  providers?: any[];
+  prepare?: (app) => unknown;
+  afterInit?: (app) => unknown;
+  beside?: (controller) => any[];
+  request?: (url: string) => object;
+}
+
+afterEach(() => jest.restoreAllMocks());
+
+/** Serves the case under each fast path. Deciding needs no server, so the cache is always empty. */
+async function serve(given: Case) {
+  const { route = Get(':id'), onMethod = [], beneath = [], onClass = [], providers = [] } = given;
+  const controllers = ALL.flatMap((name) => {
+    const controller = controllerOf(name, {
+      parameters: [IdParam()],
+      ...given,
+      onMethod: [route, ...onMethod, FAST_PATHS[name][0](), ...beneath],
+      onClass: [...onClass, Public()],
+    });
+    return [controller, ...(given.beside?.(controller) ?? [])];
+  });
+  const caches = { provide: Caches, useValue: { peek() {} } };
+  @Module({
+    imports: [DiscoveryModule],
+    controllers,
+    providers: [Shortcuts, DecoratedMethods, Callers, Metrics, Shy, caches, ...providers],
+  })
+  class Host {}
+
+  const warn = jest.spyOn(Logger.prototype, 'warn');
+  const asked = ALL.map((name) => jest.spyOn(FAST_PATHS[name][1].prototype as Shy, 'tryAnswer'));
+  const adapter = new HttpAdapter({ corsOrigins: [], trustProxy: [] });
+  const app: any = await NestFactory.create(Host, adapter, { logger: false, bodyParser: false });
+  adapter.instrument(app);
+  given.prepare?.(app);
+  await app.init();
+  given.afterInit?.(app);
+  for (const name of ALL) await app.inject({ url: `/${name}/7`, ...given.request?.(`/${name}/7`) });
+  await app.close();
+  return {
+    off: ALL.filter((_, index) => asked[index].mock.calls.length === 0),
+    lines: warn.mock.calls.map(([line]) => line),
+  };
+}
+
+const guard = { canActivate: () => true };
+const interceptor = { intercept: (_, next) => next.handle() };
+const pipe = { transform: (value) => value };
+const filter = { catch: (_, host) => host.switchToHttp().getResponse().send() };
+const hook = (_request, _reply, payload, done) => done(null, payload);
+const fastifyOf = (app) => app.getHttpAdapter().getInstance();
+const wrapped = Wrapped((call) => call());
+const Custom = createParamDecorator(() => 1);
+const second = (parameter) => ({ parameters: [IdParam(), parameter] });
+
+class Trim {
+  transform = (value) => value;
+}
+
+@Injectable({ scope: Scope.REQUEST })
+class PerRequest {
+  canActivate = () => true;
+}
+
+function heirOf(parent) {
+  class Heir extends parent {}
+  Reflect.defineMetadata('path', `heir-${Reflect.getMetadata('path', parent)}`, Heir);
+  ForUsers()(Heir);
+  return [Heir];
+}
+
+function addHookToRoutes(app) {
+  fastifyOf(app).addHook('onRoute', (route) => {
+    route.onSend = [route.onSend ?? [], hook].flat();
+  });
+}
+
+const CLOSING: [obstacle: string, off: Name[], given: Case][] = [
+  ['a guard', ALL, { onMethod: [UseGuards(guard)] }],
+  ['a guard', ALL, { onClass: [UseGuards(guard)] }],
+  ['an interceptor', ALL, { beneath: [UseInterceptors(interceptor)] }],
+  ['a pipe', ALL, { onMethod: [UsePipes(pipe)] }],
+  ['a pipe on parameter 1', ALL, { parameters: [Param('id', ParseIntPipe)] }],
+  ['a filter', ['LeanRoute', 'WithShortcut'], { onClass: [UseFilters(filter)] }],
+  ['@Header()', ALL, { onMethod: [Header('a', 'b')] }],
+  ['@Redirect()', ALL, { onMethod: [Redirect('/')] }],
+  ['@RouteSchema()', SKIPPING, { onMethod: [RouteSchema({})] }],
+  ["the controller's host", ALL, { controller: { host: 'localhost' } }],
+  ['the metadata "roles"', ALL, { onMethod: [SetMetadata('roles', ['staff'])] }],
+  ['the metadata "roles"', ALL, { onClass: [SetMetadata('roles', false)] }],
+  ['the metadata "Symbol(own)"', SKIPPING, { onMethod: [SetMetadata(Symbol('own'), 1)] }],
+  ['a decorator that wraps the method', SKIPPING, { onMethod: [wrapped] }],
+  ['a decorator that wraps the method', SKIPPING, { beneath: [wrapped] }],
+  ['access other than @Public()', SKIPPING, { onMethod: [ForUsers()] }],
+  ['the decorator of parameter 2', ['ReadyMade'], second(Query('lang'))],
+  ['the decorator of parameter 2', ['ReadyMade'], second(Body())],
+  ['the decorator of parameter 2', SKIPPING, second(Custom())],
+  ['the decorator of parameter 2', SKIPPING, second(Req())],
+  ['the decorator of parameter 2', SKIPPING, second(Headers('host'))],
+  ['the decorator of parameter 2', SKIPPING, second(Ip())],
+  ['the decorator of parameter 2', SKIPPING, second(Res({ passthrough: true }))],
+  ['a status other than 200', ['ReadyMade'], { onMethod: [HttpCode(203)] }],
+  [
+    'a method other than GET',
+    ['ReadyMade'],
+    { route: Post(':id'), request: () => ({ method: 'POST' }) },
+  ],
+  [
+    'path parameters other than just :id',
+    ['ReadyMade'],
+    { route: Get(':id/:part'), request: (url) => ({ url: `${url}/a` }) },
+  ],
+  [
+    'path parameters other than just :id',
+    ['ReadyMade'],
+    { prepare: (app) => app.setGlobalPrefix(':shop'), request: (url) => ({ url: `/a${url}` }) },
+  ],
+  ['a controller that is not a singleton', ALL, { controller: { scope: Scope.REQUEST } }],
+  ['a second controller with the same method', ALL, { beside: heirOf }],
+  ['a missing route, or a @RouteConfig() above it', ALL, { onMethod: [RouteConfig({ a: 1 })] }],
+  ['a global guard', ALL, { prepare: (app) => app.useGlobalGuards(guard) }],
+  ['a global interceptor', ALL, { prepare: (app) => app.useGlobalInterceptors(interceptor) }],
+  ['the global pipe Trim', ALL, { providers: [{ provide: APP_PIPE, useClass: Trim }] }],
+  [
+    'the global guard PerRequest',
+    ALL,
+    { providers: [{ provide: APP_GUARD, useClass: PerRequest, scope: Scope.REQUEST }] },
+  ],
+  [
+    'a global filter',
+    ['LeanRoute', 'WithShortcut'],
+    { prepare: (app) => app.useGlobalFilters(filter) },
+  ],
+  [
+    'setOnRouteTriggered()',
+    ALL,
+    { prepare: (app) => app.getHttpAdapter().setOnRouteTriggered(() => {}) },
+  ],
+  ["Fastify's onSend hook", ['ReadyMade'], { prepare: addHookToRoutes }],
+  [
+    "Fastify's onSend hook",
+    ['ReadyMade'],
+    { afterInit: (app) => fastifyOf(app).addHook('onSend', hook) },
+  ],
+  [
+    "Fastify's preSerialization hook",
+    ['ReadyMade'],
+    { prepare: (app) => fastifyOf(app).addHook('preSerialization', hook) },
+  ],
+  [
+    'setReplySerializer()',
+    ['ReadyMade'],
+    { prepare: (app) => fastifyOf(app).setReplySerializer(JSON.stringify) },
+  ],
+];
+
+it.each(CLOSING)('%s turns off %p, and one line says so', async (obstacle, off, given) => {
+  const routes = off.map((name) => `@${name} on Things.find`).join(', ');
+  expect(await serve(given)).toEqual({
+    off,
+    lines: [expect.stringContaining(`Because of ${obstacle}: ${routes}.`)],
+  });
+});
+
+it.each<[string, Case]>([
+  ['the decorator of parameter 2', { ...second(Next()), method: () => Promise.reject(Error()) }],
+  ['@Res() without passthrough', { ...second(Res()), method: (_id, reply) => reply.send() }],
+  [
+    'the form of the path /LeanRoute/:id/:id',
+    { route: Get(':id/:id'), request: (url) => ({ url: `${url}/7` }) },
+  ],
+])('%s turns off even a lean route', async (obstacle, given) => {
+  expect(await serve(given)).toEqual({ off: ALL, lines: [expect.stringContaining(obstacle)] });
+});
+
+it.each<[string, Case]>([
+  ['nothing else', {}],
+  ['OpenAPI', { onMethod: [Summary('Find'), Returns(200)], onClass: [ApiTags('things')] }],
+  ['@HotPath() and a config', { onMethod: [HotPath()], beneath: [RouteConfig({ a: 1 })] }],
+  ['a schema for the key', { parameters: [Param('id', { schema: z.string().max(9) })] }],
+  ['several paths', { route: Get([':id', 'old/:id']) }],
+  ['middleware', { prepare: (app) => app.use((_request, _response, next) => next()) }],
+  [
+    'a version',
+    {
+      onMethod: [Version('2')],
+      prepare: (app) => app.enableVersioning({ type: VersioningType.HEADER, header: 'v' }),
+      request: () => ({ headers: { v: '2' } }),
+    },
+  ],
+])('a route with %s keeps every fast path, and nothing is logged', async (_, given) => {
+  expect(await serve(given)).toEqual({ off: [], lines: [] });
+});
+
+it('asks @ReadyMade before @LeanRoute, in either order', async () => {
+  const stacked: Case[] = [{ onMethod: [LeanRoute()] }, { beneath: [LeanRoute()] }];
+  for (const given of stacked) {
+    expect((await serve(given)).off).toEqual([]);
+    jest.restoreAllMocks();
+  }
+});
