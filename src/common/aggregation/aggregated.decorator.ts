@@ -6,7 +6,8 @@ import { type PageOptions, partLimits, type Parts } from './parts.js';
 /**
  * Runs the named parts that a route returns side by side, each with a timeout, a bounded pool and
  * a breaker of its own. The response holds each part's value, and under `degraded` the names of
- * those that fell back. `Server-Timing` gives their times.
+ * those that fell back. On an HTTP route, `Server-Timing` gives their times. It also works on a
+ * GraphQL query or mutation and on a message handler. Anywhere else it is refused at start-up.
  *
  * @example
  * @Get(':id/overview')

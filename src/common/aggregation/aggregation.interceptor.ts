@@ -25,18 +25,19 @@ export class AggregationInterceptor implements NestInterceptor<Parts, object> {
     const handler = context.getHandler();
     const options = Reflect.getMetadata(PAGE_OPTIONS, handler) as PageOptions;
     const page = { ...options, name: options.name ?? `${context.getClass().name}.${handler.name}` };
-    const response = context.switchToHttp().getResponse<Response>();
+    const isHttp = context.getType() === 'http';
+    const response = isHttp ? context.switchToHttp().getResponse<Response>() : undefined;
     return next.handle().pipe(mergeMap((parts) => this.assemble(page, parts, response)));
   }
 
-  private async assemble(page: NamedPage, parts: Parts, response: Response): Promise<object> {
+  private async assemble(page: NamedPage, parts: Parts, response?: Response): Promise<object> {
     const results = await Promise.all(
       Object.entries(parts).map(([name, given]) => {
         const part = toPart(`${page.name}.${name}`, given);
         return this.runners.get(page, name, part).run(part);
       }),
     );
-    response.header('server-timing', results.map(timingOf).join(', '));
+    response?.header('server-timing', results.map(timingOf).join(', '));
     return {
       ...Object.fromEntries(results.map(({ name, value }) => [name, value])),
       degraded: results.filter(({ fellBack }) => fellBack).map(({ name }) => name),

@@ -1,15 +1,18 @@
 import {
+  applyDecorators,
   type CallHandler,
   type CanActivate,
   type ExecutionContext,
   Injectable,
   mixin,
   type NestInterceptor,
+  SetMetadata,
   UseGuards,
   UseInterceptors,
 } from '@nestjs/common';
 import { clientAddress } from './client-address.js';
 import type { RateLimitRule } from './define-rate-limit.js';
+import { limitedCallOf } from './limited-call.js';
 import { RateLimits } from './rate-limits.js';
 
 interface LimitedRequest {
@@ -26,13 +29,16 @@ export interface RateLimitScope<Request> {
   readonly by?: 'address' | 'user' | ((request: Request) => string | number);
 }
 
+export const RATE_LIMITED = Symbol('RateLimit');
+
 const KEYS = {
   address: clientAddress,
   user: (request: LimitedRequest) => request.userId ?? request.user?.id ?? clientAddress(request),
 };
 
 /**
- * Limits a route, or a controller's routes, across all instances. It can be given more than once.
+ * Limits a route or a GraphQL query or mutation, or all those of a class, across all instances.
+ * It can be given more than once. Anywhere else it is refused at start-up.
  *
  * @example
  * @Post()
@@ -51,10 +57,9 @@ export function RateLimit<Request = unknown>(
 
     canActivate(context: ExecutionContext): true | Promise<true> {
       if (!this.limits.enabled) return true;
-      const http = context.switchToHttp();
-      return this.limits
-        .enforce(rule, keyOf(http.getRequest()), http.getResponse())
-        .then(() => true);
+      const { request, response } = limitedCallOf(context);
+      const key = keyOf(request as Request & LimitedRequest);
+      return this.limits.enforce(rule, key, response).then(() => true);
     }
 
     async intercept(context: ExecutionContext, next: CallHandler) {
@@ -64,5 +69,6 @@ export function RateLimit<Request = unknown>(
   }
   // The user is known only after every guard, in whichever order they are written. Any other limit
   // is a guard, so that it also counts the requests that a later guard refuses.
-  return (by === 'user' ? UseInterceptors : UseGuards)(mixin(RateLimiter));
+  const Use = by === 'user' ? UseInterceptors : UseGuards;
+  return applyDecorators(SetMetadata(RATE_LIMITED, true), Use(mixin(RateLimiter)));
 }

@@ -34,13 +34,14 @@ export class RateLimits {
   }
 
   /**
-   * Counts one request for `key`, sets the `RateLimit` headers, and past the limit throws a 429.
-   * A request that ends in a 503 is not counted, since its caller is told to try again.
+   * Counts one request for `key`, and past the limit throws a 429. Given the response, it also sets
+   * the `RateLimit` headers, and does not count a request that ends in a 503, since its caller is
+   * told to try again.
    */
   async enforce(
     rule: RateLimitRule,
     key: string | number,
-    response: LimitedResponse,
+    response?: LimitedResponse,
   ): Promise<void> {
     if (!this.enabled) return;
     const { shared, local, refusals } = this.limiterFor(rule);
@@ -55,13 +56,15 @@ export class RateLimits {
       });
 
     const resetSeconds = Math.max(1, Math.ceil(usage.msBeforeNext / 1000));
-    append(response, 'ratelimit-policy', `"${rule.name}";q=${rule.limit};w=${rule.windowSeconds}`);
-    append(response, 'ratelimit', `"${rule.name}";r=${usage.remainingPoints};t=${resetSeconds}`);
-    if (usage.consumedPoints <= rule.limit) return ifUnavailable(response, usage, giveBack);
+    if (response) announce(response, rule, usage.remainingPoints, resetSeconds);
+    if (usage.consumedPoints <= rule.limit) {
+      if (response) ifUnavailable(response, usage, giveBack);
+      return;
+    }
     refusals.add();
     // Or refusals alone could fill an allowance that the 503s ahead of them have given back.
     giveBack().catch(() => {});
-    response.header('retry-after', String(resetSeconds));
+    response?.header('retry-after', String(resetSeconds));
     throw new HttpException(`Too many requests. Try again in ${resetSeconds} s.`, 429);
   }
 
@@ -103,6 +106,16 @@ function ifUnavailable(
   raw.once('prefinish', () => {
     if (raw.statusCode === 503 && performance.now() < windowEnd) giveBack().catch(() => {});
   });
+}
+
+function announce(
+  response: LimitedResponse,
+  { name, limit, windowSeconds }: RateLimitRule,
+  remaining: number,
+  resetSeconds: number,
+): void {
+  append(response, 'ratelimit-policy', `"${name}";q=${limit};w=${windowSeconds}`);
+  append(response, 'ratelimit', `"${name}";r=${remaining};t=${resetSeconds}`);
 }
 
 function append(response: LimitedResponse, name: string, item: string): void {

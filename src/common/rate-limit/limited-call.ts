@@ -1,0 +1,24 @@
+import type { ExecutionContext } from '@nestjs/common';
+import type { LimitedResponse } from './rate-limits.js';
+
+interface LimitedCall {
+  readonly request: object;
+  /** GraphQL has none: many calls share one response, whose status says nothing of any of them. */
+  readonly response?: LimitedResponse;
+}
+
+/** The HTTP request behind a call of a route, a query or a mutation. */
+export function limitedCallOf(context: ExecutionContext): LimitedCall {
+  const type = context.getType<string>();
+  if (type === 'http') {
+    const http = context.switchToHttp();
+    return { request: http.getRequest(), response: http.getResponse() };
+  }
+  // Nest's drivers put it in GraphQL's context. Over a WebSocket, `req` is something else.
+  const request = type === 'graphql' && context.getArgByIndex<{ req?: object } | undefined>(2)?.req;
+  if (request && 'ip' in request) return { request };
+  throw new TypeError(
+    `@RateLimit on ${context.getClass().name}.${context.getHandler().name} found no HTTP request ` +
+      `in this ${type} call. Remove it, and call RateLimits.enforce(rule, key) in the method.`,
+  );
+}
