@@ -182,7 +182,7 @@ const common = {
   requests: fc.array(request, { minLength: REQUESTS, maxLength: REQUESTS }),
 };
 const sample = <T>(route: fc.Arbitrary<T>) => fc.sample(route, { seed, numRuns: ROUTES });
-const readyMadeRoutes = sample(
+const mixedReads = sample(
   fc.record({
     ...common,
     path: often(':id', fc.constant(':id/:part/end'), 5),
@@ -190,6 +190,19 @@ const readyMadeRoutes = sample(
     result: often('value', nameIn(BODIES)),
   }),
 );
+/** Each way to read the key and each body, with every key, on a route whose fast path is open. */
+const openReads = [
+  ...Object.keys(KEY_PARAMETERS).map((key) => ({ key, result: 'value' })),
+  ...Object.keys(BODIES).map((result) => ({ key: 'text', result })),
+].map((route) => ({
+  ...route,
+  path: ':id',
+  others: [],
+  above: ['filter'],
+  beneath: [],
+  requests: KEYS.map((id) => ({ id, part: '', query: '', who: 'ada' })),
+}));
+const readyMadeRoutes = [...mixedReads, ...openReads];
 const leanRoutes = sample(
   fc.record({
     ...common,
