@@ -34,14 +34,16 @@ let buffers = 0;
 export const freshName = () => `notes-${++buffers}`;
 export const streamOf = (name: string) => `breakwater:buffer:${name}:{18}:entries`;
 
-type Options = Pick<AppOptions, 'mysql' | 'redis' | 'breakwater'> &
+type Options = Pick<AppOptions, 'mysql' | 'redis' | 'breakwater' | 'entities'> &
   Partial<WriteBufferOptions<Note>>;
+
+type Hook = (items: Note[]) => unknown;
 
 const open: { stop(): Promise<void> }[] = [];
 export const stopNotesApps = () => stopAll(open.splice(0));
 
 /** A host app with one buffer. `hooks` run inside its drain method, round the INSERT. */
-export async function startNotes({ mysql, redis, breakwater, ...options }: Options) {
+export async function startNotes({ mysql, redis, breakwater, entities, ...options }: Options) {
   const name = options.name ?? freshName();
   const buffer = defineWriteBuffer<Note>({
     owner: ({ author }) => author,
@@ -50,7 +52,7 @@ export async function startNotes({ mysql, redis, breakwater, ...options }: Optio
     name,
   });
   const batches: Note[][] = [];
-  const hooks: { before?: () => unknown; after?: () => unknown } = {};
+  const hooks: { before?: Hook; after?: Hook } = {};
 
   @Injectable()
   class Notes {
@@ -58,17 +60,18 @@ export async function startNotes({ mysql, redis, breakwater, ...options }: Optio
 
     @Drains(buffer)
     async store(writes: BufferedWrite<Note>[]) {
-      batches.push(writes.map(({ item }) => item));
-      await hooks.before?.();
+      const items = writes.map(({ item }) => item);
+      batches.push(items);
+      await hooks.before?.(items);
       await this.database.execute(
         'INSERT INTO notes VALUES ? ON DUPLICATE KEY UPDATE text = VALUES(text)',
-        [writes.map(({ item }) => [item.id, item.author, item.text])],
+        [items.map((item) => [item.id, item.author, item.text])],
       );
-      await hooks.after?.();
+      await hooks.after?.(items);
     }
   }
 
-  const app = await startApp({ mysql, redis, breakwater, providers: [Notes] });
+  const app = await startApp({ mysql, redis, breakwater, entities, providers: [Notes] });
   open.push({ stop: () => app.close() });
   const [writes, database] = [app.get(WriteBuffers), app.get(Database)];
   const isStored = async ({ id }: Note) =>

@@ -1,4 +1,5 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { DataSource } from 'typeorm';
 import { Batchers } from '../batching/index.js';
 import { Database } from '../database/index.js';
 import { DecoratedMethods } from '../decorating/index.js';
@@ -23,6 +24,7 @@ export class BufferRegistry implements OnModuleInit {
     private readonly health: Health,
     private readonly unsettled: UnsettledWork,
     database: Database,
+    dataSource: DataSource,
     redis: RedisConnections,
     durable: DurableRedis,
     deadLetters: DeadLetterTable,
@@ -32,7 +34,7 @@ export class BufferRegistry implements OnModuleInit {
     shutdown: Shutdown,
     metrics: Metrics,
   ) {
-    const foundation = { database, redis, batchers, locks, tasks, shutdown, metrics };
+    const foundation = { database, dataSource, redis, batchers, locks, tasks, shutdown, metrics };
     this.services = { ...foundation, durable, deadLetters };
   }
 

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/index.js';
+import { chunks } from '../lists/index.js';
 import type { Address, Entry } from './entry.js';
 
 /** An entry that was not stored, and why. */
@@ -28,6 +29,8 @@ interface Row {
 }
 
 const TABLE = 'breakwater_dead_letters';
+/** Even of the largest items, so many fit in MySQL's default `max_allowed_packet`. */
+const ADDED_AT_ONCE = 100;
 
 /**
  * Dead letters live in MySQL, where they outlast Redis, and where one is removed by the very
@@ -38,21 +41,28 @@ export class DeadLetterTable {
   constructor(private readonly database: Database) {}
 
   async add(buffer: string, rejections: readonly Rejection[]): Promise<void> {
-    if (rejections.length === 0) return;
     const rows = rejections.map(({ entry, reason }) => {
       const { version, owner, key, body, acceptedAt } = entry;
       const fingerprint = fingerprintOf(buffer, entry);
       return [fingerprint, buffer, version, owner, key, body, reason, acceptedAt, Date.now()];
     });
-    // A replay leaves a discarded letter as it is. The same item sent anew brings it back.
-    await this.database.execute(
-      `INSERT INTO ${TABLE}
+    for (const part of chunks(rows, ADDED_AT_ONCE)) {
+      // A replay leaves a discarded letter as it is. The same item sent anew brings it back.
+      await this.database.execute(
+        `INSERT INTO ${TABLE}
          (fingerprint, buffer, version, owner, item_key, body, reason, accepted_at, failed_at)
        VALUES ? ON DUPLICATE KEY UPDATE
          discarded = discarded AND accepted_at = VALUES(accepted_at),
          reason = VALUES(reason), accepted_at = VALUES(accepted_at), failed_at = VALUES(failed_at)`,
-      [rows],
-    );
+        [part],
+      );
+    }
+  }
+
+  /** Records that a letter has failed again, and says whether it is still there. */
+  async noteFailure(id: number, reason: string): Promise<boolean> {
+    const sql = `UPDATE ${TABLE} SET reason = ?, failed_at = ? WHERE id = ?`;
+    return (await this.database.execute(sql, [reason, Date.now(), id])).affectedRows > 0;
   }
 
   /** Removes the letters, if any, of entries that are now being stored. */

@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { BufferRegistry } from './buffer-registry.js';
 import { type DeadLetterRecord, DeadLetterTable } from './dead-letter-table.js';
+import type { RetryResult } from './entry-writer.js';
 import { decodeEntry } from './entry.js';
 
-/** A buffered write that MySQL refused, or that could not be read. */
+/** A buffered write that could not be stored while others could, or that could not be read. */
 export interface DeadLetter {
   readonly id: number;
   readonly buffer: string;
@@ -15,9 +16,6 @@ export interface DeadLetter {
   readonly acceptedAt: Date;
   readonly failedAt: Date;
 }
-
-export type RetryResult =
-  { readonly status: 'stored' } | { readonly status: 'failed'; readonly reason: string };
 
 /** Lists, retries and discards the dead letters of every write buffer. */
 @Injectable()
@@ -38,8 +36,7 @@ export class DeadLetters {
     if (!letter) return undefined;
     const buffer = this.registry.named(letter.buffer);
     if (!buffer) return { status: 'failed', reason: `Nothing here drains "${letter.buffer}".` };
-    const [rejection] = await buffer.writer.write([letter.entry]);
-    return rejection ? { status: 'failed', reason: rejection.reason } : { status: 'stored' };
+    return buffer.writer.retry(letter);
   }
 
   /** Takes it off the list, and says whether there was one. Its item's status stays `failed`. */

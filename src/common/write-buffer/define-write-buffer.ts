@@ -1,5 +1,7 @@
 import { type Duration, toMilliseconds } from '../lifecycle/index.js';
 
+const LONGEST_TIMEOUT_MS = 3_600_000;
+
 export type WriteId = string | number | bigint;
 
 export interface WriteBufferOptions<Item> {
@@ -13,14 +15,19 @@ export interface WriteBufferOptions<Item> {
   readonly drainAt?: number;
   /** A drain runs once an item has waited this long. Default: 500 ms. */
   readonly drainAfter?: Duration;
+  /** How long one call of the drain method may take. Default: 30 s. */
+  readonly drainTimeout?: Duration;
   /** The most items that the drain method gets at once. Default: 5,000. */
   readonly maxBatch?: number;
   /** Once this many items wait, further ones are refused with a 503. Default: 1,000,000. */
   readonly maxBacklog?: number;
 }
 
-export interface WriteBuffer<Item> extends Required<Omit<WriteBufferOptions<Item>, 'drainAfter'>> {
+export interface WriteBuffer<Item> extends Required<
+  Omit<WriteBufferOptions<Item>, 'drainAfter' | 'drainTimeout'>
+> {
   readonly drainAfterMs: number;
+  readonly drainTimeoutMs: number;
 }
 
 /** An item, as the drain method gets it. */
@@ -41,7 +48,7 @@ export interface BufferedWrite<Item> {
  * });
  */
 export function defineWriteBuffer<Item>(options: WriteBufferOptions<Item>): WriteBuffer<Item> {
-  const { name, key, owner = key, drainAfter = '500ms' } = options;
+  const { name, key, owner = key, drainAfter = '500ms', drainTimeout = '30s' } = options;
   const { drainAt = 500, maxBatch = 5_000, maxBacklog = 1_000_000 } = options;
   if (!/^[\w-]{1,64}$/.test(name)) {
     throw new TypeError(
@@ -57,5 +64,10 @@ export function defineWriteBuffer<Item>(options: WriteBufferOptions<Item>): Writ
     }
   }
   const drainAfterMs = toMilliseconds(drainAfter, `drainAfter of write buffer "${name}"`);
-  return Object.freeze({ name, key, owner, drainAfterMs, ...counts });
+  const timeoutName = `drainTimeout of write buffer "${name}"`;
+  const drainTimeoutMs = toMilliseconds(drainTimeout, timeoutName);
+  if (drainTimeoutMs < 1 || drainTimeoutMs > LONGEST_TIMEOUT_MS) {
+    throw new RangeError(`${timeoutName} must lie between 1 ms and 1 hour.`);
+  }
+  return Object.freeze({ name, key, owner, drainAfterMs, drainTimeoutMs, ...counts });
 }

@@ -32,6 +32,12 @@ export function shares(depths: readonly number[], limit: number): number[] {
   return taken;
 }
 
+/** Up to `count` of the items, evenly spaced, from the last one backwards. */
+export function spread<T>(items: readonly T[], count: number): T[] {
+  const step = Math.ceil(items.length / count);
+  return items.filter((_, index) => (items.length - 1 - index) % step === 0).reverse();
+}
+
 /** Whether stream id `a` comes before `b`. */
 export function precedes(a: string, b: string): boolean {
   const [aTime, bTime] = [parseInt(a), parseInt(b)];

@@ -1,12 +1,14 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Database } from '../database/index.js';
 import { type PeriodicTask, type PeriodicTasks, type Shutdown, Turns } from '../lifecycle/index.js';
 import type { Locks } from '../locking/index.js';
-import { Outage } from '../observability/index.js';
+import { Outage, type Tally } from '../observability/index.js';
 import { UnavailableError } from '../resilience/index.js';
 import type { WriteBuffer } from './define-write-buffer.js';
-import { msUntilDue, shares, totalDepth } from './drain-plan.js';
+import { msUntilDue, shares, spread, totalDepth } from './drain-plan.js';
+import type { EntryWriter } from './entry-writer.js';
 import type { Entry } from './entry.js';
-import type { Backlog, Shard } from './shard.js';
+import type { Backlog, Shard, Slice } from './shard.js';
 
 const CHECK_INTERVAL_MS = 500;
 /**
@@ -15,6 +17,11 @@ const CHECK_INTERVAL_MS = 500;
  */
 const REST_MS = { least: 10, most: 250 };
 const LOCK = { ttl: '3s' } as const;
+/** With those from behind the batch, this bounds what an attempt costs while every item fails. */
+const CANDIDATES_IN_BATCH = 16;
+const CANDIDATES_BEHIND = 8;
+/** For this many times `drainTimeout`, an error that blames a server is believed. */
+const OUTAGE_PATIENCE = 2;
 
 export interface DrainerServices {
   readonly database: Database;
@@ -38,11 +45,14 @@ export class Drainer<Item> {
   private restingUntil = 0;
   /** Shrinks after a failure, so that a batch too large or too slow is not tried for ever. */
   private batchLimit: number;
+  /** The oldest entry of the batches that have been failing while MySQL was up. */
+  private stuck: { readonly entry: Entry; readonly since: number } | undefined;
 
   constructor(
     private readonly buffer: WriteBuffer<Item>,
     private readonly shards: readonly Shard[],
-    private readonly write: (entries: Entry[]) => Promise<void>,
+    private readonly writer: EntryWriter,
+    private readonly drained: Tally,
     private readonly services: DrainerServices,
   ) {
     const name = `The drain of "${buffer.name}"`;
@@ -77,7 +87,10 @@ export class Drainer<Item> {
 
   private async check(): Promise<void> {
     if (!(await this.surveyIfDue())) return this.outage.end();
-    if (!this.services.database.isUp) throw new UnavailableError('unavailable', 'MySQL is down');
+    if (!this.services.database.isUp) {
+      this.stuck = undefined;
+      throw new UnavailableError('unavailable', 'MySQL is down');
+    }
     const { locks } = this.services;
     let hadLock = false;
     try {
@@ -132,21 +145,51 @@ export class Drainer<Item> {
 
   private async drainBatch(survey: Survey): Promise<void> {
     const depths = survey.map(({ depth }) => depth);
-    const reads = shares(depths, this.batchLimit).flatMap((count, index) =>
-      count > 0 ? survey[index]!.shard.read(count) : [],
+    const counts = shares(depths, this.batchLimit);
+    const reads = survey.flatMap(({ shard, depth }, index) =>
+      depth > 0 ? shard.read(counts[index]!) : [],
     );
     try {
       const slices = await Promise.all(reads);
       const entries = slices.flatMap((slice) => slice.entries);
       if (entries.length === 0) return;
-      await this.write(entries.sort((a, b) => a.acceptedAt - b.acceptedAt));
+      const badCount = await this.write(
+        entries.sort((a, b) => a.acceptedAt - b.acceptedAt),
+        slices,
+      );
       await Promise.all(slices.map((slice) => slice.remove()));
-      this.batchLimit = Math.min(this.batchLimit * 2, this.buffer.maxBatch);
+      // If bad items were found, it was they and not the size that made earlier batches fail.
+      const { maxBatch } = this.buffer;
+      this.batchLimit = badCount > 0 ? maxBatch : Math.min(this.batchLimit * 2, maxBatch);
     } catch (error) {
       this.batchLimit = Math.ceil(this.batchLimit / 2);
       throw error;
     }
   }
+
+  /** Gives the number of entries that became dead letters. */
+  private async write(entries: readonly Entry[], slices: readonly Slice[]): Promise<number> {
+    const oldest = entries[0]!;
+    const stuck = isDeepStrictEqual(this.stuck?.entry, oldest) ? this.stuck : undefined;
+    const stuckMs = stuck ? performance.now() - stuck.since : 0;
+    const { bad, fault } = await this.writer.writeBacklog(entries, {
+      candidates: () => candidatesFor(entries, slices),
+      distrustOutages: stuckMs > this.buffer.drainTimeoutMs * OUTAGE_PATIENCE,
+    });
+    if (fault) {
+      this.stuck = stuck ?? { entry: oldest, since: performance.now() };
+      throw fault.error;
+    }
+    this.drained.add(entries.length);
+    return bad.size;
+  }
+}
+
+/** Entries that may show that the drain method works. The whole batch may be bad, so it looks past it. */
+async function* candidatesFor(batch: readonly Entry[], slices: readonly Slice[]) {
+  if (batch.length > 1) yield* spread(batch, CANDIDATES_IN_BATCH);
+  const count = Math.ceil(CANDIDATES_BEHIND / slices.length);
+  for (const slice of slices) yield* await slice.sampleBehind(count);
 }
 
 async function surveyOf(shard: Shard): Promise<Survey[number]> {

@@ -1,61 +1,58 @@
-import type { Database } from '../database/index.js';
-import { withTimeout } from '../lifecycle/index.js';
-import type { DeadLetterTable, Rejection } from './dead-letter-table.js';
-import type { DrainMethod } from './drains.decorator.js';
-import { decodeEntry, type Entry } from './entry.js';
-import { refusalOf } from './refusal.js';
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { DeadLetterRecord } from './dead-letter-table.js';
+import type { AttemptServices } from './drain-attempts.js';
+import type { Entry } from './entry.js';
+import { reasonOf } from './failure.js';
+import { type Attempts, triage, type TriageOptions, type TriageResult } from './triage.js';
 
-/** A drain method that never returns would otherwise keep the fleet's lock for ever. */
-const DRAIN_METHOD_LIMIT_MS = 30_000;
-const UNREADABLE = 'This version cannot read the entry.';
+export type RetryResult =
+  { readonly status: 'stored' } | { readonly status: 'failed'; readonly reason: string };
+
+/** An append can set off a drain, which must not see that one caller's tenant or request. */
+const inEmptyContext = AsyncLocalStorage.snapshot();
 
 /** Takes entries into MySQL: through the drain method, or failing that as dead letters. */
-export class EntryWriter<Item> {
+export class EntryWriter {
   constructor(
     private readonly bufferName: string,
-    private readonly drain: DrainMethod<Item>,
-    private readonly database: Database,
-    private readonly deadLetters: DeadLetterTable,
+    private readonly attempts: Attempts<Entry>,
+    private readonly services: Pick<AttemptServices, 'database' | 'deadLetters'>,
   ) {}
 
-  /** Once this resolves, MySQL has every entry, as a row or as one of the letters returned. */
-  async write(entries: readonly Entry[]): Promise<Rejection[]> {
-    const rejections = await this.storeOrSplit(entries);
-    await this.deadLetters.add(this.bufferName, rejections);
-    return rejections;
+  /** For entries from Redis. Unless the result has a fault, MySQL has each as a row or a letter. */
+  writeBacklog(
+    entries: readonly Entry[],
+    options: TriageOptions<Entry>,
+  ): Promise<TriageResult<Entry>> {
+    const { database } = this.services;
+    return inEmptyContext(() => database.background(() => this.write(entries, options)));
   }
 
-  /** Stores all of the entries or none, in the current transaction if there is one. */
-  store(entries: readonly Entry[]): Promise<void> {
-    return this.database.transaction(async () => {
-      // Decoded for each attempt, since the method may change what it is given.
-      const writes = entries.map((entry) => decodeEntry<Item>(entry) ?? unreadable());
-      const timedOut = () => new Error(`The drain method of "${this.bufferName}" timed out.`);
-      await withTimeout(Promise.resolve(this.drain(writes)), DRAIN_METHOD_LIMIT_MS, timedOut);
-      await this.deadLetters.clear(this.bufferName, entries);
+  /** For entries whose callers wait. Any of them may be the only good one, so all are candidates. */
+  writeDirect(entries: readonly Entry[]): Promise<TriageResult<Entry>> {
+    const candidates = () => (entries.length > 1 ? entries.toReversed() : []);
+    return inEmptyContext(() => this.write(entries, { candidates }));
+  }
+
+  /** A letter has been judged already, so any failure leaves it a letter, with the new reason. */
+  retry({ id, entry }: DeadLetterRecord): Promise<RetryResult> {
+    return inEmptyContext(async (): Promise<RetryResult> => {
+      const failure = await this.attempts.store([entry]);
+      if (!failure) return { status: 'stored' };
+      const reason = reasonOf(failure);
+      // If the letter has gone, the commit took effect and only its reply was lost.
+      const isKept = await this.services.deadLetters.noteFailure(id, reason);
+      return isKept ? { status: 'failed', reason } : { status: 'stored' };
     });
   }
 
-  /** Halves a batch that is refused, until each entry at fault stands alone. */
-  private async storeOrSplit(entries: readonly Entry[]): Promise<Rejection[]> {
-    try {
-      await this.store(entries);
-      return [];
-    } catch (error) {
-      const reason = error instanceof UnreadableEntry ? UNREADABLE : refusalOf(error);
-      if (reason === undefined) throw error;
-      if (entries.length === 1) return [{ entry: entries[0]!, reason }];
-    }
-    const middle = entries.length >> 1;
-    return [
-      ...(await this.storeOrSplit(entries.slice(0, middle))),
-      ...(await this.storeOrSplit(entries.slice(middle))),
-    ];
+  private async write(
+    entries: readonly Entry[],
+    options: TriageOptions<Entry>,
+  ): Promise<TriageResult<Entry>> {
+    const result = await triage(entries, this.attempts, options);
+    const letters = [...result.bad].map(([entry, why]) => ({ entry, reason: reasonOf(why) }));
+    await this.services.deadLetters.add(this.bufferName, letters);
+    return result;
   }
-}
-
-class UnreadableEntry extends Error {}
-
-function unreadable(): never {
-  throw new UnreadableEntry(UNREADABLE);
 }

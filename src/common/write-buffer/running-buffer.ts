@@ -4,14 +4,15 @@ import type { RedisConnections } from '../redis/index.js';
 import { type Caller, overloaded, UnavailableError } from '../resilience/index.js';
 import { AppendQueue } from './append-queue.js';
 import { bufferMetrics, type BufferTallies } from './buffer-metrics.js';
-import type { DeadLetterTable } from './dead-letter-table.js';
 import type { BufferedWrite, WriteBuffer } from './define-write-buffer.js';
+import { type AttemptServices, DrainAttempts } from './drain-attempts.js';
 import { DrainWatch } from './drain-watch.js';
 import { Drainer, type DrainerServices } from './drainer.js';
 import type { DrainMethod } from './drains.decorator.js';
 import type { DurableRedis } from './durable-redis.js';
 import { EntryWriter } from './entry-writer.js';
 import { type Address, decodeEntry, type Entry } from './entry.js';
+import type { Failure } from './failure.js';
 import type { Shard } from './shard.js';
 import { createShards, shardFor } from './shards.js';
 
@@ -22,27 +23,28 @@ export interface UnstoredWrite<Item> extends BufferedWrite<Item> {
   readonly status: 'pending' | 'failed';
 }
 
-export interface BufferServices extends DrainerServices {
+export interface BufferServices extends DrainerServices, AttemptServices {
   readonly redis: RedisConnections;
   readonly durable: DurableRedis;
-  readonly deadLetters: DeadLetterTable;
   readonly batchers: Batchers;
   readonly metrics: Metrics;
 }
 
 type Path = 'buffered' | 'full' | 'direct';
+type DirectOutcome = 'stored' | 'failed' | Failure;
 
 const MAX_QUEUED_APPENDS = 20_000;
 const DIRECT_BATCH = 500;
 
 /** One buffer in one app. */
 export class RunningBuffer<Item> {
-  readonly writer: EntryWriter<Item>;
+  readonly writer: EntryWriter;
   readonly drainer: Drainer<Item>;
+  private readonly attempts: DrainAttempts<Item>;
   private readonly shards: readonly Shard[];
   private readonly queues = new Map<Shard, AppendQueue<Path>>();
   private readonly watches = new Map<Shard, DrainWatch>();
-  private readonly direct: Batcher<Entry, true>;
+  private readonly direct: Batcher<Entry, DirectOutcome>;
   private readonly failures: Batcher<Address, true>;
   private readonly tallies: BufferTallies;
   private readonly appendFault: Outage;
@@ -60,14 +62,21 @@ export class RunningBuffer<Item> {
       this.queues.set(shard, new AppendQueue(send));
       this.watches.set(shard, new DrainWatch(shard, shutdown.signal));
     }
-    this.writer = new EntryWriter(name, drain, database, deadLetters);
-    this.drainer = new Drainer(definition, this.shards, (all) => this.writeDrained(all), services);
+    this.tallies = bufferMetrics(metrics, name, this.shards, () => deadLetters.countOpen(name));
+    this.attempts = new DrainAttempts(definition, drain, services);
+    this.writer = new EntryWriter(name, this.attempts, services);
+    this.drainer = new Drainer(
+      definition,
+      this.shards,
+      this.writer,
+      this.tallies.drained,
+      services,
+    );
     this.direct = batchers.create(`${name} direct`, (entries) => this.writeDirect(entries), {
       maxSize: Math.min(DIRECT_BATCH, maxBatch),
       concurrency: 2,
     });
     this.failures = batchers.create(`${name} dead letters`, (all) => deadLetters.among(name, all));
-    this.tallies = bufferMetrics(metrics, name, this.shards, () => deadLetters.countOpen(name));
     this.appendFault = new Outage(`Appending to "${name}"`);
   }
 
@@ -80,7 +89,7 @@ export class RunningBuffer<Item> {
   async append(entry: Entry, caller: Caller | undefined): Promise<WriteStatus> {
     if (this.services.database.inTransaction) {
       // Redis could not roll it back with the rest.
-      await this.writer.store([entry]);
+      await this.attempts.join(entry);
       return 'stored';
     }
     const queue = this.queues.get(shardFor(this.shards, entry.owner))!;
@@ -88,7 +97,9 @@ export class RunningBuffer<Item> {
     this.tallies[path].add();
     if (path === 'buffered') return 'pending';
     if (path === 'full') throw overloaded(`the buffer of ${this.definition.name}`);
-    return (await this.direct.submit([entry], caller)).has(entry) ? 'failed' : 'stored';
+    const outcome = (await this.direct.submit([entry], caller)).get(entry)!;
+    if (typeof outcome === 'string') return outcome;
+    throw outcome.error;
   }
 
   async isPending(address: Address): Promise<boolean> {
@@ -131,14 +142,12 @@ export class RunningBuffer<Item> {
     }
   }
 
-  /** Gives the entries that failed. */
-  private async writeDirect(entries: Entry[]): Promise<Map<Entry, true>> {
-    const rejections = await this.writer.write(entries);
-    return new Map(rejections.map(({ entry }) => [entry, true]));
-  }
-
-  private async writeDrained(entries: Entry[]): Promise<void> {
-    await this.services.database.background(() => this.writer.write(entries));
-    this.tallies.drained.add(entries.length);
+  private async writeDirect(entries: Entry[]): Promise<Map<Entry, DirectOutcome>> {
+    const { stored, bad, fault } = await this.writer.writeDirect(entries);
+    const outcomeOf = (entry: Entry): DirectOutcome => {
+      if (stored.has(entry)) return 'stored';
+      return bad.has(entry) ? 'failed' : fault!;
+    };
+    return new Map(entries.map((entry) => [entry, outcomeOf(entry)]));
   }
 }

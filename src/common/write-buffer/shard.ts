@@ -1,6 +1,7 @@
 import { pack } from 'msgpackr';
 import { chunks } from '../lists/index.js';
 import { type RedisConnection, RedisScript } from '../redis/index.js';
+import { precedes } from './drain-plan.js';
 import type { DurableRedis } from './durable-redis.js';
 import { type Address, type Entry, FORMAT_VERSION } from './entry.js';
 import { packRecords, parseEntry } from './stream-format.js';
@@ -68,6 +69,10 @@ const LIST = new RedisScript<Buffer[][]>(`
 /** Redis serves nobody else while a script runs, so appends get their turns between these. */
 const REMOVED_AT_ONCE = 1_000;
 
+const BEFORE_ALL = '0-0';
+
+type Row = [id: Buffer, fields: Buffer[]];
+
 export interface Backlog {
   readonly depth: number;
   readonly firstId: string | undefined;
@@ -79,6 +84,8 @@ export interface Backlog {
 export interface Slice {
   readonly entries: readonly Entry[];
   remove(): Promise<void>;
+  /** The shard's newest `count` entries, and `count` more that differ from one call to the next. */
+  sampleBehind(count: number): Promise<Entry[]>;
 }
 
 /**
@@ -89,6 +96,8 @@ export class Shard {
   /** As last seen. Other instances change it too. */
   depth = 0;
   private readonly stream: string;
+  /** How far `sampleAfter` has come on its way through the stream. */
+  private sampledThrough = BEFORE_ALL;
 
   constructor(
     private readonly prefix: string,
@@ -117,9 +126,8 @@ export class Shard {
   }
 
   async read(count: number): Promise<Slice> {
-    const rows = await this.redis.run((client) =>
-      client.xrangeBuffer(this.stream, '-', '+', 'COUNT', count),
-    );
+    const rows = count > 0 ? await this.rowsAfter(BEFORE_ALL, count) : [];
+    const lastId = rows.at(-1)?.[0].toString() ?? BEFORE_ALL;
     const entries = rows.map(([, fields]) => parseEntry(fields));
     const entriesOf = chunks(entries, REMOVED_AT_ONCE);
     const removals = chunks(rows, REMOVED_AT_ONCE).map((part, index) =>
@@ -128,7 +136,7 @@ export class Shard {
     const remove = async () => {
       for (const removal of removals) await removal();
     };
-    return { entries, remove };
+    return { entries, remove, sampleBehind: this.sampleAfter.bind(this, lastId) };
   }
 
   /** The id of the newest entry that waits at this address. */
@@ -141,8 +149,24 @@ export class Shard {
     return entries.map(parseEntry);
   }
 
+  private async sampleAfter(id: string, count: number): Promise<Entry[]> {
+    const newest = await this.redis.run((client) =>
+      client.xrevrangeBuffer(this.stream, '+', `(${id}`, 'COUNT', count),
+    );
+    const start = precedes(id, this.sampledThrough) ? this.sampledThrough : id;
+    const next = newest.length < count ? [] : await this.rowsAfter(start, count);
+    this.sampledThrough = next[count - 1]?.[0].toString() ?? BEFORE_ALL;
+    return [...newest, ...next].map(([, fields]) => parseEntry(fields));
+  }
+
+  private rowsAfter(id: string, count: number): Promise<Row[]> {
+    return this.redis.run((client) =>
+      client.xrangeBuffer(this.stream, `(${id}`, '+', 'COUNT', count),
+    );
+  }
+
   /** Keeps only what it needs of the rows while MySQL works, which spares the garbage collector. */
-  private removalOf(rows: readonly [id: Buffer, fields: Buffer[]][], entries: readonly Entry[]) {
+  private removalOf(rows: readonly Row[], entries: readonly Entry[]) {
     const lastFields = Buffer.concat(rows.at(-1)![1]);
     const markers = pack([entries.map(({ key }) => key), rows.map(([id]) => id.toString())]);
     return () => this.redis.script(REMOVE, this.keysFor(entries), [lastFields, markers]);

@@ -1,0 +1,88 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { DataSource } from 'typeorm';
+import type { Database } from '../database/index.js';
+import { withTimeout } from '../lifecycle/index.js';
+import type { DeadLetterTable } from './dead-letter-table.js';
+import type { WriteBuffer } from './define-write-buffer.js';
+import type { DrainMethod } from './drains.decorator.js';
+import { decodeEntry, type Entry } from './entry.js';
+import { DrainTimeoutError, type Failure, failureOf, UnreadableEntryError } from './failure.js';
+import type { Attempts } from './triage.js';
+
+const PAUSE_MS = 500;
+const IMPATIENT_SHARE = 0.1;
+/** Thrown to roll a dry run back. */
+const DRY_RUN_PASSED = new Error('The dry run has passed.');
+
+export interface AttemptServices {
+  readonly database: Database;
+  readonly dataSource: DataSource;
+  readonly deadLetters: DeadLetterTable;
+}
+
+/** Calls a buffer's drain method: in a transaction, and for a limited time. */
+export class DrainAttempts<Item> implements Attempts<Entry> {
+  constructor(
+    private readonly buffer: WriteBuffer<Item>,
+    private readonly drain: DrainMethod<Item>,
+    private readonly services: AttemptServices,
+  ) {}
+
+  /** Stores the entry in the caller's transaction, whose owner decides how long to wait. */
+  join(entry: Entry): Promise<void> {
+    return this.services.database.transaction(() => this.drainAndClear([entry]));
+  }
+
+  async store(
+    entries: readonly Entry[],
+    options?: { impatient: boolean },
+  ): Promise<Failure | undefined> {
+    const limitMs = this.buffer.drainTimeoutMs * (options?.impatient ? IMPATIENT_SHARE : 1);
+    let isCommitting = false;
+    try {
+      await this.services.database.transaction(async () => {
+        isCommitting = false;
+        await this.drainWithin(limitMs, entries);
+        isCommitting = true;
+      });
+      return undefined;
+    } catch (error) {
+      return isCommitting ? { kind: 'commit', error } : failureOf(error);
+    }
+  }
+
+  dryRun(entry: Entry): Promise<Failure | undefined> {
+    return this.services.database
+      .transaction(async () => {
+        await this.drainWithin(this.buffer.drainTimeoutMs, [entry]);
+        throw DRY_RUN_PASSED;
+      })
+      .catch((error: unknown) => (error === DRY_RUN_PASSED ? undefined : failureOf(error)));
+  }
+
+  pause(): Promise<void> {
+    return sleep(PAUSE_MS);
+  }
+
+  /**
+   * A timeout rolls the transaction back, but cannot stop the method. The nested transaction lasts
+   * for as long as the method runs, so its later statements fail and do not commit on their own.
+   */
+  private drainWithin(limitMs: number, entries: readonly Entry[]): Promise<void> {
+    return withTimeout(
+      this.services.dataSource.transaction(() => this.drainAndClear(entries)),
+      limitMs,
+      () => new DrainTimeoutError(`The drain method of "${this.buffer.name}" timed out.`),
+    );
+  }
+
+  private async drainAndClear(entries: readonly Entry[]): Promise<void> {
+    // Decoded for each attempt, since the method may change what it is given.
+    await this.drain(entries.map((entry) => decodeEntry<Item>(entry) ?? unreadable()));
+    await this.services.deadLetters.clear(this.buffer.name, entries);
+  }
+}
+
+function unreadable(): never {
+  throw new UnreadableEntryError('This version cannot read the entry.');
+}
