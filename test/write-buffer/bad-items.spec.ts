@@ -210,15 +210,12 @@ describe('a drain method', () => {
       ended.open();
     });
     await app.append(bad(1));
-    // A failed transaction is remembered for some seconds. This lets them pass at once.
-    const timers = jest.spyOn(global, 'setTimeout');
+    // A failed transaction is remembered for ten seconds. This lets them pass at once.
+    const { setTimeout } = global;
+    const hurried = (run, delay, ...rest) => setTimeout(run, delay === 10_000 ? 1 : delay, ...rest);
+    jest.spyOn(global, 'setTimeout').mockImplementation(hurried as any);
     await expect(app.settle()).rejects.toThrow('timed out');
-    const long = timers.mock.calls.flatMap(([, delay], index) => (delay! >= 10_000 ? index : []));
-    for (const { value: timer } of long.map((index) => timers.mock.results[index]!)) {
-      if (timer.hasRef()) continue;
-      timer._onTimeout?.();
-      clearTimeout(timer);
-    }
+    await new Promise((resolve) => setTimeout(resolve, 1));
 
     proceed.open();
     await ended.opened;

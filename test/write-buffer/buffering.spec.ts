@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Shutdown } from '../../src/common/lifecycle/index.js';
-import { createEntry } from '../../src/common/write-buffer/entry.js';
+import { EntryCodec } from '../../src/common/write-buffer/entry-codec.js';
 import { packRecords } from '../../src/common/write-buffer/stream-format.js';
 import { defineWriteBuffer, Drains } from '../../src/index.js';
 import { startApp } from '../support/app.js';
@@ -272,7 +272,7 @@ describe('dead letters', () => {
     const add = (...fields) => servers.redis.call('XADD', streamOf(app.name), '*', ...fields);
     const record = (id, body) =>
       Buffer.from(`${'\0'.repeat(8)}\x01${id}\x01${id}${body}`, 'latin1');
-    await add('2', record(7, 'from the future'));
+    await add('9', record(7, 'from the future'));
     await add('1', record(8, '\x93\x01'));
     await add('something', 'else entirely');
     await app.append(note(1));
@@ -392,7 +392,7 @@ describe('races', () => {
     const finish = await holdDrain(app);
 
     await servers.redis.call('DEL', stream);
-    const other = createEntry(app.buffer, note(4));
+    const other = app.app.get(EntryCodec).encode(app.buffer, note(4));
     await servers.redis.call(
       'XADD',
       stream,
@@ -410,7 +410,7 @@ describe('races', () => {
     await app.append(note(2));
     const finish = await holdDrain(app);
 
-    const earlier = createEntry(app.buffer, note(1));
+    const earlier = app.app.get(EntryCodec).encode(app.buffer, note(1));
     const putEarlierBack = `
       local read = redis.call('XRANGE', KEYS[1], '-', '+')[1]
       redis.call('DEL', KEYS[1])

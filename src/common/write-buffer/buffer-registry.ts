@@ -11,6 +11,7 @@ import { DeadLetterTable } from './dead-letter-table.js';
 import type { WriteBuffer } from './define-write-buffer.js';
 import { DRAINS } from './drains.decorator.js';
 import { DurableRedis } from './durable-redis.js';
+import { EntryCodec } from './entry-codec.js';
 import { type BufferServices, RunningBuffer } from './running-buffer.js';
 
 /** Runs a buffer for each `@Drains` method, whether or not this instance ever appends to it. */
@@ -28,6 +29,7 @@ export class BufferRegistry implements OnModuleInit {
     redis: RedisConnections,
     durable: DurableRedis,
     deadLetters: DeadLetterTable,
+    codec: EntryCodec,
     batchers: Batchers,
     locks: Locks,
     tasks: PeriodicTasks,
@@ -35,7 +37,7 @@ export class BufferRegistry implements OnModuleInit {
     metrics: Metrics,
   ) {
     const foundation = { database, dataSource, redis, batchers, locks, tasks, shutdown, metrics };
-    this.services = { ...foundation, durable, deadLetters };
+    this.services = { ...foundation, durable, deadLetters, codec };
   }
 
   async onModuleInit(): Promise<void> {

@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/index.js';
 import { chunks } from '../lists/index.js';
-import type { Address, Entry } from './entry.js';
+import type { Address } from './address.js';
+import type { Entry } from './entry.js';
 
 /** An entry that was not stored, and why. */
 export interface Rejection {

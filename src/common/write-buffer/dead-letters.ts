@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
+import { showId } from './address.js';
 import { BufferRegistry } from './buffer-registry.js';
 import { type DeadLetterRecord, DeadLetterTable } from './dead-letter-table.js';
+import { EntryCodec } from './entry-codec.js';
 import type { RetryResult } from './entry-writer.js';
-import { decodeEntry } from './entry.js';
 
 /** A buffered write that could not be stored while others could, or that could not be read. */
 export interface DeadLetter {
@@ -23,11 +24,12 @@ export class DeadLetters {
   constructor(
     private readonly table: DeadLetterTable,
     private readonly registry: BufferRegistry,
+    private readonly codec: EntryCodec,
   ) {}
 
   /** Newest first, starting below the id `before`. */
   async list(limit: number, before?: number): Promise<DeadLetter[]> {
-    return (await this.table.listOpen(limit, before)).map(toDeadLetter);
+    return (await this.table.listOpen(limit, before)).map((record) => this.toDeadLetter(record));
   }
 
   /** Gives the item to its drain method now. `undefined` if there is no such letter. */
@@ -43,10 +45,14 @@ export class DeadLetters {
   discard(id: number): Promise<boolean> {
     return this.table.discard(id);
   }
-}
 
-function toDeadLetter({ id, buffer, entry, reason, failedAt }: DeadLetterRecord): DeadLetter {
-  const { owner, key, acceptedAt } = entry;
-  const item = decodeEntry(entry)?.item ?? null;
-  return { id, buffer, owner, key, item, reason, acceptedAt: new Date(acceptedAt), failedAt };
+  private toDeadLetter({ entry, ...record }: DeadLetterRecord): DeadLetter {
+    return {
+      ...record,
+      owner: showId(entry.owner),
+      key: showId(entry.key),
+      item: this.codec.decodeIfReadable(entry)?.item ?? null,
+      acceptedAt: new Date(entry.acceptedAt),
+    };
+  }
 }

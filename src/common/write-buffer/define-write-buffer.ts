@@ -2,7 +2,8 @@ import { type Duration, toMilliseconds } from '../lifecycle/index.js';
 
 const LONGEST_TIMEOUT_MS = 3_600_000;
 
-export type WriteId = string | number | bigint;
+/** A key, compared as a cache's is: `1`, `'1'` and `1n` are equal, and so are two equal tuples. */
+export type WriteId = string | number | bigint | boolean | object;
 
 export interface WriteBufferOptions<Item> {
   /** Letters, digits and dashes. Drain the buffer before you rename it. */

@@ -5,8 +5,9 @@ import { withTimeout } from '../lifecycle/index.js';
 import type { DeadLetterTable } from './dead-letter-table.js';
 import type { WriteBuffer } from './define-write-buffer.js';
 import type { DrainMethod } from './drains.decorator.js';
-import { decodeEntry, type Entry } from './entry.js';
-import { DrainTimeoutError, type Failure, failureOf, UnreadableEntryError } from './failure.js';
+import type { EntryCodec } from './entry-codec.js';
+import type { Entry } from './entry.js';
+import { DrainTimeoutError, type Failure, failureOf } from './failure.js';
 import type { Attempts } from './triage.js';
 
 const PAUSE_MS = 500;
@@ -18,6 +19,7 @@ export interface AttemptServices {
   readonly database: Database;
   readonly dataSource: DataSource;
   readonly deadLetters: DeadLetterTable;
+  readonly codec: EntryCodec;
 }
 
 /** Calls a buffer's drain method: in a transaction, and for a limited time. */
@@ -78,11 +80,7 @@ export class DrainAttempts<Item> implements Attempts<Entry> {
 
   private async drainAndClear(entries: readonly Entry[]): Promise<void> {
     // Decoded for each attempt, since the method may change what it is given.
-    await this.drain(entries.map((entry) => decodeEntry<Item>(entry) ?? unreadable()));
+    await this.drain(entries.map((entry) => this.services.codec.decode<Item>(entry)));
     await this.services.deadLetters.clear(this.buffer.name, entries);
   }
-}
-
-function unreadable(): never {
-  throw new UnreadableEntryError('This version cannot read the entry.');
 }

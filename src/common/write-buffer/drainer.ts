@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Database } from '../database/index.js';
 import { type PeriodicTask, type PeriodicTasks, type Shutdown, Turns } from '../lifecycle/index.js';
 import type { Locks } from '../locking/index.js';
@@ -46,7 +45,7 @@ export class Drainer<Item> {
   /** Shrinks after a failure, so that a batch too large or too slow is not tried for ever. */
   private batchLimit: number;
   /** The oldest entry of the batches that have been failing while MySQL was up. */
-  private stuck: { readonly entry: Entry; readonly since: number } | undefined;
+  private stuck: { readonly oldest: string; readonly since: number } | undefined;
 
   constructor(
     private readonly buffer: WriteBuffer<Item>,
@@ -169,15 +168,16 @@ export class Drainer<Item> {
 
   /** Gives the number of entries that became dead letters. */
   private async write(entries: readonly Entry[], slices: readonly Slice[]): Promise<number> {
-    const oldest = entries[0]!;
-    const stuck = isDeepStrictEqual(this.stuck?.entry, oldest) ? this.stuck : undefined;
+    const { owner, key, acceptedAt } = entries[0]!;
+    const oldest = JSON.stringify([owner, key, acceptedAt]);
+    const stuck = this.stuck?.oldest === oldest ? this.stuck : undefined;
     const stuckMs = stuck ? performance.now() - stuck.since : 0;
     const { bad, fault } = await this.writer.writeBacklog(entries, {
       candidates: () => candidatesFor(entries, slices),
       distrustOutages: stuckMs > this.buffer.drainTimeoutMs * OUTAGE_PATIENCE,
     });
     if (fault) {
-      this.stuck = stuck ?? { entry: oldest, since: performance.now() };
+      this.stuck = stuck ?? { oldest, since: performance.now() };
       throw fault.error;
     }
     this.drained.add(entries.length);

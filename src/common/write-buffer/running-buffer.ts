@@ -2,6 +2,7 @@ import type { Batcher, Batchers } from '../batching/index.js';
 import { type HealthState, type Metrics, Outage } from '../observability/index.js';
 import type { RedisConnections } from '../redis/index.js';
 import { type Caller, overloaded, UnavailableError } from '../resilience/index.js';
+import type { Address } from './address.js';
 import { AppendQueue } from './append-queue.js';
 import { bufferMetrics, type BufferTallies } from './buffer-metrics.js';
 import type { BufferedWrite, WriteBuffer } from './define-write-buffer.js';
@@ -11,7 +12,7 @@ import { Drainer, type DrainerServices } from './drainer.js';
 import type { DrainMethod } from './drains.decorator.js';
 import type { DurableRedis } from './durable-redis.js';
 import { EntryWriter } from './entry-writer.js';
-import { type Address, decodeEntry, type Entry } from './entry.js';
+import type { Entry } from './entry.js';
 import type { Failure } from './failure.js';
 import type { Shard } from './shard.js';
 import { createShards, shardFor } from './shards.js';
@@ -115,7 +116,7 @@ export class RunningBuffer<Item> {
     const letters = await this.services.deadLetters.ofOwner(this.definition.name, owner);
     const byKey = new Map<string, UnstoredWrite<Item>>();
     const note = (entry: Entry, status: 'pending' | 'failed') => {
-      const write = decodeEntry<Item>(entry);
+      const write = this.services.codec.decodeIfReadable<Item>(entry);
       if (write) byKey.set(entry.key, { ...write, status });
     };
     for (const { entry } of letters) note(entry, 'failed');

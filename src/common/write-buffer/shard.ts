@@ -1,28 +1,30 @@
 import { pack } from 'msgpackr';
 import { chunks } from '../lists/index.js';
 import { type RedisConnection, RedisScript } from '../redis/index.js';
+import type { Address } from './address.js';
 import { precedes } from './drain-plan.js';
 import type { DurableRedis } from './durable-redis.js';
-import { type Address, type Entry, FORMAT_VERSION } from './entry.js';
+import type { Entry } from './entry.js';
 import { packRecords, parseEntry } from './stream-format.js';
 
 /**
- * KEYS: the stream, then each entry's markers. ARGV: the stream's capacity, the format version,
- * and the entries as `packRecords` lays them out. Gives the depth, then the places of those refused.
+ * KEYS: the stream, then each entry's markers. ARGV: the stream's capacity, a character for each
+ * entry's version, and the entries as `packRecords` lays them out. Gives the depth, then the places
+ * of those refused.
  */
 const APPEND = new RedisScript<[depth: number, ...refused: number[]]>(`
   local depth, reply, offset = redis.call('XLEN', KEYS[1]), {0}, 1
   for i = 2, #KEYS do
-    local record
+    local version, record = ARGV[2]:sub(i - 1, i - 1)
     record, offset = struct.unpack('>I4c0', ARGV[3], offset)
     local _, key = struct.unpack('Bc0Bc0', record, 9)
     local id = redis.call('HGET', KEYS[i], key)
     local waiting = id and redis.call('XRANGE', KEYS[1], id, id)[1]
-    if waiting and waiting[2][1] == ARGV[2] and waiting[2][2]:sub(9) == record:sub(9) then
+    if waiting and waiting[2][1] == version and waiting[2][2]:sub(9) == record:sub(9) then
       -- The same but for its time. It still writes, so that WAIT covers the entry it relies on.
       redis.call('HSET', KEYS[i], key, id)
     elseif depth < tonumber(ARGV[1]) then
-      redis.call('HSET', KEYS[i], key, redis.call('XADD', KEYS[1], '*', ARGV[2], record))
+      redis.call('HSET', KEYS[i], key, redis.call('XADD', KEYS[1], '*', version, record))
       depth = depth + 1
     else
       reply[#reply + 1] = i - 2
@@ -112,7 +114,7 @@ export class Shard {
   async append(entries: readonly Entry[]): Promise<Set<number>> {
     const [depth, ...refused] = await this.durable.write(APPEND, this.keysFor(entries), [
       this.capacity,
-      FORMAT_VERSION,
+      entries.map(({ version }) => version).join(''),
       packRecords(entries),
     ]);
     this.depth = depth;

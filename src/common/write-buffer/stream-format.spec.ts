@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { fitsAsId } from './entry.js';
+import { fitsAsId } from './address.js';
 import { packRecords, parseEntry } from './stream-format.js';
 
 const id = fc.string({ unit: 'binary', size: 'large' }).filter(fitsAsId);

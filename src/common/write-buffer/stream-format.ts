@@ -2,7 +2,8 @@
 // on each string than on its bytes. Its value is a record: the time as a double, the owner and the
 // key, each after a byte for its length, and then the body. A later format changes only the body.
 import { pack } from 'msgpackr';
-import { type Entry, fitsAsId } from './entry.js';
+import { fitsAsId } from './address.js';
+import type { Entry } from './entry.js';
 
 const TIME_BYTES = 8;
 const LENGTH_BYTES = 4;

@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { type Duration, toMilliseconds } from '../lifecycle/index.js';
 import type { Caller } from '../resilience/index.js';
+import { addressOf, toId } from './address.js';
 import { BufferRegistry } from './buffer-registry.js';
 import type { WriteBuffer, WriteId } from './define-write-buffer.js';
-import { addressOf, createEntry, toId } from './entry.js';
+import { EntryCodec } from './entry-codec.js';
 import type { UnstoredWrite, WriteStatus } from './running-buffer.js';
 
 /** Whether the item's row is in MySQL. Ask the primary, and no cache. */
@@ -16,15 +17,19 @@ export type IsStored = () => Promise<boolean>;
  */
 @Injectable()
 export class WriteBuffers {
-  constructor(private readonly registry: BufferRegistry) {}
+  constructor(
+    private readonly registry: BufferRegistry,
+    private readonly codec: EntryCodec,
+  ) {}
 
   /**
    * Accepts an item into Redis, or stores it at once if Redis cannot be trusted with it or this is
-   * called in a transaction. An item equal to one that still waits adds nothing.
+   * called in a transaction. An item equal to one that still waits adds nothing. It throws a
+   * TypeError for an item that the drain method would not get back the same.
    * @param caller On a `@HotPath()` route, so that nothing waits for MySQL once they have gone.
    */
   async append<Item>(buffer: WriteBuffer<Item>, item: Item, caller?: Caller): Promise<WriteStatus> {
-    return this.registry.of(buffer).append(createEntry(buffer, item), caller);
+    return this.registry.of(buffer).append(this.codec.encode(buffer, item), caller);
   }
 
   /** Waits until the item has left Redis, the time is up or a shutdown begins. Then ask `statusOf`. */

@@ -15,6 +15,7 @@ import {
   toPage,
 } from '../../../common/http/index.js';
 import { type DeadLetter, DeadLetters } from '../../../common/write-buffer/index.js';
+import { toShowable } from './to-showable.js';
 
 const deadLetterSchema = z.object({
   id: z.int(),
@@ -35,7 +36,7 @@ export class DeadLettersController {
   constructor(private readonly deadLetters: DeadLetters) {}
 
   @Get()
-  @Summary('List buffered writes that MySQL rejected')
+  @Summary('List buffered writes that could not be stored')
   @Returns(200, pageOf(deadLetterSchema))
   async list(@Query({ schema: pageQuery }) query: PageQuery): Promise<Page<DeadLetter>> {
     return toPage(await this.deadLetters.list(query.limit + 1, query.cursor), query, toView);
@@ -61,10 +62,6 @@ export class DeadLettersController {
   }
 }
 
-/** Another module's item may hold a BigInt, which JSON cannot. */
 function toView(letter: DeadLetter): DeadLetter {
-  const json = JSON.stringify(letter.item, (_, value: unknown) =>
-    typeof value === 'bigint' ? String(value) : value,
-  );
-  return { ...letter, item: JSON.parse(json) };
+  return { ...letter, item: toShowable(letter.item) };
 }

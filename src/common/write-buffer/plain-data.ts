@@ -1,0 +1,59 @@
+const DEEPEST = 32;
+const HALF_A_PAIR = /\p{Surrogate}/u;
+
+/**
+ * Whether msgpackr alone gives the value back the same. It is an allow-list: a wrong "no" only
+ * sends the value through the `ValueCodec`, which carries it or says why it cannot.
+ */
+export function isPlainData(value: unknown, depth = 0): boolean {
+  switch (typeof value) {
+    case 'number':
+      return !Object.is(value, -0);
+    case 'string':
+      return !HALF_A_PAIR.test(value);
+    case 'bigint':
+    case 'boolean':
+    case 'undefined':
+      return true;
+    case 'object':
+      return value === null || (depth < DEEPEST && isPlainObject(value, depth + 1));
+    default:
+      return false;
+  }
+}
+
+function isPlainObject(object: object, depth: number): boolean {
+  const prototype: unknown = Object.getPrototypeOf(object);
+  if (prototype === Object.prototype) return hasPlainFields(object, depth);
+  if (prototype === Buffer.prototype) return true;
+  const keys = Reflect.ownKeys(object);
+  const arePlain = (parts: Iterable<unknown>) => [...parts].every((one) => isPlainData(one, depth));
+  switch (prototype) {
+    case Array.prototype: {
+      // Own keys come in order, so this says that it has every index, then `length`, and no more.
+      const array = object as unknown[];
+      return keys.length === array.length + 1 && keys.at(-1) === 'length' && arePlain(array);
+    }
+    case Date.prototype:
+      return keys.length === 0 && !Number.isNaN((object as Date).getTime());
+    case Map.prototype:
+    case Set.prototype:
+      return keys.length === 0 && arePlain(object as Iterable<unknown>);
+    default:
+      return false;
+  }
+}
+
+function hasPlainFields(object: object, depth: number): boolean {
+  let visible = 0;
+  for (const name in object) {
+    // msgpackr renames `__proto__`, and relies on `constructor` and `hasOwnProperty`.
+    if (name in Object.prototype || HALF_A_PAIR.test(name)) return false;
+    if (!isPlainData((object as Record<string, unknown>)[name], depth)) return false;
+    visible++;
+  }
+  return (
+    visible === Object.getOwnPropertyNames(object).length &&
+    Object.getOwnPropertySymbols(object).length === 0
+  );
+}

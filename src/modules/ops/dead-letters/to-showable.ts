@@ -1,0 +1,18 @@
+import { inspect, types } from 'node:util';
+
+/** An item as JSON can hold it, without hiding the `NaN` or the Map that may be why it failed. */
+export function toShowable(item: unknown): unknown {
+  try {
+    return JSON.parse(JSON.stringify(item, replace)) as unknown;
+  } catch {
+    // A registered class can hold a cycle, or have a `toJSON` that throws.
+    return inspect(item, { depth: 8, customInspect: false });
+  }
+}
+
+function replace(_name: string, value: unknown): unknown {
+  if (value === undefined) return null;
+  if (types.isMap(value) || types.isSet(value)) return [...value];
+  const isOddNumber = typeof value === 'number' && !Number.isFinite(value);
+  return isOddNumber || typeof value === 'bigint' ? String(value) : value;
+}
