@@ -3,6 +3,8 @@ import { precedes } from './drain-plan.js';
 import type { Shard } from './shard.js';
 
 const POLL_MS = 25;
+/** One poll in so many asks after each entry, since an operator can delete one out of turn. */
+const THOROUGH_EVERY = 20;
 
 interface Waiter {
   readonly id: string;
@@ -10,8 +12,8 @@ interface Waiter {
 }
 
 /**
- * Tells callers when their entries have left a shard, whichever instance drained them. Entries
- * leave in order, so one look at the shard's first id serves every caller.
+ * Tells callers when their entries have left a shard, whichever instance drained them. A drain
+ * takes entries in order, so one look at the shard's first id serves every caller.
  */
 export class DrainWatch {
   private readonly waiters = new Set<Waiter>();
@@ -39,16 +41,22 @@ export class DrainWatch {
 
   private async poll(): Promise<void> {
     this.isPolling = true;
-    while (this.waiters.size > 0) {
+    for (let polls = 1; this.waiters.size > 0; polls++) {
       await sleep(POLL_MS);
       // Taken first: the reply says nothing of entries that are appended after it was asked for.
       const waiters = [...this.waiters];
-      const backlog = await this.shard.peek().catch(() => undefined);
+      const ids = waiters.map(({ id }) => id);
+      const asking = polls % THOROUGH_EVERY ? this.drainedAmong(ids) : this.shard.missingAmong(ids);
+      const gone = await asking.catch(() => undefined);
       for (const { id, release } of waiters) {
-        const isGone = backlog && (!backlog.firstId || precedes(id, backlog.firstId));
-        if (isGone || this.shutdown.aborted) release();
+        if (gone?.has(id) || this.shutdown.aborted) release();
       }
     }
     this.isPolling = false;
+  }
+
+  private async drainedAmong(ids: readonly string[]): Promise<Set<string>> {
+    const { firstId } = await this.shard.peek();
+    return new Set(ids.filter((id) => !firstId || precedes(id, firstId)));
   }
 }

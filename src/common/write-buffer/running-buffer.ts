@@ -36,6 +36,7 @@ type DirectOutcome = 'stored' | 'failed' | Failure;
 
 const MAX_QUEUED_APPENDS = 20_000;
 const DIRECT_BATCH = 500;
+const SWEEP_INTERVAL = '5s';
 
 /** One buffer in one app. */
 export class RunningBuffer<Item> {
@@ -79,6 +80,7 @@ export class RunningBuffer<Item> {
     });
     this.failures = batchers.create(`${name} dead letters`, (all) => deadLetters.among(name, all));
     this.appendFault = new Outage(`Appending to "${name}"`);
+    services.tasks.schedule(`Stale markers of "${name}"`, SWEEP_INTERVAL, () => this.sweep());
   }
 
   get health(): HealthState {
@@ -104,7 +106,7 @@ export class RunningBuffer<Item> {
   }
 
   async isPending(address: Address): Promise<boolean> {
-    return (await shardFor(this.shards, address.owner).markerAt(address)) !== null;
+    return (await shardFor(this.shards, address.owner).idAt(address)) !== null;
   }
 
   async hasFailed(address: Address): Promise<boolean> {
@@ -126,8 +128,15 @@ export class RunningBuffer<Item> {
 
   async awaitDrain(address: Address, timeoutMs: number): Promise<void> {
     const shard = shardFor(this.shards, address.owner);
-    const id = await shard.markerAt(address);
+    const id = await shard.idAt(address);
     if (id !== null) await this.watches.get(shard)!.until(id, timeoutMs);
+  }
+
+  /** Deletes some of the markers whose entries an operator has removed. */
+  private async sweep(): Promise<void> {
+    const { redis, shutdown } = this.services;
+    if (!redis.main.isUp) return;
+    for (const shard of this.shards) await shard.staleMarkers.sweep(shutdown.signal);
   }
 
   private async appendAll(shard: Shard, entries: Entry[]): Promise<Path[]> {

@@ -5,6 +5,7 @@ import type { Address } from './address.js';
 import { precedes } from './drain-plan.js';
 import type { DurableRedis } from './durable-redis.js';
 import type { Entry } from './entry.js';
+import { StaleMarkers } from './stale-markers.js';
 import { packRecords, parseEntry } from './stream-format.js';
 
 /**
@@ -68,8 +69,21 @@ const LIST = new RedisScript<Buffer[][]>(`
   end
   return entries`);
 
+/** KEYS: the stream, an owner's markers. ARGV: a key. Gives its entry's id, if that is still there. */
+const FIND = new RedisScript<string | null>(`
+  local id = redis.call('HGET', KEYS[2], ARGV[1])
+  return id and redis.call('XRANGE', KEYS[1], id, id)[1] and id or false`);
+
+/** KEYS: the stream. ARGV: ids. Gives those that it does not hold. */
+const MISSING = new RedisScript<string[]>(`
+  local missing = {}
+  for _, id in ipairs(ARGV) do
+    if not redis.call('XRANGE', KEYS[1], id, id)[1] then missing[#missing + 1] = id end
+  end
+  return missing`);
+
 /** Redis serves nobody else while a script runs, so appends get their turns between these. */
-const REMOVED_AT_ONCE = 1_000;
+const ENTRIES_AT_ONCE = 1_000;
 
 const BEFORE_ALL = '0-0';
 
@@ -92,11 +106,13 @@ export interface Slice {
 
 /**
  * One hash slot of a buffer: a stream of entries, and for each owner a hash of markers from key to
- * the newest entry's id. A marker is there for exactly as long as its entry is.
+ * the newest entry's id. A marker is removed with its entry. An operator can remove an entry by
+ * itself, so a marker counts only while its entry is there.
  */
 export class Shard {
   /** As last seen. Other instances change it too. */
   depth = 0;
+  readonly staleMarkers: StaleMarkers;
   private readonly stream: string;
   /** How far `sampleAfter` has come on its way through the stream. */
   private sampledThrough = BEFORE_ALL;
@@ -108,6 +124,7 @@ export class Shard {
     private readonly durable: DurableRedis,
   ) {
     this.stream = `${prefix}:entries`;
+    this.staleMarkers = new StaleMarkers(redis, this.stream, this.markersOf(''));
   }
 
   /** Gives the places in `entries` of those for which there was no room. */
@@ -131,8 +148,8 @@ export class Shard {
     const rows = count > 0 ? await this.rowsAfter(BEFORE_ALL, count) : [];
     const lastId = rows.at(-1)?.[0].toString() ?? BEFORE_ALL;
     const entries = rows.map(([, fields]) => parseEntry(fields));
-    const entriesOf = chunks(entries, REMOVED_AT_ONCE);
-    const removals = chunks(rows, REMOVED_AT_ONCE).map((part, index) =>
+    const entriesOf = chunks(entries, ENTRIES_AT_ONCE);
+    const removals = chunks(rows, ENTRIES_AT_ONCE).map((part, index) =>
       this.removalOf(part, entriesOf[index]!),
     );
     const remove = async () => {
@@ -142,8 +159,17 @@ export class Shard {
   }
 
   /** The id of the newest entry that waits at this address. */
-  markerAt({ owner, key }: Address): Promise<string | null> {
-    return this.redis.run((client) => client.hget(this.markersOf(owner), key));
+  idAt({ owner, key }: Address): Promise<string | null> {
+    return this.redis.script(FIND, [this.stream, this.markersOf(owner)], [key]);
+  }
+
+  /** Those of the ids whose entries have gone. */
+  async missingAmong(ids: readonly string[]): Promise<Set<string>> {
+    const missing: string[] = [];
+    for (const part of chunks(ids, ENTRIES_AT_ONCE)) {
+      missing.push(...(await this.redis.script(MISSING, [this.stream], part)));
+    }
+    return new Set(missing);
   }
 
   async pendingOf(owner: string): Promise<Entry[]> {
