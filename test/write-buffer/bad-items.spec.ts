@@ -19,7 +19,9 @@ const stored = () => storedIds(servers.mysql);
 const bad = (id: number) => note(id, 'bad');
 const isBad = ({ text }: Note) => text === 'bad';
 const never = () => new Promise(() => {});
-const throwing = (value: unknown) => () => Promise.reject(value);
+const throwing = (value: unknown) => () => {
+  throw value;
+};
 
 /** An app whose drain method calls `onBad` if it is given a bad note. */
 async function start(options = {}, onBad: () => unknown = throwing(new TypeError('a bad note'))) {
@@ -63,7 +65,7 @@ describe('an item that fails while others are stored', () => {
       nothing: throwing(undefined),
       textless: throwing(Object.create(null)),
     };
-    app.hooks.before = (items) => causes[items.find(({ text }) => text in causes)?.text!]?.();
+    app.hooks.before = (items) => Promise.all(items.map(({ text }) => causes[text]?.()));
     const items = Object.keys(causes).map((text, index) => note(index + 2, text));
     await app.appendAll([note(1), ...items]);
     await app.settle();

@@ -10,7 +10,6 @@ import {
   CREATE_NOTES,
   freshName,
   MANUAL,
-  type Note,
   note,
   notes,
   startNotes,
@@ -138,7 +137,7 @@ describe('an item', () => {
     const app = await start();
     const bytes = Buffer.from('a');
     app.hooks.before = ([item]: any) => item.value[0].fill('c');
-    const appended = app.append({ ...holding([bytes, number]), text: TOO_LONG } as Note);
+    const appended = app.append({ ...holding([bytes, number]), text: TOO_LONG });
     bytes.fill('b');
     await appended;
     await app.settle();

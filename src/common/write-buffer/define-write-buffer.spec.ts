@@ -6,6 +6,7 @@ it.each([
   [{ maxBatch: 1.5 }, 'maxBatch'],
   [{ drainAt: NaN }, 'drainAt'],
   [{ drainAfter: -1 }, 'drainAfter'],
+  [{ drainTimeout: 0 }, 'drainTimeout'],
 ])('refuses %j by name', (options, message) => {
   expect(() => defineWriteBuffer({ name: 'likes', key: String, ...options })).toThrow(message);
 });

@@ -1,4 +1,10 @@
-import type { Backlog } from './shard.js';
+/** What waits in one shard. */
+export interface Backlog {
+  readonly depth: number;
+  readonly firstId: string | undefined;
+  /** By Redis's own clock. */
+  readonly oldestAgeMs: number;
+}
 
 interface Trigger {
   readonly drainAt: number;

@@ -4,10 +4,10 @@ import type { Locks } from '../locking/index.js';
 import { Outage, type Tally } from '../observability/index.js';
 import { UnavailableError } from '../resilience/index.js';
 import type { WriteBuffer } from './define-write-buffer.js';
-import { msUntilDue, shares, spread, totalDepth } from './drain-plan.js';
+import { type Backlog, msUntilDue, shares, spread, totalDepth } from './drain-plan.js';
 import type { EntryWriter } from './entry-writer.js';
 import type { Entry } from './entry.js';
-import type { Backlog, Shard, Slice } from './shard.js';
+import type { Shard, Slice } from './shard.js';
 
 const CHECK_INTERVAL_MS = 500;
 /**

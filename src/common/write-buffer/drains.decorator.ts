@@ -7,8 +7,9 @@ export const DRAINS = Symbol('Drains');
 export type DrainMethod<Item> = (writes: BufferedWrite<Item>[]) => Promise<unknown>;
 
 /**
- * Marks the method that stores a buffer's items. It runs in a transaction. It can be given an item
- * again, and items in any order, so let a unique key make a replay harmless.
+ * Marks the method that stores a buffer's items. It runs in a transaction, which may be rolled back
+ * even if it succeeds, and in no caller's async context. It can be given an item again, and items in
+ * any order, so let a unique key make a replay harmless.
  *
  * @example
  * @Drains(likes)

@@ -1,5 +1,6 @@
+/// <reference lib="es2024.string" />
+
 const DEEPEST = 32;
-const HALF_A_PAIR = /\p{Surrogate}/u;
 
 /**
  * Whether msgpackr alone gives the value back the same. It is an allow-list: a wrong "no" only
@@ -10,7 +11,7 @@ export function isPlainData(value: unknown, depth = 0): boolean {
     case 'number':
       return !Object.is(value, -0);
     case 'string':
-      return !HALF_A_PAIR.test(value);
+      return value.isWellFormed();
     case 'bigint':
     case 'boolean':
     case 'undefined':
@@ -27,18 +28,17 @@ function isPlainObject(object: object, depth: number): boolean {
   if (prototype === Object.prototype) return hasPlainFields(object, depth);
   if (prototype === Buffer.prototype) return true;
   const keys = Reflect.ownKeys(object);
-  const arePlain = (parts: Iterable<unknown>) => [...parts].every((one) => isPlainData(one, depth));
   switch (prototype) {
     case Array.prototype: {
       // Own keys come in order, so this says that it has every index, then `length`, and no more.
       const array = object as unknown[];
-      return keys.length === array.length + 1 && keys.at(-1) === 'length' && arePlain(array);
+      return keys.length === array.length + 1 && keys.at(-1) === 'length' && arePlain(array, depth);
     }
     case Date.prototype:
       return keys.length === 0 && !Number.isNaN((object as Date).getTime());
     case Map.prototype:
     case Set.prototype:
-      return keys.length === 0 && arePlain(object as Iterable<unknown>);
+      return keys.length === 0 && arePlain(object as Iterable<unknown>, depth);
     default:
       return false;
   }
@@ -47,8 +47,8 @@ function isPlainObject(object: object, depth: number): boolean {
 function hasPlainFields(object: object, depth: number): boolean {
   let visible = 0;
   for (const name in object) {
-    // msgpackr renames `__proto__`, and relies on `constructor` and `hasOwnProperty`.
-    if (name in Object.prototype || HALF_A_PAIR.test(name)) return false;
+    // msgpackr renames `__proto__`, and tells an object's type by its `constructor`.
+    if (name === '__proto__' || name === 'constructor' || !name.isWellFormed()) return false;
     if (!isPlainData((object as Record<string, unknown>)[name], depth)) return false;
     visible++;
   }
@@ -56,4 +56,8 @@ function hasPlainFields(object: object, depth: number): boolean {
     visible === Object.getOwnPropertyNames(object).length &&
     Object.getOwnPropertySymbols(object).length === 0
   );
+}
+
+function arePlain(parts: Iterable<unknown>, depth: number): boolean {
+  return [...parts].every((part) => isPlainData(part, depth));
 }

@@ -2,7 +2,7 @@ import { pack } from 'msgpackr';
 import { chunks } from '../lists/index.js';
 import { type RedisConnection, RedisScript } from '../redis/index.js';
 import type { Address } from './address.js';
-import { precedes } from './drain-plan.js';
+import { type Backlog, precedes } from './drain-plan.js';
 import type { DurableRedis } from './durable-redis.js';
 import type { Entry } from './entry.js';
 import { StaleMarkers } from './stale-markers.js';
@@ -88,13 +88,6 @@ const ENTRIES_AT_ONCE = 1_000;
 const BEFORE_ALL = '0-0';
 
 type Row = [id: Buffer, fields: Buffer[]];
-
-export interface Backlog {
-  readonly depth: number;
-  readonly firstId: string | undefined;
-  /** By Redis's own clock. */
-  readonly oldestAgeMs: number;
-}
 
 /** Entries from the start of a shard, which stay there until `remove` is called. */
 export interface Slice {
