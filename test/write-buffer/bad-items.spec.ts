@@ -122,7 +122,7 @@ describe('an item that fails while others are stored', () => {
 
   it.each([
     ['last', 40, 1],
-    ['buried', 20, 3],
+    ['buried', 28, 3],
   ])('does not block a good item that is %s behind whole batches', async (_, place, attempts) => {
     const app = await start({ maxBatch: 15 });
     const items = notes(41).map((one, index) => (index === place ? one : bad(one.id)));

@@ -79,6 +79,11 @@ it('stores an item that failed alone only until the pause', async () => {
   });
 });
 
+it('blames no item for a fault that comes back after the control has passed', async () => {
+  const rule: Rule = (_, call) => call !== 1 && call !== 3 && 'other';
+  expect(await run([0, 1], rule)).toMatchObject({ bad: [], fault: 'other' });
+});
+
 it('stops at an outage, unless it is told to distrust one', async () => {
   const rule: Rule = (some) => some.includes(1) && 'outage';
   expect(await run([0, 1], rule)).toMatchObject({ bad: [], fault: 'outage', calls: 1 });
