@@ -21,7 +21,8 @@ export function packRecords(entries: readonly Entry[]): Buffer {
     end = packed.writeDoubleBE(acceptedAt, start + LENGTH_BYTES);
     addId(owner);
     addId(key);
-    end += body.copy(packed, end);
+    packed.set(body, end);
+    end += body.length;
     packed.writeUInt32BE(end - start - LENGTH_BYTES, start);
   }
   return packed.subarray(0, end);

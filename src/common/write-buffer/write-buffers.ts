@@ -28,8 +28,13 @@ export class WriteBuffers {
    * TypeError for an item that the drain method would not get back the same.
    * @param caller On a `@HotPath()` route, so that nothing waits for MySQL once they have gone.
    */
-  async append<Item>(buffer: WriteBuffer<Item>, item: Item, caller?: Caller): Promise<WriteStatus> {
-    return this.registry.of(buffer).append(this.codec.encode(buffer, item), caller);
+  append<Item>(buffer: WriteBuffer<Item>, item: Item, caller?: Caller): Promise<WriteStatus> {
+    // Not async, which would cost every call two more promises.
+    try {
+      return this.registry.of(buffer).append(this.codec.encode(buffer, item), caller);
+    } catch (error) {
+      return Promise.reject(error as Error);
+    }
   }
 
   /** Waits until the item has left Redis, the time is up or a shutdown begins. Then ask `statusOf`. */
