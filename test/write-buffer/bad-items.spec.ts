@@ -65,7 +65,9 @@ describe('an item that fails while others are stored', () => {
       nothing: throwing(undefined),
       textless: throwing(Object.create(null)),
     };
-    app.hooks.before = (items) => Promise.all(items.map(({ text }) => causes[text]?.()));
+    app.hooks.before = async (items) => {
+      for (const { text } of items) await causes[text]?.();
+    };
     const items = Object.keys(causes).map((text, index) => note(index + 2, text));
     await app.appendAll([note(1), ...items]);
     await app.settle();
@@ -122,7 +124,7 @@ describe('an item that fails while others are stored', () => {
 
   it.each([
     ['last', 40, 1],
-    ['buried', 28, 3],
+    ['buried', 28, 2],
   ])('does not block a good item that is %s behind whole batches', async (_, place, attempts) => {
     const app = await start({ maxBatch: 15 });
     const items = notes(41).map((one, index) => (index === place ? one : bad(one.id)));

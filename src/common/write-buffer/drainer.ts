@@ -189,7 +189,7 @@ export class Drainer<Item> {
 async function* candidatesFor(batch: readonly Entry[], slices: readonly Slice[]) {
   if (batch.length > 1) yield* spread(batch, CANDIDATES_IN_BATCH);
   const count = Math.ceil(CANDIDATES_BEHIND / slices.length);
-  for (const slice of slices) yield* await slice.sampleBehind(count);
+  for (const slice of slices) yield* slice.sampleBehind(count);
 }
 
 async function surveyOf(shard: Shard): Promise<Survey[number]> {

@@ -94,7 +94,7 @@ export interface Slice {
   readonly entries: readonly Entry[];
   remove(): Promise<void>;
   /** The shard's newest `count` entries, and `count` more that differ from one call to the next. */
-  sampleBehind(count: number): Promise<Entry[]>;
+  sampleBehind(count: number): AsyncIterable<Entry>;
 }
 
 /**
@@ -170,14 +170,15 @@ export class Shard {
     return entries.map(parseEntry);
   }
 
-  private async sampleAfter(id: string, count: number): Promise<Entry[]> {
+  private async *sampleAfter(id: string, count: number): AsyncIterable<Entry> {
     const newest = await this.redis.run((client) =>
       client.xrevrangeBuffer(this.stream, '+', `(${id}`, 'COUNT', count),
     );
     const start = precedes(id, this.sampledThrough) ? this.sampledThrough : id;
     const next = newest.length < count ? [] : await this.rowsAfter(start, count);
+    for (const [, fields] of [...newest, ...next]) yield parseEntry(fields);
+    // Not reached if the caller has found what it wanted, so the next batch is offered the same.
     this.sampledThrough = next[count - 1]?.[0].toString() ?? BEFORE_ALL;
-    return [...newest, ...next].map(([, fields]) => parseEntry(fields));
   }
 
   private rowsAfter(id: string, count: number): Promise<Row[]> {
