@@ -199,7 +199,7 @@ it("evicts and counts after a commit on the app's own mysql2 3.15", async () => 
     expect(await notes.read(100)).toBe(100);
     await notes.write(100, async () => {
       await notes.notes.update(100, { value: 1 });
-      counters.add(edits, 100);
+      await counters.add(edits, 100);
     });
     expect(await notes.read(100)).toBe(1);
     await settle(older);

@@ -44,9 +44,13 @@ export function classNameOf(object: object): string {
 
 /** What the object has that `Object.entries`, or iterating over it, would leave out. */
 export function hiddenPartOf(object: object, kind: ObjectKind): string | undefined {
-  const visible = Object.keys(object).length;
+  const names = Object.keys(object);
+  const visible = names.length;
   if (kind === 'array') {
-    return visible === (object as unknown[]).length ? undefined : 'holes or fields of its own';
+    // Indexes come first, so a field that makes up for a hole would be the last name.
+    const isWhole = visible === (object as unknown[]).length;
+    const endsInIndex = visible === 0 || names.at(-1) === String(visible - 1);
+    return isWhole && endsInIndex ? undefined : 'holes or fields of its own';
   }
   if (kind === 'date' || kind === 'map' || kind === 'set') {
     return visible === 0 ? undefined : 'fields of its own';
@@ -54,10 +58,10 @@ export function hiddenPartOf(object: object, kind: ObjectKind): string | undefin
   const keys = Reflect.ownKeys(object);
   if (keys.length === visible) return undefined;
   const hidden = keys.find((key) => {
-    const { enumerable, get } = Object.getOwnPropertyDescriptor(object, key)!;
+    const field = Object.getOwnPropertyDescriptor(object, key)!;
     // TypeORM repeats the class's accessor for a lazy relation on each entity.
-    const isInherited = get !== undefined && key in (parentOf(object) ?? {});
-    return typeof key === 'symbol' || !(enumerable || isInherited);
+    const isInherited = 'get' in field && key in (parentOf(object) ?? {});
+    return typeof key === 'symbol' || !(field.enumerable || isInherited);
   });
   return hidden === undefined ? undefined : `the hidden field ${String(hidden)}`;
 }

@@ -40,6 +40,8 @@ it('refuses what would not come back the same', () => {
   circular.self = circular;
   expect(() => codec.encode(circular)).toThrow('circular reference');
   expect(() => codec.encode({ format: () => '' })).toThrow('cannot hold a function');
+  const holed = Object.assign(Array(1), { total: 1 });
+  expect(() => codec.encode(holed)).toThrow('holes or fields of its own');
   expect(() => codec.encode(/x/)).toThrow('cannot hold a RegExp');
 });
 

@@ -1,4 +1,5 @@
 export * from './duration.js';
+export * from './empty-context.js';
 export * from './failed-start.module.js';
 export * from './periodic-tasks.js';
 export * from './scope.js';

@@ -1,7 +1,7 @@
 import { AsyncResource } from 'node:async_hooks';
 import { Injectable } from '@nestjs/common';
 import { keyId } from '../encoding/index.js';
-import { leaveEveryScope, Scope, Settings } from '../lifecycle/index.js';
+import { inEmptyContext, leaveEveryScope, Scope, Settings } from '../lifecycle/index.js';
 
 /** All that shared work may know about one of its callers. */
 export interface Origin {
@@ -13,8 +13,6 @@ export interface Origin {
   readonly batchers: ReadonlySet<object> | undefined;
 }
 
-/** Made as the module loads, when no request is under way. */
-const EMPTY_CONTEXT = new AsyncResource('Breakwater');
 const NOBODY: Origin = { tenant: undefined, context: undefined, batchers: undefined };
 
 /**
@@ -47,19 +45,16 @@ export class SharedWork {
     const { tenant } = origins[0]!;
     const batchers = new Set(batcher ? [batcher] : []);
     for (const origin of origins) origin.batchers?.forEach((waiting) => batchers.add(waiting));
-    const checked = async () => {
-      const result = await (batchers.size > 0 ? this.waitingBatchers.run(batchers, work) : work());
-      if (tenant !== undefined && this.tenant !== tenant) throw tenantChanged();
+    const start = () => (batchers.size > 0 ? this.waitingBatchers.run(batchers, work) : work());
+    if (tenant === undefined) return inEmptyContext(start);
+    return this.contextFor(origins, tenant).runInAsyncScope(async () => {
+      const result = await leaveEveryScope(start);
+      if (this.tenant !== tenant) throw tenantChanged();
       return result;
-    };
-    return this.contextFor(origins, tenant).runInAsyncScope(() => leaveEveryScope(checked));
+    });
   }
 
-  private contextFor(origins: readonly Origin[], tenant: string | undefined): AsyncResource {
-    // A new one each time, since `enterWith()` would leave its store on the resource.
-    if (tenant === undefined) {
-      return EMPTY_CONTEXT.runInAsyncScope(() => new AsyncResource('Breakwater'));
-    }
+  private contextFor(origins: readonly Origin[], tenant: string): AsyncResource {
     // A caller may have changed its store since it called.
     const isStillItsOwn = ({ context }: Origin) =>
       context?.runInAsyncScope(() => this.tenant) === tenant;

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Packr } from 'msgpackr';
-import { DataSource } from 'typeorm';
+import { Database } from '../database/index.js';
 import { ValueCodec } from '../encoding/index.js';
 import { addressOf } from './address.js';
 import type { BufferedWrite, WriteBuffer } from './define-write-buffer.js';
@@ -21,10 +21,7 @@ const packr = new Packr({ moreTypes: true, copyBuffers: true });
 export class EntryCodec {
   private readonly values: ValueCodec;
 
-  constructor({ entityMetadatas }: DataSource) {
-    const entities = entityMetadatas
-      .map(({ target }) => target)
-      .filter((target) => typeof target === 'function');
+  constructor({ entities }: Database) {
     const subject = 'An item of a write buffer';
     this.values = new ValueCodec({ subject, entities, durable: true });
   }

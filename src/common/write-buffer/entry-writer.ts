@@ -1,4 +1,4 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
+import { inEmptyContext } from '../lifecycle/index.js';
 import type { DeadLetterRecord } from './dead-letter-table.js';
 import type { AttemptServices } from './drain-attempts.js';
 import type { Entry } from './entry.js';
@@ -8,10 +8,10 @@ import { type Attempts, triage, type TriageOptions, type TriageResult } from './
 export type RetryResult =
   { readonly status: 'stored' } | { readonly status: 'failed'; readonly reason: string };
 
-/** An append can set off a drain, which must not see that one caller's tenant or request. */
-const inEmptyContext = AsyncLocalStorage.snapshot();
-
-/** Takes entries into MySQL: through the drain method, or failing that as dead letters. */
+/**
+ * Takes entries into MySQL: through the drain method, or failing that as dead letters. An append can
+ * set off a drain, which must not see that one caller's tenant or request.
+ */
 export class EntryWriter {
   constructor(
     private readonly bufferName: string,

@@ -48,7 +48,7 @@ export function concernsOf({ complete, instances, traffic, backlog }) {
     counterLag > SLOW_SECONDS && ['Counts are behind', `By ${span(counterLag)}.`],
     backlog.deadLetters > 0 && [
       `${plural(backlog.deadLetters, 'dead letter')} to deal with`,
-      'MySQL refused these writes. Retry or discard them below.',
+      'These writes could not be stored. Retry or discard them below.',
     ],
   ];
   return Object.entries({ bad, warn }).flatMap(([tone, found]) =>
