@@ -120,6 +120,19 @@ describe("the app's own transaction", () => {
   });
 });
 
+it('joins a second transaction that the app starts on the same runner', async () => {
+  const work = async ({ queryRunner }) => {
+    for (const id of [1, 2]) {
+      await addJoining(id);
+      await queryRunner.commitTransaction();
+      await queryRunner.startTransaction();
+    }
+    await thenFail(addJoining(3));
+  };
+  await expect(dataSource.transaction(work as any)).rejects.toBe(undo);
+  expect(await stored()).toEqual([1, 2]);
+});
+
 describe.each([
   ['a decorated method', (work) => service.run(work)],
   ["the app's transaction", (work) => dataSource.transaction(work)],
@@ -165,7 +178,7 @@ it("joins at the same isolation, also where that is only the server's default", 
   expect(await stored()).toEqual([1, 2, 3]);
 });
 
-describe('a cached row that a rollback does not bring back is evicted', () => {
+describe('a cached row is evicted', () => {
   let id = 0;
   beforeEach(async () => {
     await add(++id);
@@ -183,8 +196,23 @@ describe('a cached row that a rollback does not bring back is evicted', () => {
       'it wrote outside its transaction, and throws',
       () => cached.write(id, () => thenFail(database.outside(() => cached.notes.delete(id)))),
     ],
-  ])('when %s', async (_, write) => {
+  ])('although no rollback brings it back, when %s', async (_, write) => {
     await expect(write()).rejects.toBe(undo);
+    expect(await cached.read(id)).toBeNull();
+  });
+
+  it.each([
+    ['Database.outside', (work) => database.outside(work)],
+    ["propagation: 'new'", (work) => levels.alone(work)],
+  ])('as soon as a write through %s returns, while the outer one goes on', async (_, apart) => {
+    await service.run(async () => {
+      await cached.write(id, () => apart(() => cached.notes.delete(id)));
+      expect(await database.outside(() => cached.read(id))).toBeNull();
+    });
+  });
+
+  it('although the write takes its list of keys apart', async () => {
+    await cached.removeInChunks([id]);
     expect(await cached.read(id)).toBeNull();
   });
 });

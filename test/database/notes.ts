@@ -54,6 +54,11 @@ export class CachedNotes {
     await work();
   }
 
+  @DelayedEvict(values, { keys: (_: void, ids: number[]) => ids })
+  async removeInChunks(ids: number[]): Promise<void> {
+    while (ids.length > 0) await this.notes.delete(ids.splice(0, 100));
+  }
+
   @DelayedEvict(values, { key: (_: void, note: Note) => note.id })
   async remove(note: Note): Promise<void> {
     await this.notes.remove(note);

@@ -66,6 +66,19 @@ describe('an eviction follows the commit when it comes from', () => {
     expect(await cached.read(id)).toBe(2);
   });
 
+  it('the subscriber of a save in each transaction of a hand-made query runner', async () => {
+    const runner = dataSource.createQueryRunner();
+    dataSource.subscribers.push({ afterUpdate: () => cached.write(id, () => {}) });
+    for (const value of [2, 3]) {
+      await runner.startTransaction();
+      await runner.manager.save(Note, { id, value });
+      expect(await cached.read(id)).toBe(value - 1);
+      await runner.commitTransaction();
+      expect(await cached.read(id)).toBe(value);
+    }
+    await runner.release();
+  });
+
   it('a subscriber to the commit itself', async () => {
     onMarked('beforeTransactionCommit', evictThenRead);
     await inMarked((manager) => setThrough({ manager }, 2));

@@ -18,13 +18,14 @@ import {
   Batched,
   CachedForDisplay,
   CachedRead,
+  Database,
   defineCache,
   DelayedEvict,
   Health,
   registerEncoding,
 } from '../../src/index.js';
 import { hostModule } from '../support/app.js';
-import { createApi, reservePort, until, useServers } from '../support/index.js';
+import { createApi, latch, reservePort, until, useServers } from '../support/index.js';
 
 @Entity('teams')
 class Team {
@@ -69,7 +70,10 @@ class Members {
 
   @Batched()
   async findMany(ids: number[]) {
-    const found = await this.rows.findBy({ id: In(ids), tenant: this.cls.get('tenant') });
+    const found = await this.host.tx.findBy(Member, {
+      id: In(ids),
+      tenant: this.cls.get('tenant'),
+    });
     return new Map(found.map((member) => [member.id, member]));
   }
 
@@ -166,7 +170,7 @@ beforeAll(async () => {
   api = createApi(`http://127.0.0.1:${port.port}`);
   service = app.get(Members);
   await servers.mysql.query('INSERT INTO teams VALUES (7)');
-  const rows = [1, 2, 3, 4, 5].flatMap((id) => [
+  const rows = [1, 2, 3, 4, 5, 6].flatMap((id) => [
     [id, 'acme', 'Ada', 'secret', 7],
     [id, 'globex', 'Grace', 'secret', 7],
   ]);
@@ -203,6 +207,20 @@ describe("nestjs-cls's transactions", () => {
     await expect(asAcme(() => service.inTransaction(work))).rejects.toBe(undo);
     expect(await servers.mysql.query('SELECT id FROM audits')).toEqual([{ id: 1 }]);
     expect(await nameOf(2)).toBe('Ada');
+  });
+
+  it("are lent to no other request through a call's context, even in Database.outside", async () => {
+    const work = async () => {
+      await service.host.tx.update(Member, { id: 6 }, { name: 'Undone' });
+      const outside = app.get(Database).outside(() => service.find(6));
+      asked.open();
+      await Promise.all([outside, other]);
+      throw undo;
+    };
+    const asked = latch();
+    const other = asked.opened.then(() => asAcme(() => service.findMany([6])));
+    await expect(asAcme(() => service.inTransaction(work))).rejects.toBe(undo);
+    expect([(await other).get(6).name, await nameOf(6)]).toEqual(['Ada', 'Ada']);
   });
 
   it('evict after their commit, and carry on after a NESTED one has failed', async () => {
@@ -243,11 +261,17 @@ it('refuses a Decimal, and a DateTime as a key, until their encodings are regist
     immutable: true,
   });
   registerEncoding(DateTime, {
-    encode: (time: any) => ({ at: time.toMillis(), zone: time.zoneName, locale: time.locale }),
+    encode: (time: any) => ({
+      at: time.toMillis(),
+      zone: time.zone.type === 'system' ? 'system' : time.zoneName,
+      locale: time.locale,
+    }),
     decode: ({ at, zone, locale }) => DateTime.fromMillis(at, { zone, locale }),
     immutable: true,
   });
   await service.remember(at(), { price, at: at() });
   const hit = await service.remember(at(), null);
   expect([hit.price.plus('0.2').toString(), hit.at.equals(at())]).toEqual(['0.3', true]);
+  const now = DateTime.now();
+  expect((await service.remember(3, now)).equals(now)).toBe(true);
 });

@@ -238,8 +238,8 @@ it.each([
           const [got, wanted] = [observe(result.value), observe(plain)];
           if (!isDeepStrictEqual(got, wanted)) expect(got).toStrictEqual(wanted);
           compared++;
-          // A function cannot be copied, so callers of a batch share whatever it holds.
-          if (!value.layers.includes('closure')) vandalize(result.value);
+          // What cannot be copied stays shared, if the method gave it to two items of a batch.
+          if (value.isFit || does !== 'shares') vandalize(result.value);
         });
       }
     },
@@ -257,6 +257,13 @@ it.each(['cached', 'displayed'])(
     expect(await Promise.all(pages)).toEqual([1, 2]);
   },
 );
+
+it('keeps apart figures for display whose arguments differ only in order', async () => {
+  method = (_, order) => Object.keys(order);
+  const run = ++lastRun;
+  expect(await subjects[0].displayed(run, { name: 'ASC', id: 'ASC' })).toEqual(['name', 'id']);
+  expect(await subjects[0].displayed(run, { id: 'ASC', name: 'ASC' })).toEqual(['id', 'name']);
+});
 
 it('caches nothing under a { key } that changed before its load', async () => {
   const query = { page: 'first' };

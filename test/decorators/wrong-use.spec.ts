@@ -40,6 +40,12 @@ it.each([
   ['Transactional', Transactional(), 'Batched', Batched()],
   ['Transactional', Transactional(), 'Locked', Locked()],
   ['DelayedEvict', DelayedEvict(defineCache({ name: 'misordered' })), 'Locked', Locked()],
+  [
+    'DelayedEvict',
+    DelayedEvict(defineCache({ name: 'misordered' })),
+    'Transactional({ … })',
+    Transactional({ propagation: 'new' }),
+  ],
 ])('refuses @%s above a decorator that it would defeat', (upper, Upper: any, lower, Lower: any) => {
   expect(() => {
     class Misordered {

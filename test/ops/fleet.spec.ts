@@ -67,8 +67,10 @@ it('evicts a key or a whole cache on every instance', async () => {
 });
 
 it('says in a header that it had nothing under a key', async () => {
-  const { status, headers } = await evict('product', { key: 'product one' });
-  expect([status, headers.evicted]).toEqual([204, 'false']);
+  for (const key of ['product one', [0, 'en'], `${'['.repeat(200)}${']'.repeat(200)}`]) {
+    const { status, headers } = await evict('product', { key });
+    expect([status, headers.evicted]).toEqual([204, 'false']);
+  }
 });
 
 it('refuses an eviction that does not say what, or names no cache', async () => {

@@ -76,7 +76,7 @@ export class Batcher<Item, Value> {
     if (items.length === 0) return Promise.resolve(new Map<Item, Value>());
     const origin = sharedWork.originIn(tenant);
     // A batch that queued behind itself could wait for ever.
-    if (database.inTransaction || origin.batchers?.has(this)) {
+    if (database.inTransaction || origin.batchers?.has(this) || !sharedWork.mayShare(tenant)) {
       return database.withinTransaction(() => this.runAlone(new BatchCall(items, origin)));
     }
     if (this.waiting >= this.limits.maxWaiting || this.wouldWaitInVain(items[0]!, tenant)) {
@@ -113,7 +113,7 @@ export class Batcher<Item, Value> {
   private async runAlone(call: BatchCall<Item, Value>): Promise<Map<Item, Value>> {
     for (const group of groupBy(call.items, (item) => this.options.partition?.(item)).values()) {
       for (const part of chunks(group, this.limits.maxSize)) {
-        const valueOf = lookUpIn(await this.handle(part), part);
+        const valueOf = lookUpIn(this.name, await this.handle(part), part);
         for (const item of part) call.deliver(item, valueOf(item));
       }
     }
@@ -209,23 +209,27 @@ export class Batcher<Item, Value> {
         this,
       );
       if (fellBack) for (const { watch } of calls) if (watch) watch.fellBack = true;
-      this.deliver(batch, lookUpIn(values, items));
+      this.deliver(batch, lookUpIn(this.name, values, items));
     } catch (error) {
       for (const call of calls) call.fail(error);
     }
   }
 
   private deliver(batch: Batch<Item, Value>, valueOf: (item: Item) => Value | undefined): void {
-    const copies = new PrivateCopies<object>(`A result of ${this.name}`);
+    const copies = new PrivateCopies<object>();
+    const subject = `A result of ${this.name}`;
     for (const [item, calls] of batch) {
-      const value = valueOf(item);
-      for (const call of calls) {
+      calls.forEach((call, index) => {
         try {
-          call.deliver(item, copies.for(call, value));
+          const value = valueOf(item);
+          call.deliver(
+            item,
+            index === 0 ? copies.for(call, value) : copies.another(value, subject),
+          );
         } catch (error) {
           call.fail(error);
         }
-      }
+      });
     }
   }
 

@@ -13,11 +13,15 @@ it.each([
     { language: 'en', id: 1 },
   ],
 ])('finds %p under the key %p', (item: unknown, key: unknown) => {
-  expect(lookUpIn(new Map([[key, 'row']]), [item])(item)).toBe('row');
+  expect(lookUpIn('Rows.find', new Map([[key, 'row']]), [item])(item)).toBe('row');
 });
 
-it("does not give one attempt an equal attempt's result", () => {
-  const attempts = [{ userId: 1 }, { userId: 1 }];
-  const valueOf = lookUpIn(new Map([[attempts[0], 'won']]), attempts);
-  expect(attempts.map(valueOf)).toEqual(['won', undefined]);
+it("does not guess whether an item shares an equal item's result", () => {
+  const [first, second] = [{ userId: 1 }, { userId: 1 }];
+  const values = new Map<object, unknown>([[first, 'won']]);
+  const valueOf = lookUpIn('Orders.place', values, [first, second]);
+  expect(valueOf(first)).toBe('won');
+  expect(() => valueOf(second)).toThrow('Orders.place returned an entry for only one of two');
+  values.set(second, undefined);
+  expect(valueOf(second)).toBeUndefined();
 });

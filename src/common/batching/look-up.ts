@@ -6,27 +6,27 @@ import { keyIdIfAny } from '../encoding/index.js';
  * answers with a Buffer of its own, and may return the id `1` as `'1'`.
  */
 export function lookUpIn<Item, Value>(
+  method: string,
   values: ReadonlyMap<Item, Value>,
   items: readonly Item[],
 ): (item: Item) => Value | undefined {
-  let byId: Map<string | undefined, Value> | undefined;
+  let keysById: Map<string | undefined, Item> | undefined;
+  let asked: Set<Item> | undefined;
   return (item) => {
     const value = values.get(item);
-    if (value !== undefined) return value;
-    byId ??= indexById(values, new Set(items));
-    return byId.size === 0 ? undefined : byId.get(keyIdIfAny(item));
+    if (value !== undefined || values.size === 0 || values.has(item)) return value;
+    const id = keyIdIfAny(item);
+    if (id === undefined) return undefined;
+    keysById ??= new Map([...values.keys()].map((key) => [keyIdIfAny(key), key]));
+    if (!keysById.has(id)) return undefined;
+    const key = keysById.get(id) as Item;
+    if (isScalar(key) || !(asked ??= new Set(items)).has(key)) return values.get(key);
+    // Two reads of one row, or two attempts of which only one was granted: a guess could be wrong.
+    throw new TypeError(
+      `${method} returned an entry for only one of two equal items. Return one for each item, ` +
+        'with undefined or a refusal as its value if need be.',
+    );
   };
-}
-
-function indexById<Item, Value>(values: ReadonlyMap<Item, Value>, items: ReadonlySet<Item>) {
-  const byId = new Map<string | undefined, Value>();
-  for (const [key, value] of values) {
-    // Two equal objects may be two attempts, of which the method has granted only one.
-    if (items.has(key) && !isScalar(key)) continue;
-    const id = keyIdIfAny(key);
-    if (id !== undefined) byId.set(id, value);
-  }
-  return byId;
 }
 
 function isScalar(key: unknown): boolean {

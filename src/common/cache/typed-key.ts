@@ -1,3 +1,4 @@
+import { keyIdIfAny } from '../encoding/index.js';
 import { idsToEvict } from './invalidation/eviction.js';
 
 /**
@@ -14,7 +15,8 @@ export function idsOfTypedKey(text: string): string[] {
 
 function asJson(text: string): unknown[] {
   try {
-    return [JSON.parse(text) as unknown];
+    const key: unknown = JSON.parse(text);
+    return keyIdIfAny(key) === undefined ? [] : [key];
   } catch {
     return [];
   }

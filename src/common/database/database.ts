@@ -75,7 +75,7 @@ export class Database {
 
   /** Runs `work` in no transaction, so that what it writes stays whatever becomes of this one. */
   outside<T>(work: () => Promise<T>): Promise<T> {
-    return this.transactions.outside(async () => work());
+    return this.transactions.stepOutside(async () => work());
   }
 
   /** Has the repositories that `work` uses join the current transaction. It opens none. */
@@ -106,6 +106,11 @@ export class Database {
     return this.joined().transaction;
   }
 
+  /** How often work in the current transaction has stepped outside it, where it may have written. */
+  get stepsOutside(): number {
+    return this.joined().transaction.stepsOutside;
+  }
+
   /** Starts work that many callers share: outside this one's transaction, lane and deadline. */
   detached<T>(work: () => T): T {
     return this.transactions.detached(work);
@@ -113,7 +118,10 @@ export class Database {
 
   /** Runs `work`, detached, on the connections that are kept for sweeps and drains. */
   background<T>(work: () => Promise<T>): Promise<T> {
-    return this.detached(() => this.lanes.chosen.run(this.lanes.background, work));
+    const { transactions, lanes } = this;
+    return transactions.stepOutside(() =>
+      this.detached(() => lanes.chosen.run(lanes.background, work)),
+    );
   }
 
   /** Runs reads on a replica that is at most 2 s behind, or failing that on the primary. */

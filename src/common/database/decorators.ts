@@ -5,6 +5,9 @@ import type { TransactionOptions } from './transactions.js';
 /** Inside a transaction a call is neither cached nor batched, and a lock ends before the commit. */
 export const DEFEATED_BY_A_TRANSACTION = ['CachedRead', 'Batched', 'Locked'];
 
+/** The name that `@Transactional` has in messages, and in `mustBeBelow`, if it is given options. */
+export const TRANSACTIONAL_WITH_OPTIONS = 'Transactional({ … })';
+
 /**
  * Runs the method in a transaction, which injected repositories join. Inside another it joins
  * that one, unless `propagation` is `new`. After a deadlock the outermost method runs again, so it
@@ -16,7 +19,7 @@ export const DEFEATED_BY_A_TRANSACTION = ['CachedRead', 'Batched', 'Locked'];
  */
 export function Transactional(options?: TransactionOptions): AsyncMethodDecorator {
   return wrapMethod({
-    decorator: 'Transactional',
+    decorator: options ? TRANSACTIONAL_WITH_OPTIONS : 'Transactional',
     runtime: Database,
     mustBeBelow: DEFEATED_BY_A_TRANSACTION,
     bind:

@@ -68,8 +68,8 @@ function isLoad(): boolean {
 
 function escapingWrite(): Error {
   return new Error(
-    'A @Transactional or @DelayedEvict method wrote through another query runner or data source, ' +
-      'which its transaction could not undo. Write through a repository or the data source, or ' +
-      'wrap the write in Database.outside() if it is to commit by itself.',
+    'A @Transactional, @DelayedEvict or @Drains method wrote through another query runner or data ' +
+      'source, which its transaction could not undo. Write through a repository or the data source, ' +
+      'or wrap the write in Database.outside() if it is to commit by itself.',
   );
 }

@@ -2,17 +2,19 @@
 // use the transaction in scope. It rests on TypeORM's internals, which self-test.ts checks.
 import { type DataSource, EntityManager, type QueryRunner } from 'typeorm';
 import type { Isolation } from './isolation.js';
+import type { AsyncMethod } from './replacements.js';
 import { type ManagerWork, PERSISTING, type Place } from './transaction.js';
 
 export interface Joinable {
   /** Set only inside a decorated method. */
   readonly current: Place | undefined;
   record(work: ManagerWork, isolation?: Isolation): Promise<unknown>;
+  recordOn(runner: QueryRunner, work: () => Promise<unknown>): Promise<unknown>;
+  keepingContextPrivate(work: () => Promise<unknown>): Promise<unknown>;
   detached<T>(work: () => T): T;
 }
 
 type Method = (...args: unknown[]) => unknown;
-type AsyncMethod = (...args: unknown[]) => Promise<unknown>;
 
 const joined = new WeakMap<DataSource, Joinable>();
 let managersCanJoin = false;
@@ -51,21 +53,26 @@ function letManagersJoin(): void {
 
   // A repository keeps the runner that was current when it was made, for ever.
   for (const name of ['getRepository', 'getTreeRepository'] as const) {
-    around(name, (original, transactions) => transactions.detached(original));
+    around(name, (original, { transactions, own }) =>
+      own ? original() : transactions.detached(original),
+    );
   }
 
-  around('transaction', (_, transactions, args) => {
-    const { current } = transactions;
-    if (current) return current.transaction.nest(args, current.unit);
-    const isolation = typeof args[0] === 'string' ? (args[0] as Isolation) : undefined;
-    return transactions.record(calling('transaction', args), isolation);
-  });
+  around('transaction', (original, { transactions, own, args }) =>
+    transactions.keepingContextPrivate(() => {
+      const { current } = transactions;
+      if (own) return transactions.recordOn(own, original);
+      if (current) return current.transaction.nest(args, current.unit);
+      const isolation = typeof args[0] === 'string' ? (args[0] as Isolation) : undefined;
+      return transactions.record(calling('transaction', args), isolation);
+    }),
+  );
 
   for (const name of PERSISTING) {
-    around(name, (original, transactions, args, dataSource) => {
-      const call = original as () => Promise<unknown>;
-      if (transactions.current) return transactions.current.unit.include(call);
-      return hasListeners(dataSource) ? transactions.record(calling(name, args)) : call();
+    around(name, (original, { transactions, own, args, dataSource }) => {
+      if (!own && transactions.current) return transactions.current.unit.include(original);
+      if (!hasListeners(dataSource)) return original();
+      return own ? transactions.recordOn(own, original) : transactions.record(calling(name, args));
     });
   }
 }
@@ -83,20 +90,26 @@ function runnerOf(transactions: Joinable | undefined): QueryRunner | undefined {
   return transactions?.current?.transaction.runner;
 }
 
-/** Replaces a method for the managers that join. */
+interface ManagerCall {
+  readonly transactions: Joinable;
+  readonly dataSource: DataSource;
+  /** The manager's own query runner, if it was made for one. */
+  readonly own: QueryRunner | undefined;
+  readonly args: unknown[];
+}
+
+/** Replaces a method for the managers of the data sources that are joined. */
 function around(
   name: keyof EntityManager,
-  replacement: (
-    original: () => unknown,
-    transactions: Joinable,
-    args: unknown[],
-    dataSource: DataSource,
-  ) => unknown,
+  replacement: (original: () => Promise<unknown>, call: ManagerCall) => unknown,
 ): void {
-  const method = Reflect.get(EntityManager.prototype, name) as Method;
+  const method = Reflect.get(EntityManager.prototype, name) as AsyncMethod;
   Reflect.set(EntityManager.prototype, name, function (this: EntityManager, ...args: unknown[]) {
-    const transactions = !Object.hasOwn(this, 'queryRunner') && joined.get(this.dataSource);
+    const { dataSource } = this;
+    const transactions = joined.get(dataSource);
     const original = () => method.apply(this, args);
-    return transactions ? replacement(original, transactions, args, this.dataSource) : original();
+    if (!transactions) return original();
+    const own = Object.hasOwn(this, 'queryRunner') ? this.queryRunner : undefined;
+    return replacement(original, { transactions, dataSource, own, args });
   });
 }

@@ -2,8 +2,6 @@ import { PassThrough, type Readable } from 'node:stream';
 import type { QueryRunner } from 'typeorm';
 import { Scope, Turns } from '../lifecycle/index.js';
 
-type Stream = (...args: unknown[]) => Promise<Readable>;
-
 /**
  * Hands a connection its statements one at a time. A deadlock ends the transaction on the server,
  * and a statement that the driver had queued behind it would commit alone.
@@ -14,13 +12,12 @@ export class StatementQueue {
   private taken = 0;
   private lastStream: Readable | undefined;
 
-  constructor(private readonly runner: QueryRunner) {
-    const stream = runner.stream.bind(runner) as Stream;
-    runner.stream = (async (...args: unknown[]) => {
-      const opening = this.take(() => stream(...args));
-      const place = this.taken;
-      return this.relay(await opening, () => this.taken === place);
-    }) as QueryRunner['stream'];
+  constructor(private readonly runner: QueryRunner) {}
+
+  async stream(open: () => Promise<Readable>): Promise<Readable> {
+    const opening = this.take(open);
+    const place = this.taken;
+    return this.relay(await opening, () => this.taken === place);
   }
 
   take<T>(send: () => Promise<T>): Promise<T> {

@@ -1,8 +1,10 @@
 import type { Socket } from 'node:net';
+import type { Readable } from 'node:stream';
 import type { EntityManager, QueryRunner } from 'typeorm';
 import type { Scope } from '../lifecycle/index.js';
 import { isDeadlock, isLockTimeout } from './errors.js';
 import { assertSameIsolation, type Isolation, isolationOfSession } from './isolation.js';
+import { type AsyncMethod, Replacements } from './replacements.js';
 import { StatementQueue } from './statement-queue.js';
 import { type Hook, UnitOfWork } from './unit-of-work.js';
 
@@ -17,12 +19,10 @@ export interface Place {
 /** A manager's methods that load, write and tell subscribers in several steps. */
 export const PERSISTING = ['save', 'remove', 'softRemove', 'recover'] as const;
 
-type Call = (...args: unknown[]) => Promise<unknown>;
-
 const TYPEORM_SAVEPOINT = /^(|RELEASE |ROLLBACK TO )SAVEPOINT typeorm_\d+$/;
 
 /**
- * Watches over the first transaction on a query runner, whoever starts and ends it. Until a
+ * Watches over one transaction on a query runner, whoever starts and ends it. Until a
  * decorated method has joined it, it only takes notes, and refuses or delays nothing.
  */
 export class Transaction {
@@ -31,12 +31,16 @@ export class Transaction {
   readonly evictions = new Set<Hook>();
   /** COMMIT has been sent, and the server has not said that it undid the transaction instead. */
   mayHaveCommitted = false;
+  /** It has ended, and the app has started another on the same runner. */
+  isSuperseded = false;
+  stepsOutside = 0;
   private isJoined = false;
   private isRolledBack = false;
   /** The innermost savepoint that the app has open outside any decorated method, or else `outermost`. */
   private appsUnit = this.outermost;
   private readonly statements: StatementQueue;
-  private readonly query: Call;
+  private readonly query: AsyncMethod;
+  private readonly replacements = new Replacements();
 
   /** @param isolation Left out for the default of the data source or the session. */
   constructor(
@@ -45,9 +49,21 @@ export class Transaction {
     private readonly isolation: Isolation,
   ) {
     this.statements = new StatementQueue(runner);
-    this.query = runner.query.bind(runner) as Call;
-    runner.query = ((sql: string, ...rest: unknown[]) =>
-      this.intercept(sql, rest)) as QueryRunner['query'];
+    this.query = runner.query.bind(runner) as AsyncMethod;
+    this.replacements.add(
+      runner,
+      'query',
+      () =>
+        (sql: string, ...rest: unknown[]) =>
+          this.intercept(sql, rest),
+    );
+    this.replacements.add(
+      runner,
+      'stream',
+      (stream) =>
+        (...args: unknown[]) =>
+          this.statements.stream(() => stream(...args) as Promise<Readable>),
+    );
     this.whileOpen('transaction', (call, args) => {
       const unit = this.unitInScope;
       return unit ? this.nest(args, unit) : call();
@@ -105,6 +121,23 @@ export class Transaction {
     });
   }
 
+  /** For a runner that the app goes on using: once it has ended this one, restores it and calls `onEnd`. */
+  watchUntilEnd(onEnd: () => Promise<void>): void {
+    const { runner, replacements } = this;
+    for (const name of ['commitTransaction', 'rollbackTransaction'] as const) {
+      replacements.add(runner, name, (end) => async () => {
+        try {
+          await end();
+        } finally {
+          if (!runner.isTransactionActive || this.mayHaveCommitted) {
+            replacements.restore();
+            await onEnd();
+          }
+        }
+      });
+    }
+  }
+
   /** After any statement that still waits, which must not reach the connection's next user. */
   async release(): Promise<void> {
     // TypeORM goes back only to the last savepoint that it takes to be open. If the plain statement
@@ -125,10 +158,8 @@ export class Transaction {
     name: keyof EntityManager,
     replacement: (call: () => Promise<unknown>, args: unknown[]) => unknown,
   ): void {
-    const { manager } = this.runner;
-    const method = Reflect.get(manager, name) as Call;
-    Reflect.set(manager, name, (...args: unknown[]) => {
-      const call = () => method.apply(manager, args);
+    this.replacements.add(this.runner.manager, name, (method) => (...args: unknown[]) => {
+      const call = () => method(...args);
       return this.isOpen ? replacement(call, args) : call();
     });
   }
@@ -161,7 +192,10 @@ export class Transaction {
       return plain();
     }
     // Such as a subscriber to the commit or the rollback, whose statements stand alone.
-    if (!unitInScope && (this.mayHaveCommitted || this.isRolledBack)) return plain();
+    if (!unitInScope && (this.mayHaveCommitted || this.isRolledBack)) {
+      this.isSuperseded ||= sql === 'START TRANSACTION';
+      return plain();
+    }
     if (sql === 'COMMIT') return this.finish(outermost, () => this.send(outermost, sql, rest));
     return unitInScope ? this.send(unitInScope, sql, rest) : this.sendForApp(sql, rest);
   }

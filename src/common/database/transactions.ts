@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, Logger } from '@nestjs/common';
-import { DataSource } from 'typeorm';
+import { DataSource, type QueryRunner } from 'typeorm';
 import { Scope, Shutdown } from '../lifecycle/index.js';
 import { describeError } from '../observability/index.js';
-import { Callers, Loads } from '../resilience/index.js';
+import { Callers, Loads, SharedWork } from '../resilience/index.js';
 import { isDeadlock, mysqlUnavailable } from './errors.js';
 import { guardDataSources } from './guard-data-sources.js';
 import { type Joinable, joinDataSource } from './join-data-source.js';
@@ -32,12 +32,14 @@ export class Transactions implements Joinable {
   /** Inside a decorated method, where repositories join the transaction. */
   private readonly scope = new Scope<Place>(STRAGGLER_MS);
   /** Inside a transaction or `save` of the app's own, which only a decorated method joins. */
-  private readonly recorded = new Scope<Transaction>();
+  private readonly recorded = new Scope<QueryRunner>();
+  private readonly watchers = new WeakMap<QueryRunner, Transaction>();
 
   constructor(
     private readonly dataSource: DataSource,
     private readonly lanes: Lanes,
     private readonly callers: Callers,
+    private readonly sharedWork: SharedWork,
     loads: Loads,
     shutdown: Shutdown,
   ) {
@@ -57,12 +59,12 @@ export class Transactions implements Joinable {
 
   /** Whether a decorated method that was called now would join a transaction. */
   get isOpen(): boolean {
-    return this.current !== undefined || this.recorded.current?.isOpen === true;
+    return this.current !== undefined || this.recordedTransaction?.isOpen === true;
   }
 
   /** Joins the open transaction, if there is one. */
   join(): Place | undefined {
-    const recorded = this.recorded.current;
+    const recorded = this.recordedTransaction;
     return this.current ?? (recorded?.isOpen ? recorded.join() : undefined);
   }
 
@@ -77,7 +79,9 @@ export class Transactions implements Joinable {
     if (propagation !== 'join' && propagation !== 'new') {
       throw new TypeError(`propagation must be 'join' or 'new', not ${String(propagation)}.`);
     }
-    if (propagation === 'new' || !this.isOpen) return this.outside(() => this.retry(work, options));
+    if (propagation === 'new' || !this.isOpen) {
+      return this.stepOutside(() => this.retry(work, options));
+    }
     return this.within(() => {
       const { transaction, unit } = this.current!;
       if (!isolation) return unit.join(work);
@@ -88,8 +92,11 @@ export class Transactions implements Joinable {
     });
   }
 
-  outside<T>(work: () => T): T {
-    return this.scope.leave(() => this.recorded.leave(work));
+  /** Runs work that may write outside the current transaction, which takes note of that. */
+  stepOutside<T>(work: () => T): T {
+    const { current } = this;
+    if (current) current.transaction.stepsOutside++;
+    return this.outside(work);
   }
 
   detached<T>(work: () => T): T {
@@ -100,8 +107,44 @@ export class Transactions implements Joinable {
   /** Runs a call that TypeORM itself wraps in a transaction, so that a decorated method can join it. */
   record(work: ManagerWork, isolation?: Isolation): Promise<unknown> {
     return this.onNewRunner(isolation, (transaction) =>
-      this.recorded.run(transaction, () => work(transaction.runner.manager)),
+      this.recordOn(transaction.runner, () => work(transaction.runner.manager)),
     );
+  }
+
+  /** The same, for a call on a runner that exists already. */
+  recordOn(runner: QueryRunner, work: () => Promise<unknown>): Promise<unknown> {
+    return this.recorded.run(runner, work);
+  }
+
+  keepingContextPrivate(work: () => Promise<unknown>): Promise<unknown> {
+    return this.sharedWork.keepingContextPrivate(work);
+  }
+
+  private outside<T>(work: () => T): T {
+    return this.scope.leave(() => this.recorded.leave(work));
+  }
+
+  private get recordedTransaction(): Transaction | undefined {
+    const runner = this.recorded.current;
+    if (!runner?.isTransactionActive) return undefined;
+    const known = this.watchers.get(runner);
+    return known && !known.isSuperseded ? known : this.adopt(runner);
+  }
+
+  /** Watches a transaction that the app has started by hand, and will end by hand. */
+  private adopt(runner: QueryRunner): Transaction {
+    const transaction = this.watch(runner, undefined);
+    transaction.watchUntilEnd(() => {
+      this.watchers.delete(runner);
+      return this.afterEnd(transaction);
+    });
+    return transaction;
+  }
+
+  private watch(runner: QueryRunner, isolation: Isolation): Transaction {
+    const transaction = new Transaction(runner, this.scope, isolation);
+    this.watchers.set(runner, transaction);
+    return transaction;
   }
 
   private async retry<T>(work: () => Promise<T>, options: TransactionOptions): Promise<T> {
@@ -123,15 +166,19 @@ export class Transactions implements Joinable {
     isolation: Isolation,
     work: (transaction: Transaction) => Promise<T>,
   ): Promise<T> {
-    const transaction = new Transaction(this.runnerOnPrimary(), this.scope, isolation);
+    const transaction = this.watch(this.runnerOnPrimary(), isolation);
     try {
       return await work(transaction);
     } finally {
       // Released first, since a hook may need the pool's last connection.
       await transaction.release();
-      await this.runHooks(transaction.evictions);
-      if (transaction.mayHaveCommitted) await this.runHooks(transaction.outermost.afterCommit);
+      await this.afterEnd(transaction);
     }
+  }
+
+  private async afterEnd({ evictions, mayHaveCommitted, outermost }: Transaction): Promise<void> {
+    await this.runHooks(evictions);
+    if (mayHaveCommitted) await this.runHooks(outermost.afterCommit);
   }
 
   private runnerOnPrimary() {

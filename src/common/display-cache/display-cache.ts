@@ -4,7 +4,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { Cache } from 'cache-manager';
 import { Database } from '../database/index.js';
 import type { BoundMethod, Invoke } from '../decorating/index.js';
-import { copyOf, keyId, keyOfArguments, ValueCodec } from '../encoding/index.js';
+import { copyOf, keyOfArguments, spellInOrder, ValueCodec } from '../encoding/index.js';
 import { Fallbacks, type Origin, PendingLoad, SharedWork } from '../resilience/index.js';
 
 export interface DisplayLimits {
@@ -54,9 +54,11 @@ export class DisplayCache {
     };
 
     return async (...args) => {
-      const id = keyId(keyOfArguments(args, arity));
-      if (database.needsPrimary) return database.withinTransaction(() => invoke(...args));
+      const id = spellInOrder(keyOfArguments(args, arity));
       const { tenant } = sharedWork;
+      if (database.needsPrimary || !sharedWork.mayShare(tenant)) {
+        return database.withinTransaction(() => invoke(...args));
+      }
       const key = `${name}:${hash('sha256', JSON.stringify([tenant, id]), 'base64url')}`;
       // The caller may change its arguments before the method has been called.
       const snapshot = copyOf(args.slice(0, arity));

@@ -13,6 +13,8 @@ export const Tag = {
   registered: 6,
   withoutPrototype: 7,
   negativeZero: 8,
-  /** Text with half a surrogate pair, which UTF-8 cannot carry. */
+  /** Text with half a surrogate pair or a leading byte order mark, which UTF-8 decoders lose. */
   utf16: 9,
+  /** Followed by the names of a class and of its static field. */
+  constant: 10,
 } as const;

@@ -68,6 +68,6 @@ it('gives different lists of text different, short ids', () => {
 it.each([[() => 1], [Symbol()], [new WeakSet()]])(
   'refuses %p as a key, and says what to do',
   (key) => {
-    expect(() => keyId(key)).toThrow('Give { key }');
+    expect(() => keyId(key)).toThrow(/A key cannot hold .* plain values/);
   },
 );

@@ -3,6 +3,10 @@ import { types } from 'node:util';
 import { encodingOf } from './encodings.js';
 import { classNameOf, hiddenPartOf, kindOf } from './object-kind.js';
 
+/** Puts the parts of an object, a set or a map in the order in which they are spelt. */
+type Arrange = (parts: string[]) => string[];
+const sorted: Arrange = (parts) => parts.sort();
+
 const LONGEST_ID = 200;
 const DEEPEST = 100;
 /** `~` begins every id that is not the key's own text, and UTF-8 cannot carry half a surrogate pair. */
@@ -15,8 +19,16 @@ const NEEDS_QUOTING = /^~|\p{Surrogate}/u;
 export function keyId(key: unknown): string {
   if (typeof key === 'number') return String(key);
   const isText = typeof key === 'bigint' || (typeof key === 'string' && !NEEDS_QUOTING.test(key));
-  const id = isText ? String(key) : `~${spell(key, 0)}`;
+  const id = isText ? String(key) : `~${spell(key, 0, sorted)}`;
   return id.length > LONGEST_ID ? `~#${hash('sha256', id, 'base64url')}` : id;
+}
+
+/**
+ * Text of any length that also tells apart keys which differ only in order, as two ways to sort a
+ * list may. It suits entries that nobody evicts, since a writer would have to match the order.
+ */
+export function spellInOrder(key: unknown): string {
+  return spell(key, 0, (parts) => parts);
 }
 
 /** `undefined` for what cannot be a key, and is therefore equal only to itself. */
@@ -39,7 +51,7 @@ export function keyOfArguments(args: readonly unknown[], arity = Infinity): unkn
   return count > 1 ? args.slice(0, count) : args[0];
 }
 
-function spell(part: unknown, depth: number): string {
+function spell(part: unknown, depth: number, arrange: Arrange): string {
   switch (typeof part) {
     case 'string':
     case 'number':
@@ -49,17 +61,18 @@ function spell(part: unknown, depth: number): string {
     case 'undefined':
       return String(part);
     case 'object':
-      return part === null ? 'null' : spellObject(part, depth + 1);
+      return part === null ? 'null' : spellObject(part, depth + 1, arrange);
     default:
       throw unfitKey(`a ${typeof part}`, 'Use plain values');
   }
 }
 
-function spellObject(part: object, depth: number): string {
+function spellObject(part: object, depth: number, arrange: Arrange): string {
   if (depth > DEEPEST) throw unfitKey('a circular reference', 'Use plain values');
-  const spellEach = (parts: Iterable<unknown>) => Array.from(parts, (one) => spell(one, depth));
+  const spellOne = (one: unknown) => spell(one, depth, arrange);
+  const spellEach = () => Array.from(part as Iterable<unknown>, spellOne);
   const encoding = encodingOf(part);
-  if (encoding) return `${JSON.stringify(encoding.name)}(${spell(encoding.encode(part), depth)})`;
+  if (encoding) return `${JSON.stringify(encoding.name)}(${spellOne(encoding.encode(part))})`;
   if (types.isUint8Array(part)) return `Bytes(${Buffer.from(part).toString('hex')})`;
 
   const kind = kindOf(part);
@@ -72,28 +85,23 @@ function spellObject(part: object, depth: number): string {
   if (hidden) throw unfitKey(`a ${name} with ${hidden}`, 'Use plain values');
   switch (kind) {
     case 'array':
-      return `[${spellEach(part as unknown[]).join()}]`;
+      return `[${spellEach().join()}]`;
     case 'date':
       return `Date(${(part as Date).getTime()})`;
     case 'set':
+      return `Set(${arrange(spellEach()).join()})`;
     case 'map':
-      return `${kind === 'set' ? 'Set' : 'Map'}(${spellEach(part as Set<unknown>)
-        .sort()
-        .join()})`;
-    default:
+      return `Map(${arrange(spellEach()).join()})`;
+    default: {
+      const fields = Object.entries(part)
+        .filter(([, value]) => value !== undefined)
+        .map(([field, value]) => `${JSON.stringify(field)}:${spellOne(value)}`);
       // As for the compiler, an instance with no methods is the same as a literal with its fields.
-      return `${kind === 'active' ? JSON.stringify(name) : ''}{${spellFields(part, depth)}}`;
+      return `${kind === 'active' ? JSON.stringify(name) : ''}{${arrange(fields).join()}}`;
+    }
   }
 }
 
-function spellFields(object: object, depth: number): string {
-  return Object.entries(object)
-    .filter(([, value]) => value !== undefined)
-    .map(([name, value]) => `${JSON.stringify(name)}:${spell(value, depth)}`)
-    .sort()
-    .join();
-}
-
 function unfitKey(what: string, advice: string): TypeError {
-  return new TypeError(`A key cannot hold ${what}. ${advice}. Give { key } to pick them.`);
+  return new TypeError(`A key cannot hold ${what}. ${advice}.`);
 }

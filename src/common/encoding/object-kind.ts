@@ -28,7 +28,7 @@ export function kindOf(object: object): ObjectKind {
   // A subclass of Array or Map would come back as its base class.
   if (builtIn) return builtIn === 'bytes' || isRoot(parentOf(prototype)) ? builtIn : 'opaque';
   if (isRoot(prototype)) return 'plain';
-  if (Object.prototype.toString.call(object) !== '[object Object]') return 'opaque';
+  if (Symbol.iterator in object && 'next' in object) return 'opaque';
   return kindOfClass(prototype!);
 }
 
@@ -40,6 +40,16 @@ export function kindOfClass(prototype: object): ObjectKind {
 
 export function classNameOf(object: object): string {
   return (object.constructor as { name?: string } | undefined)?.name || 'class with no name';
+}
+
+/** The name of the static field, such as `Status.ACTIVE`, in which its class holds this instance. */
+export function constantNameOf(object: object): string | undefined {
+  const type: unknown = object.constructor;
+  if (typeof type !== 'function' || type === Object) return undefined;
+  // By convention, a field whose name begins with a small letter may be given another value.
+  return Object.keys(type).find(
+    (name) => /^[A-Z]/.test(name) && Reflect.get(type, name) === object,
+  );
 }
 
 /** What the object has that `Object.entries`, or iterating over it, would leave out. */
@@ -79,6 +89,7 @@ function inspectClass(prototype: object): ObjectKind {
   let kind: ObjectKind = 'data';
   for (let link: object | null = prototype; !isRoot(link); link = parentOf(link)) {
     const members = Object.getOwnPropertyDescriptors(link);
+    if (isNative(link!.constructor) && Object.hasOwn(link!, 'constructor')) return 'opaque';
     if (Reflect.ownKeys(members).some((key) => key !== 'constructor')) kind = 'active';
     // Reflection cannot see a private field, but the source of the code that uses one shows it.
     const code = Object.values(members).flatMap((member) => Object.values(member) as unknown[]);
@@ -86,6 +97,10 @@ function inspectClass(prototype: object): ObjectKind {
     if (sources.some((source) => USES_HIDDEN_STATE.test(source))) return 'opaque';
   }
   return kind;
+}
+
+function isNative(constructor: unknown): boolean {
+  return typeof constructor === 'function' && /\[native code]\s*}$/.test(String(constructor));
 }
 
 function parentOf(object: object | null): object | null {

@@ -1,8 +1,9 @@
+import { Decimal } from 'decimal.js';
 import { PrivateCopies } from './private-copies.js';
 
 /** What two callers get of these values. */
 function handOut(first, second = first) {
-  const copies = new PrivateCopies('A result');
+  const copies = new PrivateCopies();
   return [copies.for('a', first), copies.for('b', second)];
 }
 
@@ -28,6 +29,20 @@ it("shares errors, frozen objects and a class's constants, which callers compare
   }
 });
 
-it('refuses to share what it cannot copy', () => {
-  expect(() => handOut({ at: new URL('http://shop.example') })).toThrow('registerEncoding(URL');
+it('copies what is mutable inside a frozen list', () => {
+  const [first, second] = handOut(Object.freeze([{ value: 1 }]));
+  first[0].value = 2;
+  expect(second).toEqual([{ value: 1 }]);
+});
+
+it('copies a Decimal, whose state is all in its fields', () => {
+  const fee = new Decimal('0.1');
+  const copy = new PrivateCopies().another(fee, 'A result');
+  expect([copy === fee, copy.plus('0.2').toString()]).toEqual([false, '0.3']);
+});
+
+it("refuses to share one item's value that it cannot copy, but fails no other item over it", () => {
+  const at = new URL('http://shop.example');
+  expect(() => new PrivateCopies().another({ at }, 'A result')).toThrow('registerEncoding(URL');
+  expect(handOut({ at }, { at })[1].at).toBe(at);
 });

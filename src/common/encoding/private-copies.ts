@@ -1,10 +1,14 @@
 import { types } from 'node:util';
 import { encodingOf } from './encodings.js';
-import { classNameOf, kindOf } from './object-kind.js';
+import { classNameOf, constantNameOf, kindOf } from './object-kind.js';
 
-/** A deep copy of a key, or of anything else that holds no object with hidden state. */
+/** Called for an object that cannot be copied, and that the copy therefore shares. */
+type OnOpaque = (object: object) => void;
+
+/** A deep copy, which shares only what is immutable or has hidden state. */
 export function copyOf<Value>(value: Value): Value {
-  return isMutable(value) ? new PrivateCopies('A key').copy(undefined, value) : value;
+  if (typeof value !== 'object' || value === null) return value;
+  return new PrivateCopies().copy(value);
 }
 
 /**
@@ -13,17 +17,32 @@ export function copyOf<Value>(value: Value): Value {
  */
 export class PrivateCopies<Caller> {
   private readonly holders = new Map<object, Caller>();
-
-  /** @param subject Begins an error's message. */
-  constructor(private readonly subject: string) {}
+  private readonly deeplyFrozen = new Map<object, boolean>();
 
   for<Value>(caller: Caller, value: Value): Value {
-    const isShared = this.claim(caller, value);
-    return isShared ? this.copy(caller, value) : value;
+    return this.claim(caller, value) ? this.copy(value) : value;
   }
 
-  copy<Value>(caller: Caller, value: Value): Value {
-    return this.copyPart(caller, value, new Map()) as Value;
+  /** For a value that another caller has as a whole. `subject` begins an error's message. */
+  another<Value>(value: Value, subject: string): Value {
+    return this.copy(value, (object) => {
+      const name = classNameOf(object);
+      throw new TypeError(
+        `${subject} holds a ${name} that two callers would share, and that cannot be copied. ` +
+          `Call registerEncoding(${name}, …), or freeze it if it may be shared.`,
+      );
+    });
+  }
+
+  copy<Value>(value: Value, onOpaque?: OnOpaque): Value {
+    const copies = new Map<object, object>();
+    const copyPart = (part: unknown): unknown => {
+      if (!this.isMutable(part)) return part;
+      if (!isOpaque(part)) return copies.get(part) ?? copyObject(part, copies, copyPart);
+      onOpaque?.(part);
+      return part;
+    };
+    return copyPart(value) as Value;
   }
 
   /** Takes for the caller what nobody holds yet, and says whether another holds any of the rest. */
@@ -32,7 +51,7 @@ export class PrivateCopies<Caller> {
     const unvisited = [value];
     while (unvisited.length > 0) {
       const part = unvisited.pop();
-      if (!isMutable(part)) continue;
+      if (!this.isMutable(part) || isOpaque(part)) continue;
       if (this.holders.has(part)) {
         isShared ||= this.holders.get(part) !== caller;
       } else {
@@ -43,63 +62,63 @@ export class PrivateCopies<Caller> {
     return isShared;
   }
 
-  private copyPart(caller: Caller, value: unknown, copies: Map<object, object>): unknown {
-    if (!isMutable(value)) return value;
-    const known = copies.get(value);
-    if (known) return known;
-    const copied = (part: unknown) => this.copyPart(caller, part, copies);
-    const keep = <Copy extends object>(copy: Copy) => (copies.set(value, copy), copy);
-
-    const encoding = encodingOf(value);
-    if (encoding) return keep(encoding.decode(copied(encoding.encode(value))));
-    const kind = kindOf(value);
-    switch (kind) {
-      case 'opaque':
-        if (types.isTypedArray(value)) return keep(value.slice());
-        if (this.holders.get(value) === caller) return value;
-        throw this.cannotCopy(classNameOf(value));
-      case 'bytes':
-        return keep(Buffer.from(value as Buffer));
-      case 'date':
-        return keep(new Date(value as Date));
-      case 'map': {
-        const map = keep(new Map());
-        for (const [key, part] of value as typeof map) map.set(copied(key), copied(part));
-        return map;
-      }
-      case 'set': {
-        const set = keep(new Set());
-        for (const part of value as typeof set) set.add(copied(part));
-        return set;
-      }
-      default: {
-        const prototype = Object.getPrototypeOf(value) as object | null;
-        const copy = keep(kind === 'array' ? [] : (Object.create(prototype) as object));
-        for (const key of Reflect.ownKeys(value)) {
-          const field = Object.getOwnPropertyDescriptor(value, key)!;
-          if ('value' in field) field.value = copied(field.value);
-          Object.defineProperty(copy, key, field);
-        }
-        return copy;
-      }
-    }
+  /** An error is shared as a rejection is, and a class's constant may be compared by identity. */
+  private isMutable(value: unknown): value is object {
+    if (typeof value !== 'object' || value === null || types.isNativeError(value)) return false;
+    if (encodingOf(value)?.immutable || constantNameOf(value)) return false;
+    return ArrayBuffer.isView(value) || !Object.isFrozen(value) || !this.isDeeplyFrozen(value);
   }
 
-  private cannotCopy(name: string): TypeError {
-    return new TypeError(
-      `${this.subject} holds a ${name} that two callers would share, and that cannot be copied. ` +
-        `Call registerEncoding(${name}, …), or freeze it if it may be shared.`,
-    );
+  private isDeeplyFrozen(frozen: object): boolean {
+    if (!this.deeplyFrozen.has(frozen)) {
+      // For a cycle to find.
+      this.deeplyFrozen.set(frozen, true);
+      this.deeplyFrozen.set(frozen, ![...childrenOf(frozen)].some((part) => this.isMutable(part)));
+    }
+    return this.deeplyFrozen.get(frozen)!;
   }
 }
 
-/** An error is shared as a rejection is, and a class's own constant may be compared by identity. */
-function isMutable(value: unknown): value is object {
-  if (typeof value !== 'object' || value === null) return false;
-  if (Object.isFrozen(value) && !ArrayBuffer.isView(value)) return false;
-  if (types.isNativeError(value) || encodingOf(value)?.immutable) return false;
-  const { constructor } = value;
-  return typeof constructor !== 'function' || !Object.values(constructor).includes(value);
+function isOpaque(value: object): boolean {
+  return kindOf(value) === 'opaque' && !encodingOf(value) && !types.isTypedArray(value);
+}
+
+/** Notes the copy in `copies` before it copies any part, which may lead back to it. */
+function copyObject(
+  value: object,
+  copies: Map<object, object>,
+  copyPart: (part: unknown) => unknown,
+): object {
+  const keep = <Copy extends object>(copy: Copy) => (copies.set(value, copy), copy);
+  const encoding = encodingOf(value);
+  if (encoding) return keep(encoding.decode(copyPart(encoding.encode(value))));
+  // Not `value.slice()`, which for a Buffer is a view.
+  if (types.isTypedArray(value)) return keep(Uint8Array.prototype.slice.call(value));
+  const kind = kindOf(value);
+  switch (kind) {
+    case 'date':
+      return keep(new Date(value as Date));
+    case 'map': {
+      const map = keep(new Map());
+      for (const [key, part] of value as typeof map) map.set(copyPart(key), copyPart(part));
+      return map;
+    }
+    case 'set': {
+      const set = keep(new Set());
+      for (const part of value as typeof set) set.add(copyPart(part));
+      return set;
+    }
+    default: {
+      const prototype = Object.getPrototypeOf(value) as object | null;
+      const copy = keep(kind === 'array' ? [] : (Object.create(prototype) as object));
+      for (const key of Reflect.ownKeys(value)) {
+        const field = Object.getOwnPropertyDescriptor(value, key)!;
+        if ('value' in field) field.value = copyPart(field.value);
+        Object.defineProperty(copy, key, field);
+      }
+      return copy;
+    }
+  }
 }
 
 function childrenOf(value: object): Iterable<unknown> {

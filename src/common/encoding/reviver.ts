@@ -22,6 +22,8 @@ export class Reviver {
         return -0;
       case Tag.utf16:
         return (first as Buffer).toString('utf16le');
+      case Tag.constant:
+        return this.constantOf(first as string, second as string);
       case Tag.registered:
         return this.reviveRegistered(first as string, second);
       default:
@@ -29,6 +31,11 @@ export class Reviver {
           ? this.reviveInstance(tag, flat, freeze)
           : frozenIf(freeze, builtIn(tag, this.partsOf(flat, freeze)));
     }
+  }
+
+  private constantOf(className: string, name: string): unknown {
+    const { constructor } = this.prototypeNamed(className) ?? unknownClass(className);
+    return Reflect.get(constructor, name) ?? unknownClass(`${className}.${name}`);
   }
 
   private reviveRegistered(name: string, data: unknown): object {

@@ -97,3 +97,17 @@ it('refuses a second class under a registered name', () => {
   expect(() => registerEncoding(second, encoding)).toThrow('Give one of them a { name }');
   registerEncoding(second, { ...encoding, name: 'OtherTwin' });
 });
+
+it("gives back a class's constant itself, which code compares by identity", () => {
+  class Status {
+    static readonly ACTIVE = new Status();
+    static latest = new Status();
+  }
+  expect(roundTrip({ status: Status.ACTIVE }).status).toBe(Status.ACTIVE);
+  expect(roundTrip(Status.latest)).not.toBe(Status.latest);
+});
+
+it.each([[new Error('e')], [Promise.resolve()], [new Uint8Array(1)], [[].values()], [Object(1)]])(
+  'refuses the built-in %p',
+  (value) => expect(() => codec.encode(value)).toThrow('cannot hold a'),
+);

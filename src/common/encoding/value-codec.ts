@@ -1,12 +1,12 @@
 import { Packr } from 'msgpackr';
 import { type ClassOf, encodingOf } from './encodings.js';
 import { Tag } from './format.js';
-import { classNameOf, hiddenPartOf, kindOf, kindOfClass } from './object-kind.js';
+import { classNameOf, constantNameOf, hiddenPartOf, kindOf, kindOfClass } from './object-kind.js';
 import { Reviver } from './reviver.js';
 
 const FORMAT = 'bw1';
 const DEEPEST = 100;
-const HALF_A_PAIR = /\p{Surrogate}/u;
+const LOST_IN_UTF8 = /^\ufeff|\p{Surrogate}/u;
 
 const packr = new Packr({ useRecords: false, copyBuffers: true, int64AsType: 'number' });
 
@@ -64,7 +64,7 @@ export class ValueCodec {
       case 'object':
         return value && this.flattenObject(value, depth + 1);
       case 'string':
-        return HALF_A_PAIR.test(value) ? [Tag.utf16, Buffer.from(value, 'utf16le')] : value;
+        return LOST_IN_UTF8.test(value) ? [Tag.utf16, Buffer.from(value, 'utf16le')] : value;
       case 'number':
         return Object.is(value, -0) ? [Tag.negativeZero] : value;
       case 'bigint':
@@ -86,6 +86,9 @@ export class ValueCodec {
     const encoding = encodingOf(value);
     if (encoding) return tagged(Tag.registered, [encoding.name, encoding.encode(value)]);
 
+    const constant = constantNameOf(value);
+    if (constant) return [Tag.constant, this.learnClassOf(value), constant];
+
     const kind = kindOf(value);
     if (kind === 'bytes') return value;
     if (kind === 'opaque') throw this.unregistered(value, 'whose state is not all in its fields');
@@ -104,8 +107,13 @@ export class ValueCodec {
         const tag = Object.getPrototypeOf(value) ? Tag.object : Tag.withoutPrototype;
         return tagged(tag, Object.entries(value).flat());
       }
-      default:
-        return tagged(this.learnClassOf(value), Object.entries(value).flat());
+      default: {
+        const fields = Object.entries(value).flat() as unknown[];
+        if (fields.some((field) => typeof field === 'function')) {
+          throw this.unregistered(value, 'which has a function as a field');
+        }
+        return tagged(this.learnClassOf(value), fields);
+      }
     }
   }
 

@@ -24,11 +24,26 @@ const NOBODY: Origin = { tenant: undefined, context: undefined, batchers: undefi
 export class SharedWork {
   private readonly waitingBatchers = new Scope<ReadonlySet<object>>();
 
+  private readonly unshareable = new Scope<true>();
+
   constructor(private readonly settings: Settings) {}
 
   get tenant(): string | undefined {
     const scope = this.settings.scope?.();
     return scope == null ? undefined : keyId(scope);
+  }
+
+  /**
+   * Runs work whose async context must not be lent to other callers. Inside the app's own
+   * transaction it may hold that transaction, as nestjs-cls's does, even after the commit.
+   */
+  keepingContextPrivate<T>(work: () => Promise<T>): Promise<T> {
+    return this.unshareable.run(true, work);
+  }
+
+  /** If not, the call must run alone. With no tenant, no context is lent. */
+  mayShare(tenant: string | undefined): boolean {
+    return tenant === undefined || this.unshareable.current === undefined;
   }
 
   originIn(tenant: string | undefined): Origin {

@@ -9,7 +9,13 @@ const cachesSchema = z.object({ items: z.array(z.object({ name: z.string() })) }
 /** `all` is spelled out, so that a forgotten key cannot empty a cache in the middle of a sale. */
 const evictionSchema = z
   .strictObject({
-    key: z.union([z.string().min(1, 'Must not be empty'), z.int().transform(String)]).optional(),
+    key: z
+      .union([
+        z.string().min(1, 'Must not be empty'),
+        z.int().transform(String),
+        z.array(z.unknown()).transform((tuple) => JSON.stringify(tuple)),
+      ])
+      .optional(),
     all: z.literal(true).optional(),
   })
   .refine(({ key, all }) => (key === undefined) !== (all === undefined), {

@@ -73,7 +73,7 @@ export function CachedRead(
 function readOne(cache: Cache, { invoke }: BoundMethod, keying: Keying): Invoke {
   const load: Load = async ([input]) => [await invoke(...(input as () => unknown[])())];
   const miss = async (tenant: string | undefined, id: string, args: unknown[]) => {
-    if (cache.stepsAside) return cache.bypass([id], () => invoke(...args));
+    if (cache.stepsAside(tenant)) return cache.bypass([id], () => invoke(...args));
     return (await cache.read(tenant, new Map([[id, keying.hold(args, id)]]), load))[0];
   };
   return (...args) => {
@@ -106,7 +106,7 @@ function readMany(cache: Cache, { name, invoke }: BoundMethod, arity: number): I
       else misses.set(id, copyOf(key));
     }
     if (misses.size > 0) {
-      const read = await (cache.stepsAside
+      const read = await (cache.stepsAside(tenant)
         ? cache.bypass([...misses.keys()], () => load([...misses.values()]))
         : cache.read(tenant, misses, load));
       [...misses.keys()].forEach((id, index) => values.set(id, read[index]));

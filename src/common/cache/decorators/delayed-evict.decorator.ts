@@ -1,4 +1,4 @@
-import { DEFEATED_BY_A_TRANSACTION } from '../../database/index.js';
+import { DEFEATED_BY_A_TRANSACTION, TRANSACTIONAL_WITH_OPTIONS } from '../../database/index.js';
 import { type AsyncMethodDecorator, wrapMethod } from '../../decorating/index.js';
 import { type Duration, toMilliseconds } from '../../lifecycle/index.js';
 import type { CacheDefinition } from '../define-cache.js';
@@ -90,7 +90,8 @@ export function DelayedEvict(cache: CacheDefinition, options: AnyOptions = {}): 
     wrapMethod({
       decorator: 'DelayedEvict',
       runtime: Evictor,
-      mustBeBelow: DEFEATED_BY_A_TRANSACTION,
+      // Beneath this, it would join the transaction that this one opens, and lose its options.
+      mustBeBelow: [...DEFEATED_BY_A_TRANSACTION, TRANSACTIONAL_WITH_OPTIONS],
       bind:
         (evictor, { name, invoke }) =>
         (...args) => {

@@ -8,6 +8,7 @@ import { perTurn } from '../support/per-turn.js';
 import { type Eviction, merge } from './eviction.js';
 import { InvalidationLog, type LogPosition } from './invalidation-log.js';
 import { LocalLease } from './local-lease.js';
+import { type EvictionOf, nameable, namesAnything, noLongerNamed } from './naming.js';
 import { Outbox } from './outbox.js';
 
 export const DEFAULT_DELAY_MS = 500;
@@ -44,26 +45,37 @@ export class Evictor {
 
   /**
    * Runs `write` in a transaction, and evicts what it names before that transaction returns. A write
-   * that throws may have changed something all the same, so `evictionOf` is then asked with no result.
+   * that throws may have changed something all the same, so it evicts what its arguments name.
    */
   evictAfter<T>(
     write: () => Promise<T>,
-    evictionOf: (result: T | undefined) => Eviction,
+    evictionOf: EvictionOf<T>,
     delayMs = DEFAULT_DELAY_MS,
   ): Promise<T> {
-    return this.database.transaction(async () => {
+    const { database } = this;
+    const isJoining = database.inTransaction;
+    return database.transaction(async () => {
       const pending = this.pendingOfTransaction();
+      const stepsBefore = database.stepsOutside;
+      // The write may change its arguments, as by taking a list of ids apart.
+      const namedBefore = nameable(evictionOf);
+      let evictions: Eviction[];
       let result: T;
       try {
         result = await write();
+        const eviction = evictionOf(result);
+        evictions = [eviction, ...noLongerNamed(namedBefore, evictionOf)].filter(namesAnything);
       } catch (error) {
-        pending.afterThrow.push(...nameable(() => evictionOf(undefined)));
+        pending.afterThrow.push(...namedBefore, ...nameable(evictionOf));
         throw error;
       }
-      const eviction = evictionOf(result);
-      if (eviction.ids?.length === 0) return result;
-      pending.evictions.push(eviction);
-      await this.outbox.add([eviction], delayMs);
+      if (evictions.length === 0) return result;
+      pending.evictions.push(...evictions);
+      await this.outbox.add(evictions, delayMs);
+      // What it wrote outside is committed already, and the transaction may go on for long.
+      if (isJoining && database.stepsOutside > stepsBefore) {
+        await database.detached(() => this.publishOrStore(evictions, evictions));
+      }
       return result;
     });
   }
@@ -119,27 +131,29 @@ export class Evictor {
   private async evictPending(pending: Pending, committed: boolean): Promise<void> {
     const evictions = [...pending.evictions, ...pending.afterThrow];
     if (evictions.length === 0) return;
+    // Only those of a write that has committed are in the outbox already.
+    const unstored = committed ? pending.afterThrow : evictions;
+    if ((await this.publishOrStore(evictions, unstored)) && committed) {
+      await this.reload(pending.evictions);
+    }
+  }
+
+  /** False if Redis failed. The outbox is then the retry, so `unstored` is added to it. */
+  private async publishOrStore(
+    evictions: readonly Eviction[],
+    unstored: readonly Eviction[],
+  ): Promise<boolean> {
     const startedAt = performance.now();
     try {
       await this.publishAndWait(evictions);
     } catch {
-      // An outbox row is the retry. Only those of a write that committed are there already.
-      return this.outbox.add(committed ? pending.afterThrow : evictions, 0);
+      await this.database.background(() => this.outbox.add(unstored, 0));
+      return false;
     }
     const seconds = (performance.now() - startedAt) / 1000;
     for (const name of new Set(evictions.map(({ cache }) => cache))) {
       this.caches.named(name)?.metrics.evictionWait.observe(seconds);
     }
-    if (committed) await this.reload(pending.evictions);
-  }
-}
-
-/** Nothing, if the keys come from a result that is not there. */
-function nameable(evictionOf: () => Eviction): Eviction[] {
-  try {
-    const eviction = evictionOf();
-    return eviction.ids?.length === 0 ? [] : [eviction];
-  } catch {
-    return [];
+    return true;
   }
 }

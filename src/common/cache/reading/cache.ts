@@ -76,14 +76,14 @@ export class Cache {
   }
 
   /** True inside a transaction or another load, where the caller must `bypass` the cache. */
-  get stepsAside(): boolean {
-    return this.services.database.needsPrimary;
+  stepsAside(tenant: string | undefined): boolean {
+    return this.services.database.needsPrimary || !this.services.sharedWork.mayShare(tenant);
   }
 
   /** The hot path: nothing to wait for, and without a tenant no allocation. */
   peek(tenant: string | undefined, keyId: string): CachedValue | undefined {
     const now = performance.now();
-    if (!this.services.lease.covers(now) || this.stepsAside) return undefined;
+    if (!this.services.lease.covers(now) || this.stepsAside(tenant)) return undefined;
     return this.fromMemory(entryId(tenant, keyId), keyId, now);
   }
 
