@@ -1,4 +1,4 @@
-import { Column, Entity, PrimaryColumn } from 'typeorm';
+import { Column, DataSource, Entity, PrimaryColumn } from 'typeorm';
 import { Injectable } from '@nestjs/common';
 import {
   Batched,
@@ -55,7 +55,7 @@ class Figures {
 
 const servers = useServers({ topology: 'single' });
 const entryKey = (cache, id) => `breakwater:cache:{${cache}:0}:${id}`;
-let a, b, patient;
+let a, b, patient, replicaUrl;
 
 beforeAll(async () => {
   await servers.mysql.query(ARTICLES_TABLE);
@@ -65,7 +65,8 @@ beforeAll(async () => {
   await servers.mysql.query(
     `CREATE USER replica@'127.0.0.1' IDENTIFIED BY 'replica'; GRANT SELECT ON *.* TO replica@'127.0.0.1'`,
   );
-  const breakwater = { guardedPoolSize: 5, replicaUrls: [replica.href] };
+  replicaUrl = replica.href;
+  const breakwater = { guardedPoolSize: 5, replicaUrls: [replicaUrl] };
   const options = { ...servers, entities: [Member], providers: [Tree, Figures], breakwater };
   [a, b] = await startLinkedNodes(2, options, caches);
   [patient] = await startLinkedNodes(1, servers, { impatient: defineCache({ name: 'impatient' }) });
@@ -277,6 +278,17 @@ describe.each([
       (await database.mayLag(() => database.query('SELECT CURRENT_USER() AS name')))[0].name;
     await until(async () => (await account()).startsWith('replica@'));
     expect(await loadWith(account)).toMatch(/^breakwater@/);
+  });
+
+  it("never reads another data source's replica", async () => {
+    const replication = { master: { url: servers.mysql.url }, slaves: [{ url: replicaUrl }] };
+    const { extra } = a.dataSource.options;
+    const other = await new DataSource({ type: 'mysql', replication, extra }).initialize();
+    const account = () =>
+      other.createQueryBuilder().select('CURRENT_USER()', 'name').fromDummy().getRawOne();
+    const names = [(await account()).name, (await loadWith(account)).name];
+    await other.destroy();
+    expect(names.map((name) => name.split('@')[0])).toEqual(['replica', 'breakwater']);
   });
 
   it('fails if it reads its own key, however indirectly', async () => {

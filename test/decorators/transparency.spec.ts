@@ -131,8 +131,21 @@ const one = defineCache<any, any>({ name: 'one' });
 const many = defineCache<any, any>({ name: 'many' });
 const each = (items) => new Map<any, any>(items.map((item) => [item, method(item[0], item[1])]));
 
+/** As another library's decorator might: the method's parameters are then out of sight. */
+function Traced(_prototype, _name, descriptor) {
+  const traced = descriptor.value;
+  descriptor.value = function () {
+    // eslint-disable-next-line prefer-rest-params
+    return traced.apply(this, arguments);
+  };
+}
+
 @Injectable()
 class Subject {
+  @CachedRead(one) @Traced async translated(_id: number, language: string = 'en') {
+    return language;
+  }
+
   @CachedRead(one) async cached(run: number, argument: any) {
     return method(run, argument);
   }
@@ -263,6 +276,11 @@ it('keeps apart figures for display whose arguments differ only in order', async
   const run = ++lastRun;
   expect(await subjects[0].displayed(run, { name: 'ASC', id: 'ASC' })).toEqual(['name', 'id']);
   expect(await subjects[0].displayed(run, { id: 'ASC', name: 'ASC' })).toEqual(['id', 'name']);
+});
+
+it('refuses a call that may rely on a default value which a wrapper hides', async () => {
+  await expect(subjects[0].translated(0)).rejects.toThrow('may have a default value');
+  expect(await subjects[0].translated(0, 'fr')).toBe('fr');
 });
 
 it('caches nothing under a { key } that changed before its load', async () => {

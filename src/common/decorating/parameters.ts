@@ -20,9 +20,10 @@ export function parametersOf(
   const method = undecorated((descriptor?.value ?? Function.prototype) as Invoke);
   const types = Reflect.getMetadata('design:paramtypes', prototype, property) as
     unknown[] | undefined;
+  const source = String(method).replace(/\/\*[^]*?\*\/|\/\/.*/g, '');
   // Without a default value, no `)` or `=` can come before the end of the list.
-  const list = /\(([^)]*)/.exec(String(method).replace(/\/\*[^]*?\*\/|\/\/.*/g, ''))?.[1] ?? '';
-  const hasRest = list.includes('...');
+  const list = /\(([^)]*)/.exec(source)?.[1] ?? '';
+  const hasRest = list.includes('...') || (list.trim() === '' && /\barguments\b/.test(source));
   // `length` stops at the first parameter that has a default, or is the rest.
   const isShort = types !== undefined && method.length < types.length;
   return {

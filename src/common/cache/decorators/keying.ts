@@ -17,10 +17,9 @@ export interface Keying {
 export function byArguments(method: string, parameters: ParameterList): Keying {
   const { arity, declared, hasDefault, isHidden } = parameters;
   if (hasDefault) throw twoKeys(method, 'has a default value for a parameter');
-  const least = isHidden && declared > 1 ? declared : 0;
   return {
     idOf(args) {
-      if (least > 0 && (args.length < least || args.includes(undefined))) {
+      if (isHidden && (args.length < declared || args.slice(0, declared).includes(undefined))) {
         throw twoKeys(method, 'was called without an argument that may have a default value');
       }
       return keyId(keyOfArguments(args, arity));
