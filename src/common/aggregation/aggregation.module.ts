@@ -1,7 +1,22 @@
 import { Module } from '@nestjs/common';
+import { INTERCEPTORS_METADATA } from '@nestjs/common/constants.js';
+import { DiscoveryModule, DiscoveryService } from '@nestjs/core';
+import { placeLast } from '../entry-points/index.js';
 import { AggregatedCheck } from './aggregated-check.js';
+import { AggregationInterceptor, PAGE_OPTIONS } from './aggregation.interceptor.js';
 import { Pages } from './pages.js';
 import { PartRunners } from './part-runners.js';
 
-@Module({ providers: [AggregatedCheck, Pages, PartRunners], exports: [Pages, PartRunners] })
-export class AggregationModule {}
+@Module({
+  imports: [DiscoveryModule],
+  providers: [AggregatedCheck, Pages, PartRunners],
+  exports: [Pages, PartRunners],
+})
+export class AggregationModule {
+  constructor(discovery: DiscoveryService) {
+    // The last interceptor is nearest to the method, so all others see the page and not its parts.
+    placeLast(discovery, INTERCEPTORS_METADATA, AggregationInterceptor, (method) =>
+      Reflect.hasMetadata(PAGE_OPTIONS, method),
+    );
+  }
+}

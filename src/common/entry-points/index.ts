@@ -1,1 +1,2 @@
+export * from './enhancer-order.js';
 export * from './entry-points.js';
