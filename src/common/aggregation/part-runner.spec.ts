@@ -1,4 +1,4 @@
-import { Logger, NotFoundException } from '@nestjs/common';
+import { ForbiddenException, HttpException, Logger, NotFoundException } from '@nestjs/common';
 import { Metrics } from '../observability/index.js';
 import { UnavailableError } from '../resilience/index.js';
 import { PartRunner } from './part-runner.js';
@@ -73,6 +73,19 @@ it('takes a 404 for an answer, which never opens the breaker and as a probe clos
   await run(missing);
   await run(fail);
   expect((await run(succeed)).value).toBe('value');
+});
+
+it.each([
+  ['a 403', new ForbiddenException(), undefined],
+  ['a 429', new HttpException('Slow down', 429), undefined],
+  ['a 400 from http-errors', Object.assign(new Error('Bad'), { statusCode: 400 }), undefined],
+  ['a 500', new HttpException('Broken', 500), 'breaker'],
+])('falls back on %s, and opens the breaker only if it is no 4xx', async (_, error, next) => {
+  const { run, times } = setUp();
+  const refuse = () => Promise.reject(error);
+  expect(await run(refuse, [])).toMatchObject({ value: [], fellBack: 'error' });
+  await times(30, refuse);
+  expect((await run(succeed)).fellBack).toBe(next);
 });
 
 it('does not open the breaker on a burst that it sheds', async () => {

@@ -103,7 +103,10 @@ export class PartRunner {
 
 function breakerFor(subject: string): CircuitBreakerPolicy {
   // Shedding is already prompt, and opening on it would turn a burst into an outage.
-  const failures = handleWhen((error) => reasonFor(error) !== 'overloaded');
+  // A 4xx is about one caller's request, and must not take the part away from the others.
+  const failures = handleWhen(
+    (error) => reasonFor(error) !== 'overloaded' && !isClientError(error),
+  );
   const breaker = circuitBreaker(failures, {
     breaker: new ConsecutiveBreaker(FAILURES_TO_OPEN),
     halfOpenAfter: PROBE_AFTER_MS,
@@ -112,6 +115,15 @@ function breakerFor(subject: string): CircuitBreakerPolicy {
   breaker.onBreak((reason) => outage.begin(Reflect.get(reason, 'error')));
   breaker.onReset(() => outage.end());
   return breaker;
+}
+
+/** Nest takes a status from an `HttpException`, or from `statusCode` as http-errors sets it. */
+function isClientError(error: unknown): boolean {
+  const status =
+    error instanceof HttpException
+      ? error.getStatus()
+      : (error as { statusCode?: unknown } | undefined)?.statusCode;
+  return typeof status === 'number' && status >= 400 && status < 500;
 }
 
 function reasonFor(error: unknown): FallbackReason {
