@@ -268,6 +268,16 @@ class Generated {}
 
 let warnings: string[];
 
+/** What a hook may do to one request's reply, by the request's `who` header. */
+const REPLY_CHANGES = {
+  serializer: (reply) => reply.serializer((data) => JSON.stringify({ data })),
+  trailer: (reply) => reply.trailer('checksum', async () => 'none'),
+  send(reply) {
+    const send = reply.send.bind(reply);
+    reply.send = (data) => send({ data });
+  },
+};
+
 beforeAll(async () => {
   const { dir, remove } = await temporaryFolder('data');
   const env = { DATABASE_URL: servers.mysql.url, REDIS_URL: servers.redis.url, DATA_DIR: dir };
@@ -277,6 +287,10 @@ beforeAll(async () => {
   app.use(({ headers }, response, next) => {
     if (headers.who === 'typed') response.setHeader('content-type', 'text/plain');
     next();
+  });
+  const fastify = app.getHttpAdapter().getInstance();
+  fastify.addHook('preHandler', async ({ headers }, reply) => {
+    REPLY_CHANGES[headers.who]?.(reply);
   });
   await app.listen(0, '127.0.0.1');
   warnings = warn.mock.calls.map(([line]) => String(line));
@@ -329,6 +343,18 @@ it('a @ReadyMade route answers as it would without, when the cache is warm', asy
   }
   expect(answersBy(tries)).toBeGreaterThan(ROUTES / 5);
 });
+
+it.each(Object.keys(REPLY_CHANGES))(
+  "a warm @ReadyMade route honours the %s that a hook sets on one request's reply",
+  async (who) => {
+    await until(async () => (await app.get(Store).find('7')) && app.get(Caches).peek(things, '7'));
+    const tries = jest.spyOn(ReadyMadeAnswers.prototype, 'tryAnswer');
+    const [route] = openReads;
+    const requests = [who, 'ada'].map((who) => ({ ...route.requests[0], who }));
+    await expectSameAnswers('get', `/read/${mixedReads.length}`, { ...route, requests });
+    expect(answersBy(tries)).toBe(1);
+  },
+);
 
 it('a @LeanRoute answers as it would without', async () => {
   const tries = jest.spyOn(LeanHandler.prototype, 'tryAnswer');

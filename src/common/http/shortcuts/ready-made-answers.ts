@@ -4,6 +4,7 @@ import { clientHas, etagHeaders, etagOf } from '../etag.js';
 import { sendProblem } from '../send-problem.js';
 import type { Shortcut } from './fast-path.js';
 import { isJsonBody } from './json-body.js';
+import { changedSendingTest } from './sending-steps.js';
 
 const JSON_TYPE = 'application/json; charset=utf-8';
 
@@ -23,6 +24,8 @@ export class ReadyMadeAnswers<Value extends object> implements Shortcut {
 
   private readonly unsent: [FastifyReply, Headers, Answer][] = [];
 
+  private hasChangedSending?: (reply: FastifyReply) => boolean;
+
   constructor(
     private readonly caches: Caches,
     private readonly cache: CacheDefinition<unknown, Value>,
@@ -40,6 +43,8 @@ export class ReadyMadeAnswers<Value extends object> implements Shortcut {
     const earlier = reply.getHeaders();
     // A type that a hook or middleware has set decides how Fastify writes the body.
     if (earlier['content-type'] !== undefined) return false;
+    this.hasChangedSending ??= changedSendingTest(reply);
+    if (this.hasChangedSending(reply)) return false;
 
     // The route's own hook makes the 304.
     if (clientHas(request, answer.etag)) void reply.type(JSON_TYPE).send(answer.json);

@@ -1,4 +1,4 @@
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyReply } from 'fastify';
 import { addEtag } from '../etag.js';
 import type { Obstacle } from './fast-path.js';
 import type { Route } from './route.js';
@@ -21,8 +21,26 @@ export function addedSendingSteps({ fastify, registrations }: Route): Obstacle[]
   ];
 }
 
-/** Fastify has no public way to read these back. */
+/**
+ * Makes a test of whether a hook has changed how one reply is sent. Each copy of Fastify has its
+ * own symbols, so they are taken from a sample. If one is not found, every reply counts as changed.
+ */
+export function changedSendingTest(sample: FastifyReply): (reply: FastifyReply) => boolean {
+  const serializer = privateKey(sample, 'fastify.reply.serializer');
+  const trailers = privateKey(sample, 'fastify.reply.trailers');
+  if (!serializer || !trailers) return () => true;
+  return (reply) =>
+    Reflect.get(reply, serializer) !== null ||
+    Reflect.get(reply, trailers) !== null ||
+    Object.hasOwn(reply, 'send');
+}
+
 function privateField(fastify: FastifyInstance, description: string): unknown {
-  const key = Object.getOwnPropertySymbols(fastify).find((key) => key.description === description);
+  const key = privateKey(fastify, description);
   return key && Reflect.get(fastify, key);
+}
+
+/** Fastify has no public way to read back what it keeps under its symbols. */
+function privateKey(owner: object, description: string): symbol | undefined {
+  return Object.getOwnPropertySymbols(owner).find((key) => key.description === description);
 }
