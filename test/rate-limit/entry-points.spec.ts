@@ -82,6 +82,33 @@ describe('a call that is not an HTTP request', () => {
     ]);
   });
 
+  it('counts each GraphQL call of one request', async () => {
+    const req = { ip: '192.0.2.1', user: { id: 3 } };
+    const outcomes = await Promise.all([1, 2, 3].map(() => outcomeOf(resolve('byUser', req))));
+    expect(outcomes.sort()).toEqual([429, 'found', 'found']);
+  });
+
+  it('keeps apart rules that are given to RateLimits.enforce with one name', async () => {
+    const enforce = (limit: number) =>
+      outcomeOf(
+        app.get(RateLimits).enforce(defineRateLimit({ name: 'plan', limit, per: '1h' }), 1),
+      );
+    expect([await enforce(5), await enforce(1), await enforce(1)]).toEqual([
+      undefined,
+      undefined,
+      429,
+    ]);
+  });
+
+  it.each([
+    [undefined, 'got the key undefined'],
+    [null, 'got the key null'],
+    [NaN, 'got the key NaN'],
+    [Promise.resolve('ada'), 'cannot compare its key'],
+  ])('is refused by RateLimits.enforce with the key %p', async (key, message) => {
+    await expect(app.get(RateLimits).enforce(twice('bad-key'), key)).rejects.toThrow(message);
+  });
+
   it.each(['graphql', 'ws', 'rpc'])('gets its @Aggregated parts, in a %s call', async (type) => {
     expect(await call('overview', type, {}, {})).toEqual({ title: 'Tides', degraded: [] });
   });
@@ -146,6 +173,16 @@ describe('start-up', () => {
     await expect(start([limit], [])).rejects.toThrow('@RateLimit has nothing to limit in Things.');
   });
 
+  it.each([
+    { limit: 3, per: '1h' },
+    { limit: 2, per: '1m' },
+  ] as const)('refuses a second rule with the same name and %j', async (allowance) => {
+    const rival = RateLimit(defineRateLimit({ name: 'unused', ...allowance }));
+    await expect(start([Controller(), limit], [Get(), limit, rival])).rejects.toThrow(
+      'Two rate limits are named "unused", on Things and Things.find',
+    );
+  });
+
   it.each(NEITHER)('refuses @Aggregated on %s', async (what, marks) => {
     await expect(start([], [Aggregated(), ...marks])).rejects.toThrow(
       `@Aggregated cannot load the parts of Things.find, which is ${what}.`,
@@ -157,6 +194,12 @@ describe('start-up', () => {
     ['@RateLimit on a controller with no routes yet', [Controller(), limit], [], []],
     ['@RateLimit on a resolver with a field', [limit], [Resolver('Query')], [ResolveField]],
     ['@RateLimit in a resolver of the type Query', [Resolver('Query')], [limit], []],
+    [
+      'a rule that is defined twice alike',
+      [Controller(), limit],
+      [Get(), RateLimit(twice('unused'))],
+      [],
+    ],
     ['@Aggregated on a gateway', [], [Aggregated(), SubscribeMessage], []],
     ['@Aggregated in a microservice', [Controller()], [Aggregated(), MessagePattern], []],
   ])('accepts %s', (_, onClass, onFind, onOther) => start(onClass, onFind, onOther));

@@ -30,3 +30,8 @@ export function defineRateLimit({ name, limit, per }: RateLimitOptions): RateLim
   }
   return Object.freeze({ name, limit, windowSeconds });
 }
+
+/** Equal for rules that share their counters: those with the same name, limit and window. */
+export function allowanceOf({ name, limit, windowSeconds }: RateLimitRule): string {
+  return `${name}:${limit}:${windowSeconds}`;
+}

@@ -1,40 +1,18 @@
-import {
-  applyDecorators,
-  type CallHandler,
-  type CanActivate,
-  type ExecutionContext,
-  Injectable,
-  mixin,
-  type NestInterceptor,
-  SetMetadata,
-  UseGuards,
-  UseInterceptors,
-} from '@nestjs/common';
-import { clientAddress } from './client-address.js';
+import { applyDecorators, UseGuards } from '@nestjs/common';
+import type { CallerKey } from './caller-id.js';
 import type { RateLimitRule } from './define-rate-limit.js';
-import { limitedCallOf } from './limited-call.js';
-import { RateLimits } from './rate-limits.js';
-
-interface LimitedRequest {
-  readonly ip?: string;
-  readonly userId?: string | number;
-  readonly user?: { readonly id?: string | number };
-}
+import { type CountBy, rateLimitGuard } from './rate-limit.guard.js';
 
 export interface RateLimitScope<Request> {
   /**
    * Whom to count. `user` is `request.userId` or `request.user.id`, as the guards left it, or
-   * else the address. A function gets the request before it is validated. Default: `address`.
+   * else the address. A function gets the request before it is validated. If it throws or finds no
+   * key, it is asked again after all guards, and must find one then. Default: `address`.
    */
-  readonly by?: 'address' | 'user' | ((request: Request) => string | number);
+  readonly by?: 'address' | 'user' | ((request: Request) => CallerKey);
 }
 
-export const RATE_LIMITED = Symbol('RateLimit');
-
-const KEYS = {
-  address: clientAddress,
-  user: (request: LimitedRequest) => request.userId ?? request.user?.id ?? clientAddress(request),
-};
+const RATE_LIMITED = Symbol('RateLimit');
 
 /**
  * Limits a route or a GraphQL query or mutation, or all those of a class, across all instances.
@@ -49,26 +27,16 @@ export function RateLimit<Request = unknown>(
   rule: RateLimitRule,
   { by = 'address' }: RateLimitScope<Request> = {},
 ): MethodDecorator & ClassDecorator {
-  const keyOf = typeof by === 'function' ? by : KEYS[by];
+  const addRule = (owner: object, _property?: string | symbol, method?: PropertyDescriptor) => {
+    const target = (method?.value ?? owner) as object;
+    Reflect.defineMetadata(RATE_LIMITED, [...rulesOn(target), rule], target);
+  };
+  // What kind of request the app's adapter makes is known only to the caller.
+  const guard = rateLimitGuard(rule, by as CountBy);
+  return applyDecorators(addRule, UseGuards(guard));
+}
 
-  @Injectable()
-  class RateLimiter implements CanActivate, NestInterceptor {
-    constructor(private readonly limits: RateLimits) {}
-
-    canActivate(context: ExecutionContext): true | Promise<true> {
-      if (!this.limits.enabled) return true;
-      const { request, response } = limitedCallOf(context);
-      const key = keyOf(request as Request & LimitedRequest);
-      return this.limits.enforce(rule, key, response).then(() => true);
-    }
-
-    async intercept(context: ExecutionContext, next: CallHandler) {
-      await this.canActivate(context);
-      return next.handle();
-    }
-  }
-  // The user is known only after every guard, in whichever order they are written. Any other limit
-  // is a guard, so that it also counts the requests that a later guard refuses.
-  const Use = by === 'user' ? UseInterceptors : UseGuards;
-  return applyDecorators(SetMetadata(RATE_LIMITED, true), Use(mixin(RateLimiter)));
+/** The rules that `@RateLimit` has put on a class or a method. */
+export function rulesOn(target: object): readonly RateLimitRule[] {
+  return (Reflect.getMetadata(RATE_LIMITED, target) ?? []) as RateLimitRule[];
 }

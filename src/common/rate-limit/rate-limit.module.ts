@@ -1,6 +1,10 @@
 import { Module } from '@nestjs/common';
-import { DiscoveryModule } from '@nestjs/core';
+import { GUARDS_METADATA } from '@nestjs/common/constants.js';
+import { DiscoveryModule, DiscoveryService } from '@nestjs/core';
+import { placeLast } from '../entry-points/index.js';
+import { lastGuard } from './last-guard.js';
 import { RateLimitCheck } from './rate-limit-check.js';
+import { rulesOn } from './rate-limit.decorator.js';
 import { RateLimits } from './rate-limits.js';
 
 @Module({
@@ -8,4 +12,10 @@ import { RateLimits } from './rate-limits.js';
   providers: [RateLimits, RateLimitCheck],
   exports: [RateLimits],
 })
-export class RateLimitModule {}
+export class RateLimitModule {
+  constructor(discovery: DiscoveryService) {
+    placeLast(discovery, GUARDS_METADATA, lastGuard, (method, owner) =>
+      [method, owner].some((target) => rulesOn(target).length > 0),
+    );
+  }
+}

@@ -5,7 +5,8 @@ import { RateLimiterMemory, RateLimiterRedis, RateLimiterRes } from 'rate-limite
 import { Settings } from '../lifecycle/index.js';
 import { Metrics, type Tally } from '../observability/index.js';
 import { RedisConnections } from '../redis/index.js';
-import type { RateLimitRule } from './define-rate-limit.js';
+import { callerId, type CallerKey } from './caller-id.js';
+import { allowanceOf, type RateLimitRule } from './define-rate-limit.js';
 
 /** Express's response, which is Node's, or Fastify's reply, which holds it. */
 export type LimitedResponse = {
@@ -23,7 +24,7 @@ interface Limiter {
 @Injectable()
 export class RateLimits {
   readonly enabled: boolean;
-  private readonly limiters = new Map<RateLimitRule, Limiter>();
+  private readonly limiters = new Map<string, Limiter>();
 
   constructor(
     settings: Settings,
@@ -38,15 +39,11 @@ export class RateLimits {
    * the `RateLimit` headers, and does not count a request that ends in a 503, since its caller is
    * told to try again.
    */
-  async enforce(
-    rule: RateLimitRule,
-    key: string | number,
-    response?: LimitedResponse,
-  ): Promise<void> {
+  async enforce(rule: RateLimitRule, key: CallerKey, response?: LimitedResponse): Promise<void> {
     if (!this.enabled) return;
     const { shared, local, refusals } = this.limiterFor(rule);
     // The key may be a user's text, such as an email.
-    const id = hash('sha1', String(key), 'base64url');
+    const id = hash('sha1', callerId(rule, key), 'base64url');
     let giveBack = () => this.redis.cache.run(() => shared.reward(id));
     const usage = await this.redis.cache
       .run(() => shared.consume(id).catch(usageOf))
@@ -69,11 +66,12 @@ export class RateLimits {
   }
 
   private limiterFor(rule: RateLimitRule): Limiter {
-    let limiter = this.limiters.get(rule);
+    const id = allowanceOf(rule);
+    let limiter = this.limiters.get(id);
     if (!limiter) {
       const { cache } = this.redis;
       const allowance = { points: rule.limit, duration: rule.windowSeconds };
-      const keyPrefix = cache.key(`rate:${rule.name}`);
+      const keyPrefix = cache.key(`rate:${id}`);
       limiter = {
         shared: new RateLimiterRedis({ ...allowance, keyPrefix, storeClient: cache.client }),
         local: new RateLimiterMemory(allowance),
@@ -83,7 +81,7 @@ export class RateLimits {
           labels: { rule: rule.name },
         }),
       };
-      this.limiters.set(rule, limiter);
+      this.limiters.set(id, limiter);
     }
     return limiter;
   }
