@@ -117,7 +117,7 @@ function breakerFor(subject: string): CircuitBreakerPolicy {
   return breaker;
 }
 
-/** Nest takes a status from an `HttpException`, or from `statusCode` as http-errors sets it. */
+/** An `HttpException` with a 4xx, or an error with such a `statusCode`, as http-errors makes. */
 function isClientError(error: unknown): boolean {
   const status =
     error instanceof HttpException
