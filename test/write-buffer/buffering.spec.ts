@@ -369,6 +369,67 @@ describe('races', () => {
     expect(await app.status(note(1))).toBe('pending');
   });
 
+  /** Holds a drain of `app` between its commit and its removal of the batch. */
+  async function holdRemoval(app) {
+    const [reached, proceed] = [latch(), latch()];
+    app.hooks.after = () => {
+      delete app.hooks.after;
+      app.database.afterCommit(() => (reached.open(), proceed.opened));
+    };
+    const draining = app.settle();
+    await reached.opened;
+    return () => (proceed.open(), draining);
+  }
+
+  it('stores an item that is deleted and appended again before its first entry is removed', async () => {
+    const name = freshName();
+    const [drainer, writer] = [await start({ name }), await start({ name })];
+    await writer.append(note(1));
+    const finish = await holdRemoval(drainer);
+    await servers.mysql.query('DELETE FROM notes');
+    const outcomes = await writer.appendAll([note(1), note(1)]);
+    const depth = await writer.metric('buffer_depth');
+    await finish();
+
+    expect([outcomes, depth]).toEqual([['pending', 'pending'], 2]);
+    expect(await stored()).toEqual([1]);
+    expect(await keysOf(name)).toEqual([streamOf(name)]);
+  });
+
+  it('stores such an item when a promoted replica does not know that it was read', async () => {
+    const name = freshName();
+    const [drainer, other] = [await start({ name }), await start({ name })];
+    await drainer.append(note(1));
+    const finish = await holdRemoval(drainer);
+    await servers.redis.call('DEL', streamOf(name).replace(/entries$/, 'read'));
+    await servers.mysql.query('DELETE FROM notes');
+    await other.append(note(1));
+    // Another drain's read, which stores nothing, must not stand in for the one that was lost.
+    other.hooks.before = () => Promise.reject(new Error('broken'));
+    await other.settle().catch(() => {});
+    await finish();
+    expect(await stored()).toEqual([1]);
+  });
+
+  it('bounds what repeats add to a backlog that cannot be drained', async () => {
+    const app = await start({ maxBatch: 4 });
+    app.hooks.before = () => Promise.reject(new Error('broken'));
+    for (let attempt = 0; attempt < 8; attempt++) {
+      await app.appendAll([...notes(10), ...notes(10)]);
+      await expect(app.settle()).rejects.toThrow('broken');
+    }
+    expect(await app.metric('buffer_depth')).toBe(14);
+  });
+
+  it('remembers how far it has read when a later batch is smaller', async () => {
+    const app = await start({ maxBatch: 4 });
+    app.hooks.before = () => Promise.reject(new Error('broken'));
+    await app.appendAll(notes(4));
+    for (let attempt = 0; attempt < 2; attempt++) await app.settle().catch(() => {});
+    await app.append(note(4));
+    expect(await app.metric('buffer_depth')).toBe(5);
+  });
+
   it('lets a second drainer overtake the first, and neither removes what it did not read', async () => {
     const name = freshName();
     const [slow, fast] = [await start({ name }), await start({ name })];

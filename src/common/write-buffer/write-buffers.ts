@@ -24,8 +24,8 @@ export class WriteBuffers {
 
   /**
    * Accepts an item into Redis, or stores it at once if Redis cannot be trusted with it or this is
-   * called in a transaction. An item equal to one that still waits adds nothing. It throws a
-   * TypeError for an item that the drain method would not get back the same.
+   * called in a transaction. An item equal to one that no drain has read yet adds nothing. It throws
+   * a TypeError for an item that the drain method would not get back the same.
    * @param caller On a `@HotPath()` route, so that nothing waits for MySQL once they have gone.
    */
   append<Item>(buffer: WriteBuffer<Item>, item: Item, caller?: Caller): Promise<WriteStatus> {
