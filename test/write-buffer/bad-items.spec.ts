@@ -12,6 +12,7 @@ import {
   startNotes,
   stopNotesApps,
   storedIds,
+  TOO_LONG,
 } from './notes-app.js';
 
 const servers = useServers({ topology: 'single' });
@@ -140,6 +141,52 @@ describe('an item that fails while others are stored', () => {
     await app.appendAll([bad(1), note(2)]);
     await app.settle();
     expect([await stored(), await app.failed()]).toEqual([[1, 2], []]);
+  });
+});
+
+describe('an item that needs an earlier one', () => {
+  const thread = [note(1), note(2, 'reply'), note(3, 'reply'), note(4, TOO_LONG)];
+  const replies = (items: Note[]) => items.filter(({ text }) => text === 'reply');
+  const byForeignKey = (app) => async (items: Note[]) => {
+    for (const { id } of replies(items)) {
+      await app.database.execute('INSERT INTO replies VALUES (?, 1)', [id]);
+    }
+  };
+  const byLookUp = (app) => async (items: Note[]) => {
+    if (replies(items).length > 0 && !(await app.isStored(note(1)))) throw new Error('no parent');
+  };
+
+  beforeAll(() =>
+    servers.mysql.query(
+      'CREATE TABLE replies (id INT, parent INT, FOREIGN KEY (parent) REFERENCES notes (id) ON DELETE CASCADE)',
+    ),
+  );
+
+  it.each([
+    ['a foreign key', byForeignKey, start],
+    ['a look-up', byLookUp, start],
+    ['a foreign key, with Redis down', byForeignKey, startWithoutRedis],
+  ])('is stored although that one is the control (%s)', async (_, needParent, startApp) => {
+    const app = await startApp();
+    app.hooks.after = needParent(app);
+    await app.appendAll(thread);
+    if (startApp === start) await app.settle();
+    expect([await stored(), await app.failed()]).toEqual([[1, 2, 3], [4]]);
+  });
+
+  it('does not overwrite a later item with its key by being stored late', async () => {
+    const app = await start();
+    const needParent = byForeignKey(app);
+    // The edit cannot be the control, which leaves that to the parent.
+    app.hooks.after = async (items) => {
+      await needParent(items);
+      if (items[0]!.text === 'edited' && app.batches.length < 4) throw new Error('not yet');
+    };
+    await app.appendAll([note(1), note(2, 'reply'), note(2, 'edited'), note(4, TOO_LONG)]);
+    await app.settle();
+    expect(await servers.mysql.query('SELECT text FROM notes WHERE id = 2')).toEqual([
+      { text: 'edited' },
+    ]);
   });
 });
 

@@ -50,7 +50,8 @@ export class EntryWriter {
     entries: readonly Entry[],
     options: TriageOptions<Entry>,
   ): Promise<TriageResult<Entry>> {
-    const result = await triage(entries, this.attempts, options);
+    const keyOf = ({ owner, key }: Entry) => JSON.stringify([owner, key]);
+    const result = await triage(entries, this.attempts, { ...options, keyOf });
     const letters = [...result.bad].map(([entry, why]) => ({ entry, reason: reasonOf(why) }));
     await this.services.deadLetters.add(this.bufferName, letters);
     return result;

@@ -2,7 +2,11 @@ import fc from 'fast-check';
 import type { Failure } from './failure.js';
 import { triage } from './triage.js';
 
-type Rule = (items: readonly number[], call: number) => Failure['kind'] | false;
+type Rule = (
+  items: readonly number[],
+  call: number,
+  committed: readonly number[],
+) => Failure['kind'] | false;
 
 const range = (count: number) => Array.from({ length: count }, (_, index) => index);
 const sorted = (items: Iterable<number>) => [...items].sort((a, b) => a - b);
@@ -13,7 +17,7 @@ async function run(items: number[], rule: Rule, options = {}) {
   const log: string[] = [];
   let calls = 0;
   const attempt = (some: readonly number[]) => {
-    const kind = rule(some, calls++);
+    const kind = rule(some, calls++, committed);
     return kind ? { kind, error: new Error(kind) } : undefined;
   };
   const attempts = {
@@ -61,6 +65,56 @@ it('blames no good item for a fault that fails every call for a while, whenever 
   });
   await fc.assert(property, { seed: 1, numRuns: 2_000 });
 });
+
+/** Fails an item whose parent is neither committed nor ahead of it in the call. */
+const lacksParent = (parents: (number | undefined)[], some, committed) =>
+  some.some((item, at) => {
+    const parent = parents[item];
+    return parent !== undefined && ![...committed, ...some.slice(0, at)].includes(parent);
+  });
+
+it('stores what storing the items one by one would, when they need earlier ones', async () => {
+  const links = fc.array(fc.option(fc.nat()), { minLength: 60, maxLength: 60 });
+  const orphanKinds = fc.constantFrom('refusal', 'other' as const);
+  const property = fc.asyncProperty(faults, links, orphanKinds, async (some, picks, kind) => {
+    const all = [false, ...some];
+    const items = range(all.length);
+    const parents = [
+      undefined,
+      ...picks.map((pick, at) => (pick === null ? undefined : pick % (at + 1))),
+    ];
+    const isGood = (item?: number) => item === undefined || (!all[item] && isGood(parents[item]));
+    const rule: Rule = (batch, _, committed) =>
+      ruleOf(all)(batch) || (lacksParent(parents, batch, committed) && kind);
+    expect(await run(items, rule, { candidates: () => items.toReversed() })).toMatchObject({
+      stored: items.filter(isGood),
+      bad: items.filter((item) => !isGood(item)),
+      fault: undefined,
+    });
+  });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+it('stores an item whose parent failed only until the pause', async () => {
+  const rule: Rule = (some, call, committed) =>
+    (some.includes(0) && call < 4 && 'other') ||
+    (lacksParent([undefined, 0], some, committed) && 'refusal');
+  expect(await run([0, 1, 2], rule, { candidates: () => [2] })).toMatchObject({ bad: [] });
+});
+
+it.each(['refusal', 'other'] as const)(
+  'blames no item for a missing parent (%s), whenever a fault for all begins',
+  async (kind) => {
+    for (let from = 0; from < 20; from++) {
+      const rule: Rule = (some, call, committed) =>
+        call >= from
+          ? 'other'
+          : (some.includes(2) && 'refusal') ||
+            (lacksParent([undefined, 0], some, committed) && kind);
+      expect((await run([0, 1, 2], rule)).bad).not.toContain(1);
+    }
+  },
+);
 
 it('gives up after a few calls when every item fails, from the start or from halfway', async () => {
   const options = { candidates: () => [1, 2, 3] };

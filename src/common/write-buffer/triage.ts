@@ -13,15 +13,17 @@ export interface Attempts<Entry> {
 export interface TriageOptions<Entry> {
   /** The entries that may serve as the control: objects of the batch, or others that are unstored. */
   readonly candidates: () => Iterable<Entry> | AsyncIterable<Entry>;
+  /** Equal for entries that write the same row. By default none do. */
+  readonly keyOf?: (entry: Entry) => string;
   /** Treats an error that blames a server like any other, since it has lasted too long. */
   readonly distrustOutages?: boolean;
 }
 
 export interface TriageResult<Entry> {
   readonly stored: ReadonlySet<Entry>;
-  /** The entries that are at fault themselves. */
+  /** The entries that are at fault themselves. None is known to be, if there is a `fault`. */
   readonly bad: ReadonlyMap<Entry, Failure>;
-  /** Why the remaining entries, if there are any, are neither stored nor known to be bad. */
+  /** Why the remaining entries, if there are any, are not stored. */
   readonly fault: Failure | undefined;
 }
 
@@ -36,6 +38,10 @@ const MAX_SUSPECTS = 16;
  * failing entry stands alone. Such a suspect is bad if it fails once more, between two dry runs
  * that the control passes. The control is stored last, because a drain method may skip an item
  * that is stored already, and its success would then prove nothing.
+ *
+ * That stores entries out of order, although one may need an earlier one, as a reply needs its
+ * comment. So an entry is tried again if it failed before an earlier one was stored, or if it was
+ * stored before an earlier one with its key.
  */
 export function triage<Entry>(
   entries: readonly Entry[],
@@ -56,6 +62,9 @@ class Triage<Entry> {
   private readonly stored = new Set<Entry>();
   private readonly bad = new Map<Entry, Failure>();
   private readonly suspects: Entry[] = [];
+  /** For each entry, the number of the last call of `store` that included it. */
+  private readonly lastCall = new Map<Entry, number>();
+  private calls = 0;
   private control: Entry | undefined;
   private paused: Promise<void> | undefined;
 
@@ -71,7 +80,7 @@ class Triage<Entry> {
       if (failure) await this.investigate(entries, failure);
       return { stored, bad, fault: undefined };
     } catch (error) {
-      if (error instanceof GeneralFault) return { stored, bad, fault: error.failure };
+      if (error instanceof GeneralFault) return { stored, bad: new Map(), fault: error.failure };
       throw error;
     }
   }
@@ -87,8 +96,47 @@ class Triage<Entry> {
     else await this.storeHalves(others, failure);
     await this.judgeSuspects();
 
-    this.control = undefined;
-    if (others.length < entries.length) await this.storeOrHalve([control!]);
+    if (others.length < entries.length) await this.storeControl(control!);
+    await this.repeatThoseTriedEarly(entries);
+  }
+
+  private async storeControl(control: Entry): Promise<void> {
+    const failure = await this.store([control]);
+    if (failure?.kind === 'refusal') this.bad.set(control, failure);
+    else if (failure) throw new GeneralFault(failure);
+  }
+
+  /** In the batch's order, so that one pass also stores a chain of entries that need each other. */
+  private async repeatThoseTriedEarly(entries: readonly Entry[]): Promise<void> {
+    let lastStore = 0;
+    const lastStoreByKey = new Map<unknown, number>();
+    for (const entry of entries) {
+      const key = this.options.keyOf?.(entry) ?? entry;
+      const call = this.lastCall.get(entry)!;
+      if (this.bad.has(entry)) {
+        if (call < lastStore) await this.retryBad(entry);
+      } else if (call < (lastStoreByKey.get(key) ?? 0)) {
+        // An earlier entry has overwritten it.
+        const failure = await this.store([entry]);
+        if (failure) throw new GeneralFault(failure);
+      }
+      if (!this.stored.has(entry)) continue;
+      lastStoreByKey.set(key, this.lastCall.get(entry)!);
+      lastStore = Math.max(lastStore, this.lastCall.get(entry)!);
+    }
+  }
+
+  private async retryBad(entry: Entry): Promise<void> {
+    const { kind } = this.bad.get(entry)!;
+    const failure = await this.store([entry], kind === 'timeout');
+    if (!failure) return void this.bad.delete(entry);
+    this.bad.set(entry, failure);
+    if (failure.kind === 'refusal') return;
+    // Only a suspect has been judged against the control while that was unstored.
+    if (kind === 'refusal') throw new GeneralFault(failure);
+    // A stored control proves little by passing, but its failure still shows a general fault.
+    const ofControl = await this.attempts.dryRun(this.control!);
+    if (ofControl && ofControl.kind !== 'refusal') throw new GeneralFault(ofControl);
   }
 
   private async findControl(): Promise<Entry | undefined> {
@@ -140,7 +188,11 @@ class Triage<Entry> {
 
   private async store(entries: readonly Entry[], impatient = false): Promise<Failure | undefined> {
     const failure = this.unlessGeneral(await this.attempts.store(entries, { impatient }));
-    if (!failure) for (const entry of entries) this.stored.add(entry);
+    this.calls++;
+    for (const entry of entries) {
+      this.lastCall.set(entry, this.calls);
+      if (!failure) this.stored.add(entry);
+    }
     return failure;
   }
 
