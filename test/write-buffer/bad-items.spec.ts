@@ -252,6 +252,46 @@ describe('with Redis down', () => {
 });
 
 describe('a drain method', () => {
+  const isolation = 'REPEATABLE READ';
+  const insert = `INSERT INTO notes VALUES (9, 9, 'own') ON DUPLICATE KEY UPDATE author = 9`;
+
+  it("may ask for its buffer's isolation, in a dry run and in a retry too", async () => {
+    const app = await start({ isolation });
+    app.hooks.after = async () => {
+      await app.app.get(DataSource).transaction(isolation, async () => {});
+      await app.database.transaction(async () => {}, { isolation });
+    };
+    await app.appendAll([note(1), bad(2)]);
+    await app.settle();
+    expect([await stored(), await app.failed()]).toEqual([[1], [2]]);
+
+    delete app.hooks.before;
+    const [letter] = await app.deadLetters.list(1);
+    expect(await app.deadLetters.retry(letter!.id)).toEqual({ status: 'stored' });
+  });
+
+  it("joins a caller's transaction at any isolation, unless its buffer names another", async () => {
+    const [open, strict] = [await start(), await start({ isolation: 'SERIALIZABLE' })];
+    const appendTo = (app) => app.database.transaction(() => app.append(note(1)), { isolation });
+    expect(await appendTo(open)).toBe('stored');
+    await expect(appendTo(strict)).rejects.toThrow('same isolation');
+  });
+
+  it('may write through its own query runner inside Database.outside', async () => {
+    const app = await start();
+    const write = async () => {
+      const runner = app.app.get(DataSource).createQueryRunner();
+      await runner.query(insert).finally(() => runner.release());
+    };
+    app.hooks.before = write;
+    await app.append(note(1));
+    await expect(app.settle()).rejects.toThrow('query runner');
+
+    app.hooks.before = () => app.database.outside(write);
+    await app.settle();
+    expect(await stored()).toEqual([1, 9]);
+  });
+
   it('commits nothing after its timeout, however late it goes on', async () => {
     const [proceed, ended] = [latch(), latch()];
     const app = await start({ drainTimeout: '100ms' }, async () => {

@@ -7,6 +7,7 @@ it.each([
   [{ drainAt: NaN }, 'drainAt'],
   [{ drainAfter: -1 }, 'drainAfter'],
   [{ drainTimeout: 0 }, 'drainTimeout'],
+  [{ isolation: 'SNAPSHOT' as const }, 'isolation'],
 ])('refuses %j by name', (options, message) => {
   expect(() => defineWriteBuffer({ name: 'likes', key: String, ...options })).toThrow(message);
 });

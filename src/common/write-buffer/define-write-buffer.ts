@@ -1,6 +1,8 @@
+import type { TransactionOptions } from '../database/index.js';
 import { type Duration, toMilliseconds } from '../lifecycle/index.js';
 
 const LONGEST_TIMEOUT_MS = 3_600_000;
+const ISOLATIONS = ['READ UNCOMMITTED', 'READ COMMITTED', 'REPEATABLE READ', 'SERIALIZABLE'];
 
 /** A key, compared as a cache's is: `1`, `'1'` and `1n` are equal, and so are two equal tuples. */
 export type WriteId = string | number | bigint | boolean | object;
@@ -18,6 +20,11 @@ export interface WriteBufferOptions<Item> {
   readonly drainAfter?: Duration;
   /** How long one call of the drain method may take. Default: 30 s. */
   readonly drainTimeout?: Duration;
+  /**
+   * Of the drain method's transaction. A transaction inside the method can ask for no other.
+   * Default: `READ COMMITTED`, or that of the transaction in which `append` is called.
+   */
+  readonly isolation?: TransactionOptions['isolation'];
   /** The most items that the drain method gets at once. Default: 5,000. */
   readonly maxBatch?: number;
   /** Once this many items wait, further ones are refused with a 503. Default: 1,000,000. */
@@ -25,8 +32,9 @@ export interface WriteBufferOptions<Item> {
 }
 
 export interface WriteBuffer<Item> extends Required<
-  Omit<WriteBufferOptions<Item>, 'drainAfter' | 'drainTimeout'>
+  Omit<WriteBufferOptions<Item>, 'drainAfter' | 'drainTimeout' | 'isolation'>
 > {
+  readonly isolation: TransactionOptions['isolation'];
   readonly drainAfterMs: number;
   readonly drainTimeoutMs: number;
 }
@@ -50,7 +58,7 @@ export interface BufferedWrite<Item> {
  */
 export function defineWriteBuffer<Item>(options: WriteBufferOptions<Item>): WriteBuffer<Item> {
   const { name, key, owner = key, drainAfter = '500ms', drainTimeout = '30s' } = options;
-  const { drainAt = 500, maxBatch = 5_000, maxBacklog = 1_000_000 } = options;
+  const { drainAt = 500, maxBatch = 5_000, maxBacklog = 1_000_000, isolation } = options;
   if (!/^[\w-]{1,64}$/.test(name)) {
     throw new TypeError(
       `Name the write buffer "${name}" with up to 64 letters, digits and dashes.`,
@@ -70,5 +78,10 @@ export function defineWriteBuffer<Item>(options: WriteBufferOptions<Item>): Writ
   if (drainTimeoutMs < 1 || drainTimeoutMs > LONGEST_TIMEOUT_MS) {
     throw new RangeError(`${timeoutName} must lie between 1 ms and 1 hour.`);
   }
-  return Object.freeze({ name, key, owner, drainAfterMs, drainTimeoutMs, ...counts });
+  if (isolation !== undefined && !ISOLATIONS.includes(isolation)) {
+    throw new TypeError(
+      `isolation of write buffer "${name}" must be one of ${ISOLATIONS.join(', ')}, not ${isolation}.`,
+    );
+  }
+  return Object.freeze({ name, key, owner, isolation, drainAfterMs, drainTimeoutMs, ...counts });
 }

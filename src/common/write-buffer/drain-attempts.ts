@@ -32,7 +32,7 @@ export class DrainAttempts<Item> implements Attempts<Entry> {
 
   /** Stores the entry in the caller's transaction, whose owner decides how long to wait. */
   join(entry: Entry): Promise<void> {
-    return this.services.database.transaction(() => this.drainAndClear([entry]));
+    return this.inTransaction(() => this.drainAndClear([entry]));
   }
 
   async store(
@@ -42,7 +42,7 @@ export class DrainAttempts<Item> implements Attempts<Entry> {
     const limitMs = this.buffer.drainTimeoutMs * (options?.impatient ? IMPATIENT_SHARE : 1);
     let isCommitting = false;
     try {
-      await this.services.database.transaction(async () => {
+      await this.inTransaction(async () => {
         isCommitting = false;
         await this.drainWithin(limitMs, entries);
         isCommitting = true;
@@ -54,16 +54,18 @@ export class DrainAttempts<Item> implements Attempts<Entry> {
   }
 
   dryRun(entry: Entry): Promise<Failure | undefined> {
-    return this.services.database
-      .transaction(async () => {
-        await this.drainWithin(this.buffer.drainTimeoutMs, [entry]);
-        throw DRY_RUN_PASSED;
-      })
-      .catch((error: unknown) => (error === DRY_RUN_PASSED ? undefined : failureOf(error)));
+    return this.inTransaction(async () => {
+      await this.drainWithin(this.buffer.drainTimeoutMs, [entry]);
+      throw DRY_RUN_PASSED;
+    }).catch((error: unknown) => (error === DRY_RUN_PASSED ? undefined : failureOf(error)));
   }
 
   pause(): Promise<void> {
     return sleep(PAUSE_MS);
+  }
+
+  private inTransaction<T>(work: () => Promise<T>): Promise<T> {
+    return this.services.database.transaction(work, { isolation: this.buffer.isolation });
   }
 
   /**
