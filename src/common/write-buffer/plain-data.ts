@@ -1,6 +1,7 @@
 /// <reference lib="es2024.string" />
 
 const DEEPEST = 32;
+const BYTE_ORDER_MARK = 0xfeff;
 
 /**
  * Whether msgpackr alone gives the value back the same. It is an allow-list: a wrong "no" only
@@ -11,7 +12,7 @@ export function isPlainData(value: unknown, depth = 0): boolean {
     case 'number':
       return !Object.is(value, -0);
     case 'string':
-      return value.isWellFormed();
+      return isPlainText(value);
     case 'bigint':
     case 'boolean':
     case 'undefined':
@@ -21,6 +22,11 @@ export function isPlainData(value: unknown, depth = 0): boolean {
     default:
       return false;
   }
+}
+
+/** Without its native addon, msgpackr drops a byte order mark from the start of a long string. */
+function isPlainText(text: string): boolean {
+  return text.isWellFormed() && text.charCodeAt(0) !== BYTE_ORDER_MARK;
 }
 
 function isPlainObject(object: object, depth: number): boolean {
@@ -48,7 +54,7 @@ function hasPlainFields(object: object, depth: number): boolean {
   let visible = 0;
   for (const name in object) {
     // msgpackr renames `__proto__`, and tells an object's type by its `constructor`.
-    if (name === '__proto__' || name === 'constructor' || !name.isWellFormed()) return false;
+    if (name === '__proto__' || name === 'constructor' || !isPlainText(name)) return false;
     if (!isPlainData((object as Record<string, unknown>)[name], depth)) return false;
     visible++;
   }
