@@ -16,6 +16,11 @@ it('gives back what it was given', () => {
   );
 });
 
+it('keeps a leading byte order mark away from the UTF-8 decoder, which may drop it', () => {
+  const text = `\ufeff${'x'.repeat(100)}`;
+  expect([roundTrip(text), codec.encode(text).includes(text)]).toEqual([text, false]);
+});
+
 it('keeps a field named __proto__ a field', () => {
   const value = roundTrip(JSON.parse('{"__proto__": {"admin": true}}'));
   expect(Object.keys(value)).toEqual(['__proto__']);
