@@ -14,6 +14,7 @@ import {
   PeriodicTasks,
   Settings,
   Shutdown,
+  TimeLimits,
   UnsettledWork,
 } from './common/lifecycle/index.js';
 import { LockingModule } from './common/locking/index.js';
@@ -36,6 +37,7 @@ const SERVICES = [
   PeriodicTasks,
   SharedWork,
   Shutdown,
+  TimeLimits,
   UnsettledWork,
 ];
 

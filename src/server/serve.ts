@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { Logger } from '@nestjs/common';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import { Shutdown } from '../common/lifecycle/index.js';
+import { Shutdown, TimeLimits } from '../common/lifecycle/index.js';
 import { type Config, readConfig } from '../config.js';
 import { awaitMysql } from './await-mysql.js';
 import { createApp, type Extensions } from './create-app.js';
@@ -11,8 +11,6 @@ import { inWaitingRoom } from './waiting-room.js';
 
 /** A wave opens many connections at once. The kernel caps this at net.core.somaxconn. */
 const LISTEN_BACKLOG = 8_192;
-/** A request's deadline, and a second for its answer to leave. */
-const LAST_REQUEST_MS = 6_000;
 /** On a large machine, V8 would let garbage reach three times the live heap before collecting it. */
 const HEAP_GROWTH = '--heap-growing-percent=50';
 /**
@@ -55,7 +53,7 @@ async function stop(app: NestFastifyApplication, config: Config): Promise<void> 
   // Time for a load balancer to see readiness fail.
   await sleep(config.SHUTDOWN_DELAY_SECONDS * 1000);
   // A client that stops sending, or stops reading a download, would hold up the flush for ever.
-  setTimeout(() => app.getHttpServer().closeAllConnections(), LAST_REQUEST_MS);
+  setTimeout(() => app.getHttpServer().closeAllConnections(), app.get(TimeLimits).lastRequestMs);
   await app.close();
   process.exit(0);
 }

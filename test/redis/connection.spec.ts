@@ -4,7 +4,7 @@ import { RedisConnections, RedisScript, UnavailableError } from '../../src/index
 import { startApp } from '../support/app.js';
 import { startLink, startRedisCluster, until, useServers } from '../support/index.js';
 
-const servers = useServers();
+const servers = useServers({ sharedMysql: true });
 const increment = new RedisScript<number>(`return redis.call('INCR', KEYS[1])`);
 let app, link, redis;
 
@@ -37,7 +37,7 @@ it('times out once on a silent server, then fails at once and holds nothing back
 
 it('stays down, and does not fall back to database 0, if its database does not exist', async () => {
   const address = { ...parseRedisUrl(servers.redis.url), db: 99 };
-  const connection = new RedisConnection(address, 'app', { add() {} }, true);
+  const connection = new RedisConnection(address, 'app', { add() {} }, true, 1_000);
   const events: string[] = [];
   connection.client.on('ready', () => events.push('ready'));
   connection.client.on('error', ({ message }) => events.push(message));
@@ -65,7 +65,7 @@ it('is up after its first attempt on a healthy Cluster, whichever master answers
   const address = parseRedisUrl(cluster.url);
   try {
     for (let attempt = 0; attempt < 40; attempt++) {
-      const connection = new RedisConnection(address, 'test', { add() {} } as any, true);
+      const connection = new RedisConnection(address, 'test', { add() {} } as any, true, 1_000);
       await connection.firstAttempt;
       const { isUp } = connection;
       connection.close();

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import type { MysqlDriver } from 'typeorm/driver/mysql/MysqlDriver.js';
-import { PeriodicTasks, Scope, Settings, Shutdown } from '../lifecycle/index.js';
+import { PeriodicTasks, Scope, Settings, Shutdown, TimeLimits } from '../lifecycle/index.js';
 import { Health, type HealthState, measureBreaker, Metrics } from '../observability/index.js';
 import { Callers } from '../resilience/index.js';
 import { connectionOptionsOf } from './connection-options.js';
@@ -9,10 +9,10 @@ import { LaneQueryRunner } from './lane-query-runner.js';
 import { Lane } from './lane.js';
 import { MysqlBreaker } from './mysql-breaker.js';
 
-/** Both fit inside a request's five seconds. */
-const FOREGROUND = { statementLimitSeconds: 4, maxWaitMs: 2_000 };
+/** A request's wait for a connection, which fits inside its five seconds. */
+const REQUEST_WAIT_MS = 2_000;
 const BACKGROUND = { statementLimitSeconds: 10, maxWaitMs: 10_000, size: 6 };
-const REPLICA = { ...FOREGROUND, size: 5 };
+const REPLICA_POOL_SIZE = 5;
 const PROBE_INTERVAL = '250ms';
 
 /** Sends each of the data source's queries down the lane that the current work has chosen. */
@@ -32,15 +32,20 @@ export class Lanes {
     private readonly shutdown: Shutdown,
     private readonly metrics: Metrics,
     health: Health,
+    { statementSeconds }: TimeLimits,
   ) {
+    const forRequests = { statementLimitSeconds: statementSeconds, maxWaitMs: REQUEST_WAIT_MS };
     const primary = this.server('mysql', dataSource);
     const size = settings.guardedPoolSize;
-    const foreground = size ? primary.lane('mysql', { ...FOREGROUND, size }) : undefined;
+    const foreground = size ? primary.lane('mysql', { ...forRequests, size }) : undefined;
     this.primaryBreaker = primary.breaker;
     this.background = primary.lane('mysql-background', BACKGROUND);
     this.replicas = settings.replicaUrls.map((url, index) => {
       const name = `mysql-replica-${index + 1}`;
-      return this.server(name, dataSource, url).lane(name, REPLICA);
+      return this.server(name, dataSource, url).lane(name, {
+        ...forRequests,
+        size: REPLICA_POOL_SIZE,
+      });
     });
     health.register('mysql', () => healthOf(primary.breaker));
 

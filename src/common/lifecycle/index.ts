@@ -5,6 +5,7 @@ export * from './periodic-tasks.js';
 export * from './scope.js';
 export * from './settings.js';
 export * from './shutdown.js';
+export * from './time-limits.js';
 export * from './turns.js';
 export * from './unsettled-work.js';
 export * from './with-timeout.js';

@@ -14,7 +14,6 @@ export interface RunOptions {
   readonly timeoutMs?: number;
 }
 
-const COMMAND_TIMEOUT_MS = 1_000;
 const FIRST_ATTEMPT_MS = 2_000;
 const SLOT_REFRESH_PAUSE_MS = 250;
 /** Replies that describe the server's state rather than a fault in the command. */
@@ -38,6 +37,7 @@ export class RedisConnection {
     private readonly keyPrefix: string,
     private readonly calls: Tally,
     autoPipelining: boolean,
+    private readonly commandTimeoutMs: number,
   ) {
     this.client = createClient(address, autoPipelining);
     // Callers learn of errors from their commands.
@@ -64,7 +64,7 @@ export class RedisConnection {
     try {
       return await withTimeout(
         command(this.client),
-        options?.timeoutMs ?? COMMAND_TIMEOUT_MS,
+        options?.timeoutMs ?? this.commandTimeoutMs,
         () => {
           this.dropSilentSockets();
           return new Error('command timed out');
@@ -129,7 +129,7 @@ export class RedisConnection {
       if (master === this.client) {
         stream.destroy();
       } else {
-        withTimeout(master.ping(), COMMAND_TIMEOUT_MS / 2, () => new Error()).catch(() =>
+        withTimeout(master.ping(), this.commandTimeoutMs / 2, () => new Error()).catch(() =>
           stream.destroy(),
         );
       }

@@ -1,4 +1,4 @@
-import type { Settings, Shutdown } from '../lifecycle/index.js';
+import type { Settings, Shutdown, TimeLimits } from '../lifecycle/index.js';
 import { type Health, measureBreaker, type Metrics, Outage } from '../observability/index.js';
 import { RedisConnection } from './redis-connection.js';
 import { parseRedisUrl, type RedisAddress } from './redis-url.js';
@@ -15,6 +15,7 @@ export class RedisConnections {
     private readonly shutdown: Shutdown,
     private readonly metrics: Metrics,
     private readonly health: Health,
+    private readonly limits: TimeLimits,
   ) {
     const { redisUrl, cacheRedisUrl } = settings;
     this.main = this.open('redis', redisUrl);
@@ -42,7 +43,13 @@ export class RedisConnections {
 
   private connect(address: RedisAddress, autoPipelining: boolean): RedisConnection {
     const calls = this.metrics.counter({ name: 'redis_calls_total', help: 'Calls sent to Redis.' });
-    const connection = new RedisConnection(address, this.settings.keyPrefix, calls, autoPipelining);
+    const connection = new RedisConnection(
+      address,
+      this.settings.keyPrefix,
+      calls,
+      autoPipelining,
+      this.limits.redisCommandMs,
+    );
     this.shutdown.on('close', () => connection.close());
     return connection;
   }

@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { Settings, Shutdown } from '../lifecycle/index.js';
+import { Settings, Shutdown, TimeLimits } from '../lifecycle/index.js';
 import { Health, Metrics } from '../observability/index.js';
 import { RedisConnections } from './redis-connections.js';
 
@@ -7,7 +7,7 @@ import { RedisConnections } from './redis-connections.js';
   providers: [
     {
       provide: RedisConnections,
-      inject: [Settings, Shutdown, Metrics, Health],
+      inject: [Settings, Shutdown, Metrics, Health, TimeLimits],
       async useFactory(...parts: ConstructorParameters<typeof RedisConnections>) {
         const connections = new RedisConnections(...parts);
         await Promise.all([connections.main.firstAttempt, connections.cache.firstAttempt]);

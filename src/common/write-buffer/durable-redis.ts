@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { type Redis, ReplyError } from 'ioredis';
-import { PeriodicTasks } from '../lifecycle/index.js';
+import { PeriodicTasks, TimeLimits } from '../lifecycle/index.js';
 import { Outage } from '../observability/index.js';
 import {
   type RedisConnection,
@@ -11,8 +11,6 @@ import {
 import { UnavailableError } from '../resilience/index.js';
 import { type Followers, followersOf, hasAppendOnlyFile, whyUnfit } from './fitness.js';
 
-const PROBE_INTERVAL = '1s';
-const REPLICA_WAIT_MS = 500;
 /** How long a master whose replicas fell behind is spared, so that callers do not all wait on it. */
 const LAG_PAUSE_MS = 2_000;
 
@@ -35,6 +33,7 @@ export class DurableRedis {
   constructor(
     private readonly connections: RedisConnections,
     private readonly tasks: PeriodicTasks,
+    private readonly limits: TimeLimits,
   ) {
     this.connection = connections.main;
     this.needsReplica = connections.main.address.topology !== 'single';
@@ -54,7 +53,8 @@ export class DurableRedis {
     // WAIT blocks its connection.
     if (this.needsReplica) this.connection = this.connections.dedicated(this.connections.main);
     await this.connection.firstAttempt;
-    const probe = this.tasks.schedule('Redis fitness', PROBE_INTERVAL, () => this.probe());
+    const { durabilityCheckMs } = this.limits;
+    const probe = this.tasks.schedule('Redis fitness', durabilityCheckMs, () => this.probe());
     this.connection.client.on('ready', () => void probe.runNow());
     await probe.runNow();
   }
@@ -74,13 +74,14 @@ export class DurableRedis {
     // script goes in full: by hash it could be refused, and sent again after the WAIT.
     const verdict = this.verdicts.get(master.stream)!;
     const { expected } = verdict.followers!;
+    const { replicaWaitMs } = this.limits;
     const [reply, replicas] = await this.connection.run(
       () =>
         Promise.all([
           master.call('eval', [script.source, keys.length, ...keys, ...args]),
-          master.wait(expected, REPLICA_WAIT_MS),
+          master.wait(expected, replicaWaitMs),
         ]),
-      { timeoutMs: REPLICA_WAIT_MS + 1_000 },
+      { timeoutMs: replicaWaitMs + 1_000 },
     );
     if (replicas >= expected) return reply as Reply;
     verdict.laggingUntil = performance.now() + LAG_PAUSE_MS;
