@@ -1,4 +1,5 @@
 import { existsSync, readFileSync, statfsSync } from 'node:fs';
+import { END_TO_END, SLOW } from './test/support/suites.js';
 
 const readJson = (file) => JSON.parse(readFileSync(file, 'utf8'));
 
@@ -11,13 +12,13 @@ const esmPackages = Object.keys(readJson(`${import.meta.dirname}/package-lock.js
   })
   .map((folder) => folder.split('node_modules/').at(-1));
 
-// Redis answers nobody while it syncs, so on a busy disk a healthy one passes for one that lags or
-// is down. Tests kill processes, never the machine, so they lose nothing if its files are in memory.
+// A server answers nobody while it syncs, so on a busy disk a healthy one passes for one that lags
+// or is down. Tests kill processes, never the machine, so they lose nothing with files in memory.
 const IN_MEMORY = '/dev/shm';
 const freeBytes = ({ bavail, bsize }) => bavail * bsize;
-if (existsSync(IN_MEMORY) && freeBytes(statfsSync(IN_MEMORY)) > 2 ** 30) {
-  process.env.TEST_REDIS_DIR ??= IN_MEMORY;
-}
+const freeGib = existsSync(IN_MEMORY) ? freeBytes(statfsSync(IN_MEMORY)) / 2 ** 30 : 0;
+if (freeGib > 1) process.env.TEST_REDIS_DIR ??= IN_MEMORY;
+if (freeGib > 4) process.env.TEST_MYSQL_DIR ??= IN_MEMORY;
 
 const swc = (parser) => [
   '@swc/jest',
@@ -33,10 +34,9 @@ const swc = (parser) => [
   },
 ];
 
-const project = (displayName, redisTopology, testMatch) => ({
+const project = (displayName, { files, except = [], ...settings }) => ({
   displayName,
-  testMatch,
-  globals: { redisTopology },
+  testMatch: [...files.map((glob) => `<rootDir>/${glob}`), ...except.map((glob) => `!**/${glob}`)],
   modulePathIgnorePatterns: ['<rootDir>/.breakwater/'],
   transform: {
     '\\.ts$': swc({ syntax: 'typescript', decorators: true }),
@@ -44,16 +44,23 @@ const project = (displayName, redisTopology, testMatch) => ({
   },
   transformIgnorePatterns: [`/node_modules/(?!.*node_modules/|(${esmPackages.join('|')})/)`],
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
+  ...settings,
 });
 
-const END_TO_END = ['<rootDir>/test/e2e/*.spec.ts'];
+const onServers = (redisTopology) => ({
+  globals: { redisTopology },
+  globalSetup: '<rootDir>/test/support/global-setup.js',
+  globalTeardown: '<rootDir>/test/support/global-teardown.js',
+});
 
 /** @type {import('jest').Config} */
 export default {
   projects: [
-    project('main', 'single', ['<rootDir>/src/**/*.spec.ts', '<rootDir>/test/**/*.spec.ts']),
-    project('sentinel', 'sentinel', END_TO_END),
-    project('cluster', 'cluster', END_TO_END),
+    project('unit', { files: ['src/**/*.spec.ts'] }),
+    project('main', { files: ['test/**/*.spec.ts'], except: SLOW, ...onServers('single') }),
+    project('slow', { files: SLOW, ...onServers('single') }),
+    project('sentinel', { files: END_TO_END, ...onServers('sentinel') }),
+    project('cluster', { files: END_TO_END, ...onServers('cluster') }),
   ],
   maxWorkers: 2,
   testSequencer: '<rootDir>/test/support/sequencer.js',

@@ -3,6 +3,7 @@ export { reservePort } from '../servers/ports.js';
 export { findProgram } from '../servers/programs.js';
 export { ADMIN_TOKEN, createApi } from './api.js';
 export { latch, mapConcurrent, until } from './async.js';
+export { borrowMysql } from './borrowed-mysql.js';
 export { startInstance } from './instance.js';
 export { startLink } from './link.js';
 export { startMysql, startMysqlReplica } from './mysql.js';

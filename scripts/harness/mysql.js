@@ -16,7 +16,7 @@ const small = ({ isMariadb }) => [
   isMariadb ? '--innodb-log-file-size=16M' : '--innodb-redo-log-capacity=16M',
 ];
 
-class Mysql extends Throwaway {
+export class Mysql extends Throwaway {
   /** @type {mysql.Pool | undefined} */
   #pool;
   #databases = 0;
@@ -74,6 +74,11 @@ class Mysql extends Throwaway {
 
   async kill() {
     await super.kill();
+    await this.disconnect();
+  }
+
+  /** Closes the connections of `query`, which opens new ones if it is called again. */
+  async disconnect() {
     const pool = this.#pool;
     this.#pool = undefined;
     await pool?.end().catch(() => {});
@@ -146,7 +151,7 @@ async function prepare({ args = [], binlog, passwords }) {
   // Installing takes seconds and copying does not.
   const template = path.join(ROOT, 'node_modules/.cache/breakwater', `mysql-${program.version}`);
   await server.installMysqlData(program, template, small(program));
-  const place = await claimPlace('mysql');
+  const place = await claimPlace('mysql', process.env.TEST_MYSQL_DIR);
   await cp(template, path.join(place.dir, 'data'), { recursive: true });
   const launch = await server.prepareMysql(program, {
     ...place,

@@ -60,7 +60,7 @@ describe('npm run demo', () => {
     'audits a sale, keeps another running to watch, and leaves nothing behind on Ctrl-C',
     async () => {
       const { dir, remove } = await temporaryFolder();
-      const env = { TMPDIR: dir, TEST_REDIS_DIR: dir };
+      const env = { TMPDIR: dir, TEST_MYSQL_DIR: dir, TEST_REDIS_DIR: dir };
       const run = await start('demo', '--users 300 --units 20 --watch', env);
       const isWatching = () => run.logs.includes('until Ctrl-C');
       await until(() => isWatching() || !run.running, { timeout: TIMEOUT_MS });

@@ -1,4 +1,8 @@
+import { pathToFileURL } from 'node:url';
+import type { TimeLimits } from '../../src/common/lifecycle/index.js';
 import {
+  borrowMysql,
+  ROOT,
   startAll,
   startInstance,
   startLink,
@@ -28,12 +32,22 @@ interface Fleet extends Servers {
   b: Member;
 }
 
-interface FleetOptions {
+interface ServerOptions {
+  topology?: string;
+  /**
+   * Borrows this Jest worker's MySQL, emptied, instead of starting one. It is not for a file that
+   * stops, freezes, reconfigures or replicates MySQL, or that calls `useServers` twice at once.
+   */
+  sharedMysql?: boolean;
+}
+
+interface FleetOptions extends Pick<ServerOptions, 'sharedMysql'> {
   instances?: number;
   env?: Record<string, string | undefined>;
   entry?: string;
   /** Gives each instance its own link to each server. A link fronts one Redis, never a topology. */
   links?: boolean;
+  timeLimits?: Partial<TimeLimits>;
 }
 
 /** Set by the Jest project, so that the end-to-end files run on each. */
@@ -41,11 +55,25 @@ declare const redisTopology: string;
 
 export const START_TIMEOUT_MS = 180_000;
 
+/** Started by `global-setup.js`. A worker runs one file at a time, so that file has it to itself. */
+export function mysqlOfThisWorker() {
+  return JSON.parse(process.env.TEST_SHARED_MYSQL!)[Number(process.env.JEST_WORKER_ID) - 1];
+}
+
+function nodeArgsFor(timeLimits: Partial<TimeLimits>): string[] {
+  const preload = pathToFileURL(`${ROOT}/test/support/preload-time-limits.js`);
+  preload.searchParams.set('limits', JSON.stringify(timeLimits));
+  return [`--import=${preload.href}`];
+}
+
 /** MySQL and Redis for the tests of this file or `describe`. Read its fields inside tests and hooks. */
-export function useServers({ topology = redisTopology } = {}): Servers {
+export function useServers({ topology = redisTopology, sharedMysql }: ServerOptions = {}): Servers {
   const servers = {} as Servers;
   beforeAll(async () => {
-    const [mysql, redis] = await startAll([startMysql(), startRedisTopology(topology)]);
+    const [mysql, redis] = await startAll([
+      sharedMysql ? borrowMysql(mysqlOfThisWorker()) : startMysql(),
+      startRedisTopology(topology),
+    ]);
     Object.assign(servers, { mysql, redis });
   }, START_TIMEOUT_MS);
   afterAll(() => stopAll(servers.mysql, servers.redis));
@@ -53,10 +81,17 @@ export function useServers({ topology = redisTopology } = {}): Servers {
 }
 
 /** Like {@link useServers}, with instances of the built app on those servers. */
-export function useFleet({ instances = 2, links = false, ...options }: FleetOptions = {}): Fleet {
+export function useFleet({
+  instances = 2,
+  links = false,
+  sharedMysql,
+  timeLimits,
+  ...rest
+}: FleetOptions = {}): Fleet {
+  const options = { ...rest, nodeArgs: timeLimits && nodeArgsFor(timeLimits) };
   const started: { stop(): Promise<void> }[] = [];
   afterAll(() => stopAll(started));
-  const fleet = useServers({ topology: links ? 'single' : undefined }) as Fleet;
+  const fleet = useServers({ topology: links ? 'single' : undefined, sharedMysql }) as Fleet;
 
   async function startMember() {
     if (!links) return startInstance({ ...options, mysql: fleet.mysql, redis: fleet.redis });

@@ -1,0 +1,44 @@
+/**
+ * Files that take long or need more than MySQL and Redis. `npm test` leaves them out, so a
+ * feature needs a test outside this list too.
+ */
+export const SLOW = [
+  // Long faults and large volumes.
+  'test/**/*.slow.spec.ts',
+  'test/bench/smoke.spec.ts',
+  'test/cache/processes.spec.ts',
+  'test/drill/commands.spec.ts',
+  'test/orders/million.spec.ts',
+  'test/write-buffer/backlog.spec.ts',
+  'test/write-buffer/instance-faults.spec.ts',
+  'test/write-buffer/mysql-outage.spec.ts',
+  // Topologies.
+  'test/cache/topologies.spec.ts',
+  'test/counting/failover.spec.ts',
+  'test/operation/failover.spec.ts',
+  'test/setup/topologies.spec.ts',
+  'test/write-buffer/failover.spec.ts',
+  // Packaging and installing.
+  'test/package/extending.spec.ts',
+  'test/package/installed.spec.ts',
+  'test/package/wrong-use.spec.ts',
+  'test/setup/start.spec.ts',
+  // A browser, or promtool.
+  'test/ops/alerts.spec.ts',
+  'test/ops/console.spec.ts',
+  'test/orders/browser.spec.ts',
+];
+
+/** These also run on Sentinel and on Cluster. */
+export const END_TO_END = ['test/e2e/*.spec.ts'];
+
+const QUICK_PROJECTS = ['unit', 'main'];
+const SLOW_PROJECTS = ['slow', 'sentinel', 'cluster'];
+
+/** The Jest projects that `npm test` and each `npm run test:<name>` run. */
+export const PROJECTS_OF = {
+  unit: ['unit'],
+  default: QUICK_PROJECTS,
+  slow: SLOW_PROJECTS,
+  all: [...QUICK_PROJECTS, ...SLOW_PROJECTS],
+};
