@@ -1,12 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  createProduct,
-  createShoppers,
-  mapConcurrent,
-  type Redis,
-  until,
-  useFleet,
-} from '../support/index.js';
+import { createProduct, createShoppers, mapConcurrent, until, useFleet } from '../support/index.js';
 import {
   bufferStatus,
   createReservable,
@@ -17,11 +9,15 @@ import {
   windowFrom,
 } from '../write-buffer/shop.js';
 
-const fleet = useFleet();
+// At the real limits, a Redis that a busy machine holds up rightly sends writes straight to MySQL.
+// write-buffer/failover.spec.ts and server-faults.spec.ts test that. Here every write is buffered.
+const fleet = useFleet({
+  sharedMysql: true,
+  timeLimits: { replicaWaitMs: 3_000, redisCommandMs: 4_000 },
+});
 const WAIT = { prefer: 'wait=10' };
 
-// A master whose replica was late is passed over for 2 s, which may last into the next test.
-beforeEach(async () => {
+beforeAll(async () => {
   for (const one of fleet.instances) await until(async () => (await bufferStatus(one)) === 'up');
 });
 
@@ -57,24 +53,6 @@ async function holdDrain(product, shopper) {
     shopper.id,
   ]);
   return () => connection.end();
-}
-
-/**
- * Whether a node of Sentinel or Cluster stood still before `work` ended. A replica cannot miss its
- * 500 ms unless it or its master does so for half of that.
- */
-async function hasNodeStalledDuring(work: Promise<unknown>) {
-  const { nodes } = fleet.redis as { nodes?: Redis[] };
-  let [isWorking, longestMs] = [true, 0];
-  const watch = async () => {
-    while (nodes && isWorking) {
-      const began = performance.now();
-      await Promise.all([sleep(20), ...nodes.map((node) => node.call('PING'))]);
-      longestMs = Math.max(longestMs, performance.now() - began);
-    }
-  };
-  await Promise.all([work.finally(() => (isWorking = false)), watch()]);
-  return longestMs > 200;
 }
 
 describe('reserving', () => {
@@ -158,7 +136,7 @@ describe('reserving', () => {
     const insertsBefore = await fleet.mysql.status('Com_insert');
 
     const statuses: number[] = [];
-    const sending = mapConcurrent(wanted, 128, async ({ product, shopper }, index) => {
+    await mapConcurrent(wanted, 128, async ({ product, shopper }, index) => {
       const [own, other] = index % 2 ? fleet.instances : fleet.instances.toReversed();
       const senders = index % 10 === 0 ? [own, other] : [own];
       const answers = await Promise.all(senders.map((one) => reserve(one, product, shopper)));
@@ -166,16 +144,14 @@ describe('reserving', () => {
       // These look-ups race the drain.
       if (index % 20 === 0) expect(await statusOf(other, product, shopper)).toMatch(/pen|conf/);
     });
-    const mayGoDirect = await hasNodeStalledDuring(sending);
-    const unbuffered = statuses.filter((status) => status !== 202);
-    expect(unbuffered).toEqual(mayGoDirect ? unbuffered.map(() => 201) : []);
+    expect(statuses.filter((status) => status !== 202)).toEqual([]);
 
     for (const product of products) {
       await until(async () => (await reservedBy(fleet.mysql, product)).length >= shoppers.length);
       expect(await reservedBy(fleet.mysql, product)).toEqual(sortedIds(shoppers));
     }
     const inserts = (await fleet.mysql.status('Com_insert')) - insertsBefore;
-    expect(inserts).toBeLessThanOrEqual(200 + unbuffered.length);
+    expect(inserts).toBeLessThanOrEqual(200);
   }, 120_000);
 });
 

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { EXTENDED_APP, inOrderAtLockOf, outcome } from '../auth/accounts.js';
+import { scrape } from '../ops/exposition.js';
 import { numbers, rowsReadBy } from '../orders/support.js';
 import { createShoppers, until, useFleet } from '../support/index.js';
 
-const fleet = useFleet({ entry: EXTENDED_APP });
+const fleet = useFleet({ sharedMysql: true, entry: EXTENDED_APP });
 
 let user: { id: number; token: string };
 beforeEach(async () => {
@@ -128,13 +128,21 @@ describe('a coupon', () => {
   });
 
   it('leaves the home page when it expires, though the list is cached', async () => {
-    const expiresAt = new Date(Date.now() + 1500);
-    const { id } = await grant({ expiresAt });
-    // Past the second delete, so that nothing evicts the list that is read now.
-    await sleep(expiresAt.getTime() - Date.now() - 300);
-    await home();
-    await sleep(310);
+    const loads = async () =>
+      (await scrape(fleet.b)).sum('breakwater_cache_loads_total', { cache: 'coupons' })!;
+    const expiresAt = new Date(Date.now() + 2_500);
+    // Not granted through the API, whose second delete would evict the list that is read next.
+    const { insertId: id } = await fleet.mysql.query(
+      `INSERT INTO coupons (user_id, code, discount_cents, expires_at) VALUES (?, 'BRIEF', 1, ?)`,
+      [user.id, expiresAt],
+    );
+    expect((await home()).coupons).toMatchObject([{ id, expiresAt: expiresAt.toISOString() }]);
+    const loadsWhileListed = await loads();
+    expect(loadsWhileListed).toBeGreaterThan(0);
+
+    await until(() => Date.now() > expiresAt.getTime());
     expect((await home()).coupons).toEqual([]);
+    expect(await loads()).toBe(loadsWhileListed);
     expect(outcome(await post(`coupons/${id}/redeem`))).toBe('409 coupon_expired');
   });
 
