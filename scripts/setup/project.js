@@ -17,6 +17,11 @@ const readJson = (...parts) => JSON.parse(readFileSync(path.join(...parts), 'utf
 
 /** Installs the packages and builds, each only if it is out of date. */
 export function prepareProject(root) {
+  installIfStale(root);
+  buildIfStale(root);
+}
+
+export function installIfStale(root) {
   const oldest = readJson(root, 'package.json').engines.node.replace('>=', '');
   if (process.versions.node.localeCompare(oldest, 'en', { numeric: true }) < 0) {
     throw new SetupError(`Breakwater needs Node ${oldest} or later; this is ${process.version}.`);
@@ -25,7 +30,6 @@ export function prepareProject(root) {
     console.log('Installing packages…');
     npm(root, 'ci', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error');
   }
-  buildIfStale(root);
 }
 
 export function buildIfStale(root) {

@@ -18,7 +18,7 @@ import {
 import { hostModule } from '../support/app.js';
 import { createApi, latch, reservePort, useServers } from '../support/index.js';
 
-const servers = useServers({ topology: 'single' });
+const servers = useServers({ sharedMysql: true, topology: 'single' });
 
 const dashboard = definePage<number>({ name: 'dashboard', timeout: '10s' });
 const greetings = defineCache<number, string>({ name: 'greeting' });

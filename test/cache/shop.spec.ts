@@ -1,5 +1,4 @@
-import { createProduct, createShoppers, mapConcurrent, until, useFleet } from '../support/index.js';
-import { range } from './probe.js';
+import { createProduct, until, useFleet } from '../support/index.js';
 
 const fleet = useFleet();
 const sql = (statement, ...parameters) => fleet.mysql.query(statement, parameters);
@@ -62,7 +61,9 @@ it('reads the row of a cold product once for 2,000 concurrent requests', async (
 
   await sql(`SET GLOBAL log_output = 'TABLE', general_log = ON`);
   const answers = await Promise.all(
-    range(0, 2_000).map((index) => fleet.instances[index % 2]!.api.get(`/v1/products/${id}`)),
+    Array.from({ length: 2_000 }, (_, index) =>
+      fleet.instances[index % 2]!.api.get(`/v1/products/${id}`),
+    ),
   );
   await sql('SET GLOBAL general_log = OFF');
   expect(new Set(answers.map(({ status }) => status))).toEqual(new Set([200]));
@@ -73,40 +74,3 @@ it('reads the row of a cold product once for 2,000 concurrent requests', async (
     ),
   ).toHaveLength(1);
 });
-
-it('shows on B each name and price just given to A, in 1,000 rounds beside other readers', async () => {
-  const { a, b } = fleet;
-  const products = await mapConcurrent(range(0, 50), 10, () => createProduct(a.api));
-  const writers = products.map(async ({ id }) => {
-    const readOnB = () => b.api.get(`/v1/products/${id}`);
-    for (const round of range(1, 20)) {
-      const body = { name: `Name ${round}`, priceCents: round };
-      const writing = a.api.admin.patch(`/v1/admin/products/${id}`, { body });
-      // It leaves the old answer ready-made on B, or its load races the write.
-      const racing = readOnB();
-      expect((await writing).status).toBe(200);
-      expect((await readOnB()).body).toMatchObject(body);
-      expect((await racing).status).toBe(200);
-    }
-  });
-  await Promise.all(writers);
-});
-
-it('lets no token in on B after its sign-out on A, in 10,000 rounds beside other readers', async () => {
-  const { a, b } = fleet;
-  // The guard has let a token in by the time an id is refused, and neither answer costs a query.
-  const statusOnB = async (token) => (await b.api.get('/v1/orders/!', { token })).status;
-  const outcomes = await mapConcurrent(
-    await createShoppers(a.api, 10_000),
-    100,
-    async ({ id, token }) => {
-      const before = await statusOnB(token);
-      const racing = id % 4 === 0 ? statusOnB(token) : undefined;
-      const { status } = await a.api.delete('/v1/sessions/current', { token });
-      const after = await statusOnB(token);
-      await racing;
-      return [before === 401 ? 'refused' : 'let in', status, after].join();
-    },
-  );
-  expect(new Set(outcomes)).toEqual(new Set(['let in,204,401']));
-}, 240_000);

@@ -4,7 +4,7 @@ import { defineCache } from '../../src/index.js';
 import { until, useServers } from '../support/index.js';
 import { ARTICLES_TABLE, startNode } from './probe.js';
 
-const servers = useServers({ topology: 'single' });
+const servers = useServers({ topology: 'single', sharedMysql: true });
 /** `[7]`, as version 0.1.0 encodes the keys of `writeThrough`. */
 const RELOAD_KEYS = Buffer.from('92a3627731920107', 'hex');
 

@@ -8,7 +8,7 @@ import { type Counting, firstKnown, startCounting, storedTotal, times } from './
 const hits = defineCounter({ name: 'hits', ranked: true });
 const followers = defineCounter({ name: 'followers', exact: true });
 
-const servers = useServers({ topology: 'single' });
+const servers = useServers({ sharedMysql: true, topology: 'single' });
 let a: Counting;
 let b: Counting;
 

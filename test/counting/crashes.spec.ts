@@ -20,7 +20,7 @@ afterAll(async () => {
   await stopAll(a, b, c, link);
   await shared.remove();
 });
-const servers = useServers({ topology: 'single' });
+const servers = useServers({ sharedMysql: true, topology: 'single' });
 
 // `a` and `b` share a data directory. `c` has its own, and reaches Redis through the link.
 beforeAll(async () => {

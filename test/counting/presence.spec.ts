@@ -3,7 +3,7 @@ import { addDays, Calendar, definePresence, Settings, UnavailableError } from '.
 import { useServers } from '../support/index.js';
 import { type Counting, startCounting, times } from './counting-app.js';
 
-const servers = useServers({ topology: 'single' });
+const servers = useServers({ sharedMysql: true, topology: 'single' });
 let a: Counting;
 
 beforeAll(async () => (a = await startCounting(servers)));

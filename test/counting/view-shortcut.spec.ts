@@ -14,7 +14,7 @@ import {
 } from '../support/index.js';
 
 Logger.overrideLogger(false);
-const servers = useServers({ topology: 'single' });
+const servers = useServers({ sharedMysql: true, topology: 'single' });
 
 /** Runs `check` on the whole API, with a function that views a product and gives the status. */
 async function withApi(prepare, check) {

@@ -25,7 +25,7 @@ class Levels {
   }
 }
 
-const servers = useServers({ topology: 'single' });
+const servers = useServers({ topology: 'single', sharedMysql: true });
 const options = () => ({ ...servers, entities: [Note], providers: [Notes, CachedNotes, Levels] });
 const stored = async () =>
   (await servers.mysql.query('SELECT id FROM notes ORDER BY id')).map(({ id }) => id);

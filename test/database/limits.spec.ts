@@ -2,6 +2,8 @@ import { Callers } from '../../src/common/resilience/index.js';
 import { Database, UnavailableError } from '../../src/index.js';
 import { startApp } from '../support/app.js';
 import { latch, until, useServers } from '../support/index.js';
+import { useTimeLimits } from '../support/time-limits.js';
+import { ENDLESS } from './endless.js';
 
 const servers = useServers();
 let app, database: Database;
@@ -27,13 +29,21 @@ async function takeTheOnlyConnection() {
   return () => (done.open(), finished);
 }
 
-it('has the server end a statement that runs too long, and keeps the breaker closed', async () => {
-  const endless = `SELECT COUNT(*) FROM information_schema.collations a, information_schema.collations b,
-    information_schema.collations c, information_schema.collations d WHERE SLEEP(0.05) = 0`;
-  const error = await database.query(endless).catch((error) => error);
-  expect(error).toBeInstanceOf(UnavailableError);
-  expect(error.cause.message).toMatch(/interrupted/);
-  expect(await one()).toBe(true);
+describe('with a limit of 1 s', () => {
+  useTimeLimits({ statementSeconds: 1 });
+
+  it('has the server end a statement that runs too long, and keeps the breaker closed', async () => {
+    const hasty = await startApp({ ...servers, breakwater: { guardedPoolSize: 1 } });
+    try {
+      const database = hasty.get(Database);
+      const error = await database.query(ENDLESS).catch((error) => error);
+      expect(error).toBeInstanceOf(UnavailableError);
+      expect(error.cause.message).toMatch(/interrupted/);
+      expect(await database.query('SELECT 1')).toHaveLength(1);
+    } finally {
+      await hasty.close();
+    }
+  });
 });
 
 it('queues a bounded amount of work, sheds the rest at once, and lets sweeps past', async () => {

@@ -5,7 +5,7 @@ import { createReservable, reserve, reservedBy, sortedIds } from '../write-buffe
 // and one more. With `ON DUPLICATE KEY UPDATE id = id`, MariaDB then gives `fresh` the id after
 // that of `overtaken`, finds that id taken, and drops the row as a duplicate.
 
-const fleet = useFleet({ instances: 1 });
+const fleet = useFleet({ sharedMysql: true, instances: 1 });
 
 /** Inserts a row without committing. `waitedFor` resolves once something waits for a lock. */
 async function hold(sql: string, rows: unknown[][]) {

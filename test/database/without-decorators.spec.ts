@@ -4,7 +4,7 @@ import { startApp } from '../support/app.js';
 import { useServers } from '../support/index.js';
 import { Note, NOTES_TABLE } from './notes.js';
 
-const servers = useServers({ topology: 'single' });
+const servers = useServers({ topology: 'single', sharedMysql: true });
 let app, plain: DataSource, withModule: DataSource;
 
 beforeAll(async () => {

@@ -133,7 +133,7 @@ class Routes {
   }
 }
 
-const servers = useServers();
+const servers = useServers({ sharedMysql: true });
 const undo = new Error('undo');
 let app, api, port, service: Members;
 const asAcme = (work) => service.cls.runWith({ tenant: 'acme' } as any, work);

@@ -84,7 +84,7 @@ const READERS = [
   ['@CachedForDisplay', (service, id) => service.displayed(id)],
 ] as const;
 
-const servers = useServers();
+const servers = useServers({ sharedMysql: true });
 const apps: any[] = [];
 let id = 0;
 

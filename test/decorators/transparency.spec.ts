@@ -187,7 +187,7 @@ class Subject {
   }
 }
 
-const servers = useServers();
+const servers = useServers({ sharedMysql: true });
 let apps, subjects: Subject[];
 let lastRun = 0;
 

@@ -20,6 +20,7 @@ const FOR_ADMINS = /^\w+ \/(v1\/admin\/|metrics$)/;
 const FOR_ORDERS = /^\w+ \/v1\/admin\/(orders\b|order-changes$|products\/:\w+\/orders\b)/;
 
 const fleet = useFleet({
+  sharedMysql: true,
   instances: 1,
   entry: EXTENDED_APP,
   env: { ADMIN_TOKEN: `${ADMIN_TOKEN}, ${NEXT_ADMIN_TOKEN}`, ORDERS_TOKEN, SIGNUP: 'off' },

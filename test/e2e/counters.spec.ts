@@ -1,6 +1,6 @@
 import { createProduct, mapConcurrent, until, useFleet, ZONE_AT_NOON } from '../support/index.js';
 
-const fleet = useFleet({ env: { TIME_ZONE: ZONE_AT_NOON } });
+const fleet = useFleet({ sharedMysql: true, env: { TIME_ZONE: ZONE_AT_NOON } });
 
 const view = (id, body?, instance = fleet.a) =>
   instance.api.post(`/v1/products/${id}/views`, { body });

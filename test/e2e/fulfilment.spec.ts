@@ -1,11 +1,8 @@
 import {
   amend,
-  auditDifferences,
-  countOutcomes,
   faultyFields,
   hold,
   holdLocks,
-  order,
   outcome,
   pagesOf,
   readFeed,
@@ -13,14 +10,14 @@ import {
   untilLockWaits,
   withdraw,
 } from '../orders/support.js';
-import { createProduct, createShoppers, mapConcurrent, until, useFleet } from '../support/index.js';
+import { createProduct, createShoppers, useFleet } from '../support/index.js';
 
-const fleet = useFleet();
+const fleet = useFleet({ sharedMysql: true });
 const either = (index: number) => fleet.instances[index % 2]!.api;
 const describeChange = ({ type, order }) => `${type} ${order.id}`;
 
 let shoppers: Shopper[];
-beforeAll(async () => void (shoppers = await createShoppers(either(0), 200)));
+beforeAll(async () => void (shoppers = await createShoppers(either(0), 3)));
 
 it('lists orders by any mix of product, user and status, newest first, across pages', async () => {
   const { api } = fleet.a;
@@ -96,46 +93,4 @@ describe('the feed of order changes', () => {
     const answer = await either(0).admin.get('/v1/admin/order-changes?cursor=987654321');
     expect(faultyFields(answer)).toEqual(['cursor']);
   });
-
-  it('shows two readers every change of a 10,000-order sale once, with the audit clean throughout', async () => {
-    const start = await readFeed(either(0));
-    const products = await mapConcurrent([0, 1, 2, 3], 1, () =>
-      createProduct(either(0), { stock: 2500 }),
-    );
-    const made: string[] = [];
-    let selling = true;
-
-    const sale = mapConcurrent(Array(10_000).keys(), 200, async (n) => {
-      const answer = await order(either(n), shoppers[n % 200], products[(n >> 1) % 4]);
-      made.push(`placed ${answer.body.id}`);
-      if (n % 50 > 0) return answer;
-      await amend(either(n + 1), answer.body, 'confirm');
-      made.push(`confirmed ${answer.body.id}`);
-      return answer;
-    }).finally(() => (selling = false));
-    const follow = async (reader: number) => {
-      const seen: string[] = [];
-      for (let { cursor } = start, isLast = false; !isLast;) {
-        isLast = !selling;
-        const read = await readFeed(either(reader), cursor, 100 - reader);
-        seen.push(...read.changes.map(describeChange));
-        cursor = read.cursor;
-      }
-      return seen;
-    };
-    const differences: unknown[] = [];
-    const audits = until(
-      async () => {
-        differences.push(...(await auditDifferences(either(0))));
-        return !selling;
-      },
-      { timeout: 170_000, interval: 100 },
-    );
-    const [answers, one, other] = await Promise.all([sale, follow(0), follow(1), audits]);
-
-    expect(countOutcomes(answers)).toEqual({ '201': 10_000 });
-    expect(differences).toEqual([]);
-    expect(one).toEqual(other);
-    expect(one.sort()).toEqual(made.sort());
-  }, 180_000);
 });

@@ -1,6 +1,6 @@
 import { createShoppers, until, useFleet } from '../support/index.js';
 
-const fleet = useFleet({ instances: 1, entry: 'test/aggregation/home-app.js' });
+const fleet = useFleet({ sharedMysql: true, instances: 1, entry: 'test/aggregation/home-app.js' });
 
 let shopper;
 let page;

@@ -24,7 +24,7 @@ import {
   ZONE_AT_NOON,
 } from '../support/index.js';
 
-const fleet = useFleet({ env: { TIME_ZONE: ZONE_AT_NOON } });
+const fleet = useFleet({ sharedMysql: true, env: { TIME_ZONE: ZONE_AT_NOON } });
 const either = (index: number) => fleet.instances[index % 2]!.api;
 const refund = { reason: 'Returned', restock: true };
 

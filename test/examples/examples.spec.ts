@@ -1,19 +1,18 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { tsc } from '../package/projects.js';
-import { createShoppers, mapConcurrent, ROOT, until, useFleet } from '../support/index.js';
+import { createShoppers, ROOT, until, useFleet } from '../support/index.js';
+import { expectFollowers, useCompiledExamples } from './support.js';
 
 const CLOCK_FILE = `${tmpdir()}/breakwater-clock-${process.pid}`;
 const setClock = (instant) => writeFileSync(CLOCK_FILE, instant);
 
-beforeAll(async () => {
-  setClock('2030-01-15T12:00Z');
-  await tsc(`${ROOT}/examples`);
-}, 180_000);
+beforeAll(() => setClock('2030-01-15T12:00Z'));
 afterAll(() => rmSync(CLOCK_FILE));
 
 const fleet = useFleet({
-  entry: 'examples/dist/main.js',
+  sharedMysql: true,
+  // Checking the types takes most of the compiler's time, so rush.slow.spec.ts does that.
+  entry: useCompiledExamples('unchecked', '--noCheck'),
   links: true,
   env: {
     TIME_ZONE: 'Europe/Berlin',
@@ -30,49 +29,15 @@ describe('follows', () => {
   const send = (method, follower, followee, via = 0) =>
     apiFor(via)[method](`/v1/me/following/${followee.id}`, follower);
   const statusesOf = async (calls) => new Set((await Promise.all(calls)).map((one) => one.status));
-  /**
-   * Keeps all 256 connections to each instance busy. Making every request up front would block this
-   * process, and with it the links, for long enough that the instances take MySQL to be away.
-   */
-  const statusesOfRush = async (calls) =>
-    statusesOf(await mapConcurrent(calls, 512, (call: any) => call()));
   const idsOn = async (path, caller?) =>
     (await fleet.b.api.get(path, caller)).body.items.map(({ id }) => id);
-
-  async function expectFollowers({ id }, followers) {
-    const counts = { followers, following: 0 };
-    expect(await onBoth(`/v1/users/${id}/follow-counts`)).toEqual([counts, counts]);
-    expect(
-      await fleet.mysql.query('SELECT COUNT(*) AS n FROM follows WHERE followee_id = ?', [id]),
-    ).toEqual([{ n: followers }]);
-  }
-
-  it('counts exactly 10,000 users who follow one account at once, then repeats, unfollows and an erasure', async () => {
-    const [star, ...fans] = await createShoppers(fleet.a.api, 10_001);
-    await expectFollowers(star, 0);
-
-    const following = fans.map((fan, index) => () => send('put', fan, star, index));
-    expect(await statusesOfRush(following)).toEqual(new Set([204]));
-    await expectFollowers(star, 10_000);
-
-    const twiceEach = fans
-      .slice(0, 1_000)
-      .flatMap((fan, index) =>
-        [0, 1].map((via) => () => send(index < 400 ? 'delete' : 'put', fan, star, via)),
-      );
-    expect(await statusesOfRush(twiceEach)).toEqual(new Set([204]));
-    await expectFollowers(star, 9_600);
-
-    expect((await erase(star)).status).toBe(200);
-    await expectFollowers(star, 0);
-  }, 180_000);
 
   it.each([
     ['between the row and the count', 0],
     ['between the commit and the eviction', 1],
   ])('keeps the count exact when an instance dies %s', async (_, stored) => {
     const [star, fan] = await createShoppers(fleet.a.api, 2);
-    await expectFollowers(star, 0);
+    await expectFollowers(fleet, star, 0);
     const { mysqlLink, redisLink } = fleet.a;
 
     const rowIsWritten = mysqlLink.holdReplyTo('INSERT INTO follows');
@@ -87,10 +52,10 @@ describe('follows', () => {
     await cutOff;
     for (const link of [mysqlLink, redisLink]) link.heal();
     await fleet.a.start();
-    await until(() => expectFollowers(star, stored).then(() => true), { timeout: 2_000 });
+    await until(() => expectFollowers(fleet, star, stored).then(() => true), { timeout: 2_000 });
 
     expect((await send('put', fan, star, 1)).status).toBe(204);
-    await expectFollowers(star, 1);
+    await expectFollowers(fleet, star, 1);
   });
 
   it('marks follows as mutual when the second arrives before the first commits, until one stops', async () => {
@@ -134,8 +99,8 @@ describe('follows', () => {
 
     expect((await send('put', bob, ada)).body.code).toBe('account_erased');
     expect((await send('delete', bob, ada)).status).toBe(204);
-    await expectFollowers(ada, 0);
-    await expectFollowers(cy, 1);
+    await expectFollowers(fleet, ada, 0);
+    await expectFollowers(fleet, cy, 1);
     expect(await countsOfBob()).toEqual(Array(2).fill({ followers: 0, following: 1 }));
     expect(await idsOn(`/v1/users/${bob.id}/followers`)).toEqual([]);
   });

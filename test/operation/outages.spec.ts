@@ -1,35 +1,12 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  createProduct,
-  createShoppers,
-  until,
-  untilEvictionsAreOver,
-  useFleet,
-} from '../support/index.js';
+import { createProduct, createShoppers, until, untilEvictionsAreOver } from '../support/index.js';
+import { useShopBehindLinks } from './shop-behind-links.js';
 
-const env = { RATE_LIMIT: 'on', SHUTDOWN_DELAY_SECONDS: '2' };
-const fleet = useFleet({ instances: 1, links: true, env });
-/** A request's deadline, and a little for the answer to arrive. */
-const PROMPT_MS = 6_000;
-let token,
-  cached,
-  keys = 0;
-
-const send = (method, path, options = {}) =>
-  fleet.a.api[method](path, { token, signal: AbortSignal.timeout(PROMPT_MS), ...options });
-const order = () =>
-  send('post', '/v1/orders', { key: `key-${++keys}`, body: { productId: cached.id, quantity: 1 } });
-const health = async () => (await send('get', '/health/ready')).body;
-const recovered = () => until(async () => (await health()).status === 'up', { timeout: 20_000 });
-
-beforeEach(async () => {
-  fleet.a.mysqlLink.heal();
-  fleet.a.redisLink.heal();
-  await recovered();
-  [{ token }] = await createShoppers(fleet.a.api, 1);
-  cached = await createProduct(fleet.a.api);
+const { fleet, shop, send, order, health, recovered } = useShopBehindLinks({
+  env: { SHUTDOWN_DELAY_SECONDS: '2' },
+  timeLimits: { lastRequestMs: 1_000 },
 });
 
 describe.each([
@@ -40,7 +17,7 @@ describe.each([
     const [stranger] = await createShoppers(fleet.a.api, 1);
     const cold = await createProduct(fleet.a.api);
     await untilEvictionsAreOver(fleet);
-    await Promise.all([send('get', `/v1/products/${cached.id}`), send('get', '/v1/me')]);
+    await Promise.all([send('get', `/v1/products/${shop.product.id}`), send('get', '/v1/me')]);
     fleet.a.mysqlLink[fault]();
 
     const unknowable = () => [
@@ -52,17 +29,19 @@ describe.each([
     ];
     for (const round of [unknowable, unknowable]) {
       const answers = Promise.all(round());
-      expect((await send('get', `/v1/products/${cached.id}`)).body.name).toBe(cached.name);
+      expect((await send('get', `/v1/products/${shop.product.id}`)).body.name).toBe(
+        shop.product.name,
+      );
       for (const { status, headers, body } of await answers) {
         expect([status, headers['retry-after'], body.status]).toEqual([503, '1', 503]);
         expect(JSON.stringify(body)).not.toMatch(/ECONN|SELECT|127\.0/);
       }
       await until(async () => (await health()).checks.mysql.status === 'down');
     }
-    expect((await send('get', `/v1/stock?productIds=${cached.id}`)).body).toEqual({
+    expect((await send('get', `/v1/stock?productIds=${shop.product.id}`)).body).toEqual({
       items: [],
       missing: [],
-      unavailable: [cached.id],
+      unavailable: [shop.product.id],
     });
 
     fleet.a.mysqlLink.heal();
@@ -73,7 +52,7 @@ describe.each([
   it('Redis: reads and orders go on, with no false 401, 404 or 429', async () => {
     fleet.a.redisLink[fault]();
     const answers = await Promise.all([
-      send('get', `/v1/products/${cached.id}`),
+      send('get', `/v1/products/${shop.product.id}`),
       send('get', '/v1/me'),
       order(),
     ]);
@@ -83,26 +62,6 @@ describe.each([
       checks: { redis: { status: 'down' } },
     });
   });
-
-  it('Redis, from the start: the app starts and serves', async () => {
-    await fleet.a.kill();
-    fleet.a.redisLink[fault]();
-    await fleet.a.start();
-    expect((await order()).status).toBe(201);
-    fleet.a.redisLink.heal();
-    await recovered();
-  });
-
-  it('MySQL, from the start: the app is alive, says 503, and serves once MySQL is back', async () => {
-    await fleet.a.kill();
-    fleet.a.mysqlLink[fault]();
-    const starting = fleet.a.start();
-    await until(async () => (await send('get', '/health/live')).status === 200);
-    expect((await order()).body).toMatchObject({ status: 503, code: 'starting' });
-    fleet.a.mysqlLink.heal();
-    await starting;
-    expect((await order()).status).toBe(201);
-  });
 });
 
 it('with Redis frozen under read load, keeps one load of a key in flight and answers every read', async () => {
@@ -111,7 +70,7 @@ it('with Redis frozen under read load, keeps one load of a key in flight and ans
   let reads = 0;
   const reader = async () => {
     while (reads++ < 5_000)
-      expect((await send('get', `/v1/products/${cached.id}`)).status).toBe(200);
+      expect((await send('get', `/v1/products/${shop.product.id}`)).status).toBe(200);
   };
   await Promise.all(Array.from({ length: 100 }, reader)).finally(() => fleet.redis.thaw());
   // 100 readers share each load, so even in the worst interleaving it is far from one each.
@@ -132,26 +91,29 @@ it('logs the start and the end of an outage, not each request', async () => {
     .map((line) => JSON.parse(line).msg);
   expect(lines.filter((line) => line.startsWith('mysql is failing'))).toHaveLength(1);
   expect(lines.length).toBeLessThan(40);
-  for (const secret of [token, new URL(fleet.mysql.url).password])
+  for (const secret of [shop.token, new URL(fleet.mysql.url).password])
     expect(fleet.a.logs).not.toContain(secret);
 });
 
-it('starts although it loses MySQL while connecting, while migrating and while checking', async () => {
+it('waits for MySQL when it starts with neither server, and then serves without Redis', async () => {
   await fleet.a.kill();
-  const steps = ['SELECT version()', 'GET_LOCK', 'column_key AS indexed'];
-  const losses = steps.map((statement) => fleet.a.mysqlLink.dropReplyTo(statement));
-  await Promise.all([fleet.a.start(), ...losses]);
+  fleet.a.mysqlLink.cut();
+  fleet.a.redisLink.cut();
+  const starting = fleet.a.start();
+  await until(async () => (await send('get', '/health/live')).status === 200);
+  expect((await order()).body).toMatchObject({ status: 503, code: 'starting' });
+  fleet.a.mysqlLink.heal();
+  await starting;
   expect((await order()).status).toBe(201);
 });
 
+// Last, since it leaves the instance stopped.
 describe('at SIGTERM', () => {
-  afterEach(() => (fleet.a.mysqlLink.heal(), fleet.a.kill().then(() => fleet.a.start())));
-
   it('fails readiness, serves on, waits only so long for a stalled client, and stores its counts', async () => {
     const stalled = connect(fleet.a.port, '127.0.0.1').on('error', () => {});
     await once(stalled, 'connect');
     stalled.write('GET /health/live HTTP/1.1\r\n');
-    const view = () => send('post', `/v1/products/${cached.id}/views`);
+    const view = () => send('post', `/v1/products/${shop.product.id}/views`);
     expect((await view()).status).toBe(204);
 
     const exited = fleet.a.terminate();
@@ -160,17 +122,8 @@ describe('at SIGTERM', () => {
     expect(await Promise.race([exited, sleep(15_000, 'still running', { ref: false })])).toBe(0);
     const [{ total }] = await fleet.mysql.query(
       `SELECT total FROM breakwater_counter_totals WHERE name LIKE 'all:%' AND item = ?`,
-      [String(cached.id)],
+      [String(shop.product.id)],
     );
     expect(Number(total)).toBe(2);
-  });
-
-  it('exits with 0 while it is still waiting for MySQL', async () => {
-    await fleet.a.kill();
-    fleet.a.mysqlLink.cut();
-    const starting = fleet.a.start().catch(() => {});
-    await until(async () => (await send('get', '/health/live')).status === 200);
-    expect(await fleet.a.terminate()).toBe(0);
-    await starting;
   });
 });

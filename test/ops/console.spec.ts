@@ -5,7 +5,7 @@ import { useTab } from './browser.js';
 
 const MARKUP = '<img src=x onerror="document.title=1"><b>Bold</b> & co';
 
-const fleet = useFleet();
+const fleet = useFleet({ sharedMysql: true });
 const tab = useTab({ locale: 'en-US', timezoneId: 'Europe/Berlin' });
 
 const panel = (name: string) => tab.page.getByRole('region', { name, exact: true });

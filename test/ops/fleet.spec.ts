@@ -3,7 +3,7 @@ import { scrape } from './exposition.js';
 
 const BOARD = 'breakwater:fleet';
 
-const fleet = useFleet({ links: true });
+const fleet = useFleet({ sharedMysql: true, links: true });
 
 const view = async ({ api } = fleet.a) => (await api.admin.get('/v1/admin/fleet')).body;
 const statesOf = ({ instances }) => instances.map(({ state }) => state).sort();
@@ -70,6 +70,18 @@ it('says in a header that it had nothing under a key', async () => {
   for (const key of ['product one', [0, 'en'], `${'['.repeat(200)}${']'.repeat(200)}`]) {
     const { status, headers } = await evict('product', { key });
     expect([status, headers.evicted]).toEqual([204, 'false']);
+  }
+});
+
+it("serves the console's page, and each file that it names, to anyone", async () => {
+  const { status, headers, body } = await fleet.a.api.get('/console');
+  expect([status, headers['content-type']]).toEqual([200, 'text/html; charset=utf-8']);
+  expect(headers['content-security-policy']).toContain("script-src 'self'");
+  const paths = [...body.matchAll(/(?:src|href)="([^"]+)"/g)].map(([, path]) => path);
+  expect(paths).toContainEqual(expect.stringMatching(/main\.js$/));
+  for (const path of paths) {
+    const { pathname } = new URL(path, `${fleet.a.url}/console`);
+    expect([path, (await fleet.a.api.get(pathname)).status]).toEqual([path, 200]);
   }
 });
 

@@ -13,7 +13,7 @@ import {
 import { createReservable, reserve } from '../write-buffer/shop.js';
 import { scrape } from './exposition.js';
 
-const fleet = useFleet({ instances: 1, links: true, env: { RATE_LIMIT: 'on' } });
+const fleet = useFleet({ sharedMysql: true, instances: 1, links: true, env: { RATE_LIMIT: 'on' } });
 
 const read = (file: string) => readFileSync(join(ROOT, file), 'utf8');
 const times = <T>(count: number, call: (index: number) => Promise<T>) =>

@@ -23,7 +23,7 @@ async function startStorefront() {
   return { origin: `http://127.0.0.1:${port}`, stop: () => server.close(() => release()) };
 }
 
-const servers = useServers();
+const servers = useServers({ sharedMysql: true });
 let storefronts: Awaited<ReturnType<typeof startStorefront>>[] = [];
 let shop: Instance;
 let browser: Browser;

@@ -5,7 +5,11 @@ import { promisify } from 'node:util';
 import { ADMIN_TOKEN, ROOT, temporaryFolder, useFleet } from '../support/index.js';
 
 const ORDERS_TOKEN = 'the-token-of-a-payment-worker-or-warehouse';
-const fleet = useFleet({ instances: 1, env: { ORDERS_TOKEN, RATE_LIMIT: 'on' } });
+const fleet = useFleet({
+  sharedMysql: true,
+  instances: 1,
+  env: { ORDERS_TOKEN, RATE_LIMIT: 'on' },
+});
 
 it('gives the answers that docs/running-a-sale.md shows, when its commands are run in order', async () => {
   const page = await readFile(path.join(ROOT, 'docs/running-a-sale.md'), 'utf8');

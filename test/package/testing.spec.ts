@@ -112,7 +112,7 @@ describe('with no servers', () => {
 });
 
 describe('with servers', () => {
-  const servers = useServers();
+  const servers = useServers({ sharedMysql: true });
   const likes = defineWriteBuffer<number>({ name: 'likes', key: (id) => id, drainAfter: '1h' });
   const stored = defineCounter({ name: 'stored' });
 

@@ -16,9 +16,11 @@ const FIRST = [
   'test/operation/failover.spec.ts',
   'test/package/installed.spec.ts',
   'test/write-buffer/instance-faults.spec.ts',
-  'test/cache/shop.spec.ts',
+  'test/cache/shop.slow.spec.ts',
   'test/counting/crashes.spec.ts',
   'test/orders/million.spec.ts',
+  'test/operation/outages-at-start.slow.spec.ts',
+  'test/write-buffer/backlog.spec.ts',
 ];
 
 function placeOf(test) {

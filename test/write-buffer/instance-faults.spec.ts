@@ -12,7 +12,7 @@ const STREAM = 'breakwater:buffer:reservations:{18}:entries';
 const LOCK = 'breakwater:lock:buffer%3Areservations';
 const INSERT = 'INSERT INTO reservations';
 
-const fleet = useFleet({ links: true });
+const fleet = useFleet({ sharedMysql: true, links: true });
 let shoppers;
 let products;
 

@@ -1,5 +1,6 @@
 import { DurableRedis } from '../../src/common/write-buffer/durable-redis.js';
 import { startLink, startRedis, stopAll, until, useServers } from '../support/index.js';
+import { useTimeLimits } from '../support/time-limits.js';
 import {
   CREATE_NOTES,
   idsOf,
@@ -12,7 +13,7 @@ import {
   TOO_LONG,
 } from './notes-app.js';
 
-const servers = useServers({ topology: 'single' });
+const servers = useServers({ sharedMysql: true, topology: 'single' });
 const start = (options = {}) => startNotes({ ...servers, ...MANUAL, ...options });
 const stored = () => storedIds(servers.mysql);
 const configure = (...settings) => servers.redis.call('CONFIG', 'SET', ...settings);
@@ -119,6 +120,8 @@ describe('Redis away', () => {
 });
 
 describe('Redis unfit to hold the only copy', () => {
+  useTimeLimits({ durabilityCheckMs: 50 });
+
   it.each([
     ['appendonly', 'no', 'yes'],
     ['appendfsync', 'everysec', 'always'],
