@@ -12,6 +12,7 @@ const FIRST = [
   'test/cache/binlog.spec.ts',
   'test/cache/processes.spec.ts',
   'test/operation/outages.spec.ts',
+  'test/write-buffer/bad-items.spec.ts',
   'test/package/extending.spec.ts',
   'test/operation/failover.spec.ts',
   'test/package/installed.spec.ts',
@@ -19,6 +20,7 @@ const FIRST = [
   'test/cache/shop.slow.spec.ts',
   'test/counting/crashes.spec.ts',
   'test/orders/million.spec.ts',
+  'test/cache/model.spec.ts',
   'test/operation/outages-at-start.slow.spec.ts',
   'test/write-buffer/backlog.spec.ts',
 ];

@@ -6,7 +6,9 @@ export const SLOW = [
   // Long faults and large volumes.
   'test/**/*.slow.spec.ts',
   'test/bench/smoke.spec.ts',
+  'test/cache/model.spec.ts',
   'test/cache/processes.spec.ts',
+  'test/counting/crashes.spec.ts',
   'test/drill/commands.spec.ts',
   'test/orders/million.spec.ts',
   'test/write-buffer/backlog.spec.ts',
