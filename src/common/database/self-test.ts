@@ -11,9 +11,9 @@ const TABLE = 'breakwater_replica_beat';
 export async function testTransactions(database: Database, dataSource: DataSource): Promise<void> {
   const repository = new Repository<object>(TABLE, dataSource.manager);
   await testJoining(database, repository);
-  if (!database.isReadOnly) await testRollback(database, repository);
   await testHook('a decorator', (work) => database.transaction(work), database);
   await testHook('the app', (work) => dataSource.transaction(work), database);
+  if (!database.isReadOnly) await testRollback(database, repository);
 }
 
 function testJoining(database: Database, repository: Repository<object>): Promise<void> {
@@ -31,8 +31,11 @@ async function testRollback(database: Database, repository: Repository<object>):
   // The table's one real row has the id 1.
   const row = { id: randomInt(2, 256), beat: randomInt(2 ** 47) };
   const undo = new Error('undo');
-  const writing = database.transaction(async () => {
-    await repository.manager.createQueryBuilder().insert().into(TABLE).values(row).execute();
+  const { manager } = repository;
+  const insert = () => manager.createQueryBuilder().insert().into(TABLE).values(row).execute();
+  // Thrown outside the joined work, whose failure would keep AsyncLocalStorage enabled for seconds.
+  const writing = manager.transaction(async () => {
+    await database.transaction(insert);
     throw undo;
   });
   await writing.catch((error: unknown) => {
