@@ -135,6 +135,16 @@ it('still merges the calls of one tenant', async () => {
   expect(batches).toEqual(['acme 0,2', 'globex 1,3']);
 });
 
+it("runs a batch in another caller's context if the first has changed its tenant", async () => {
+  const first = as('acme', () => {
+    const result = a.batched([1]);
+    requests.getStore()!.tenant = 'globex';
+    return result;
+  });
+  const results = await Promise.all([first, as('acme', () => a.batched([2]))]);
+  expect(results.flatMap((result) => [...result.values()])).toEqual(['acme', 'acme']);
+});
+
 it('runs a call inside a transaction in its own context, since nobody shares it', async () => {
   const work = () => withoutScope.batched([1]);
   const found = await as('acme', () => apps[2].get(Database).transaction(work));
