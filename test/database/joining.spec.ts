@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import olderMysql2 from 'mysql2-3.15';
-import { DataSource, EntityManager, Repository } from 'typeorm';
+import { DataSource, EntityManager, EventSubscriber, Repository } from 'typeorm';
+import { LaneQueryRunner } from '../../src/common/database/lane-query-runner.js';
 import { Counters, Database, defineCounter, Health, Transactional } from '../../src/index.js';
 import { settle } from '../../src/testing/index.js';
 import { startApp } from '../support/app.js';
@@ -75,6 +76,16 @@ describe("the app's own transaction", () => {
     expect(isLockedByRead).toBe(true);
   });
 
+  it("passes on mysql2's own events of a stream", async () => {
+    await add(1);
+    const onResult = jest.fn();
+    await dataSource.transaction(async (manager) => {
+      const stream = await manager.createQueryBuilder(Note, 'note').stream();
+      await stream.on('result', onResult).toArray();
+    });
+    expect(onResult).toHaveBeenCalledTimes(1);
+  });
+
   it('lets its code carry on after a deadlock, as TypeORM does', async () => {
     await dataSource.transaction(async (manager) => {
       await manager.query(`SIGNAL SQLSTATE '40001' SET MYSQL_ERRNO = 1213`).catch(() => {});
@@ -117,6 +128,42 @@ describe("the app's own transaction", () => {
       await Promise.allSettled([beside, manager.transaction(failing)]);
     };
     await expect(dataSource.transaction(work)).rejects.toThrow('could not be undone alone');
+  });
+});
+
+describe('a hand-made query runner', () => {
+  async function byHand(work) {
+    const runner = dataSource.createQueryRunner();
+    await runner.startTransaction();
+    await work(runner.manager);
+    await runner.commitTransaction();
+    await runner.release();
+  }
+
+  it('undoes what joined a savepoint, with its hooks, and commits the rest', async () => {
+    const hook = jest.fn(async () => {});
+    const half = () => service.run(() => thenFail(add(1).then(() => database.afterCommit(hook))));
+    await byHand(async (manager) => {
+      await manager.insert(Note, { id: 2, value: 0 });
+      await expect(manager.transaction(half)).rejects.toBe(undo);
+    });
+    expect([await stored(), hook.mock.calls]).toEqual([[2], []]);
+  });
+
+  it('commits although its hooks need a connection, and such runners hold them all', async () => {
+    const ids = Array.from({ length: 10 }, (_, index) => index);
+    const allBegun = latch();
+    let begun = 0;
+    const commit = (id) =>
+      byHand(async (manager) => {
+        await manager.transaction(async () =>
+          database.afterCommit(async () => void (await add(id))),
+        );
+        if (++begun === ids.length) allBegun.open();
+        await allBegun.opened;
+      });
+    await Promise.all(ids.map(commit));
+    await until(async () => (await stored()).length === ids.length);
   });
 });
 
@@ -211,6 +258,20 @@ describe('a cached row is evicted', () => {
     });
   });
 
+  it('as soon as a write that stepped outside has thrown', async () => {
+    const write = () =>
+      cached.write(id, () => thenFail(database.outside(() => cached.notes.delete(id))));
+    await service.run(async () => {
+      await expect(dataSource.transaction(write)).rejects.toBe(undo);
+      expect(await database.outside(() => cached.read(id))).toBeNull();
+    });
+  });
+
+  it('or its write is refused, if the keys come from an iterator', async () => {
+    await expect(cached.removeEach([id].values())).rejects.toThrow('Pass it an array');
+    expect(await stored()).toEqual([id]);
+  });
+
   it('although the write takes its list of keys apart', async () => {
     await cached.removeInChunks([id]);
     expect(await cached.read(id)).toBeNull();
@@ -235,6 +296,27 @@ it("evicts and counts after a commit on the app's own mysql2 3.15", async () => 
   } finally {
     await older.close();
   }
+});
+
+it("keeps the self-test from the app's subscribers", async () => {
+  const started = jest.fn();
+  @EventSubscriber()
+  class Auditing {
+    afterTransactionStart({ queryRunner }) {
+      // Not a background task, such as the checkpoint of another test's counts.
+      if (!(queryRunner instanceof LaneQueryRunner)) started();
+    }
+  }
+  const breakwater = { binlog: false };
+  const audited = await startApp({
+    ...options(),
+    breakwater,
+    typeorm: { subscribers: [Auditing] },
+  });
+  await audited.get(DataSource).transaction(async (manager) => manager.query('SELECT 1'));
+  const { length } = started.mock.calls;
+  await audited.close();
+  expect(length).toBe(1);
 });
 
 describe('the app does not start', () => {

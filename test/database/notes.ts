@@ -59,6 +59,11 @@ export class CachedNotes {
     while (ids.length > 0) await this.notes.delete(ids.splice(0, 100));
   }
 
+  @DelayedEvict(values, { keys: (_: void, ids: Iterable<number>) => ids })
+  async removeEach(ids: Iterable<number>): Promise<void> {
+    for (const id of ids) await this.notes.delete(id);
+  }
+
   @DelayedEvict(values, { key: (_: void, note: Note) => note.id })
   async remove(note: Note): Promise<void> {
     await this.notes.remove(note);

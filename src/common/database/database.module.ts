@@ -29,7 +29,7 @@ import { Transactions } from './transactions.js';
         ...parts: ConstructorParameters<typeof Database>
       ) {
         const types = [...modules.values()].map(({ metatype }) => metatype);
-        const [dataSource, , { primaryBreaker }] = parts;
+        const [dataSource, transactions, { primaryBreaker }] = parts;
         closeLast(dataSource, shutdown);
         await onceReachable('Checking MySQL', async () => {
           await primaryBreaker.identifyServer();
@@ -37,7 +37,9 @@ import { Transactions } from './transactions.js';
         });
         await onceReachable('Migrating', () => migrate(dataSource.options, migrationsOf(types)));
         const database = new Database(...parts);
-        await onceReachable('Testing transactions', () => testTransactions(database, dataSource));
+        await onceReachable('Testing transactions', () =>
+          transactions.withoutSubscribers(() => testTransactions(database, dataSource)),
+        );
         return database;
       },
     },

@@ -2,6 +2,9 @@ import { PassThrough, type Readable } from 'node:stream';
 import type { QueryRunner } from 'typeorm';
 import { Scope, Turns } from '../lifecycle/index.js';
 
+/** What mysql2's streams emit, beside the events of any stream. */
+const MYSQL2_EVENTS = ['fields', 'result'];
+
 /**
  * Hands a connection its statements one at a time. A deadlock ends the transaction on the server,
  * and a statement that the driver had queued behind it would commit alone.
@@ -35,7 +38,7 @@ export class StatementQueue {
     const relayed = new PassThrough({ objectMode: true });
     this.lastStream = source;
     source.on('data', (row) => !relayed.write(row) && isLast() && source.pause());
-    source.on('fields', (fields) => relayed.emit('fields', fields));
+    for (const event of MYSQL2_EVENTS) source.on(event, (...args) => relayed.emit(event, ...args));
     source.on('end', () => relayed.end()).on('error', (error) => relayed.destroy(error));
     return relayed.on('drain', () => source.resume()).on('close', () => source.destroy());
   }

@@ -124,6 +124,9 @@ export class Transaction {
   /** For a runner that the app goes on using: once it has ended this one, restores it and calls `onEnd`. */
   watchUntilEnd(onEnd: () => Promise<void>): void {
     const { runner, replacements } = this;
+    const { transactionDepth } = runner as unknown as { transactionDepth: number };
+    while (this.appsUnit.depth < transactionDepth - 1)
+      this.appsUnit = new UnitOfWork(this.appsUnit);
     for (const name of ['commitTransaction', 'rollbackTransaction'] as const) {
       replacements.add(runner, name, (end) => async () => {
         try {

@@ -25,6 +25,9 @@ const MAX_ATTEMPTS = 8;
 /** When one branch of a `Promise.all` fails, the others must fail too, not write on their own. */
 const STRAGGLER_MS = 10_000;
 
+/** A broadcaster of TypeORM's events, each of whose methods does nothing. */
+const SILENT = new Proxy({}, { get: () => () => undefined });
+
 /** Opens, commits and retries transactions, and knows which one the current work is in. */
 @Injectable()
 export class Transactions implements Joinable {
@@ -33,6 +36,7 @@ export class Transactions implements Joinable {
   private readonly scope = new Scope<Place>(STRAGGLER_MS);
   /** Inside a transaction or `save` of the app's own, which only a decorated method joins. */
   private readonly recorded = new Scope<QueryRunner>();
+  private readonly unobserved = new Scope<true>();
   private readonly watchers = new WeakMap<QueryRunner, Transaction>();
 
   constructor(
@@ -120,6 +124,11 @@ export class Transactions implements Joinable {
     return this.sharedWork.keepingContextPrivate(work);
   }
 
+  /** Keeps the transactions of `work` from the app's subscribers, which may expect a request. */
+  withoutSubscribers<T>(work: () => Promise<T>): Promise<T> {
+    return this.unobserved.run(true, work);
+  }
+
   private outside<T>(work: () => T): T {
     return this.scope.leave(() => this.recorded.leave(work));
   }
@@ -134,9 +143,11 @@ export class Transactions implements Joinable {
   /** Watches a transaction that the app has started by hand, and will end by hand. */
   private adopt(runner: QueryRunner): Transaction {
     const transaction = this.watch(runner, undefined);
-    transaction.watchUntilEnd(() => {
+    transaction.watchUntilEnd(async () => {
       this.watchers.delete(runner);
-      return this.afterEnd(transaction);
+      await this.runHooks(transaction.evictions);
+      // Not awaited: the app still holds its connection, and a hook may need the pool's last one.
+      void this.runCommitHooks(transaction);
     });
     return transaction;
   }
@@ -172,19 +183,20 @@ export class Transactions implements Joinable {
     } finally {
       // Released first, since a hook may need the pool's last connection.
       await transaction.release();
-      await this.afterEnd(transaction);
+      await this.runHooks(transaction.evictions);
+      await this.runCommitHooks(transaction);
     }
   }
 
-  private async afterEnd({ evictions, mayHaveCommitted, outermost }: Transaction): Promise<void> {
-    await this.runHooks(evictions);
+  private async runCommitHooks({ mayHaveCommitted, outermost }: Transaction): Promise<void> {
     if (mayHaveCommitted) await this.runHooks(outermost.afterCommit);
   }
 
   private runnerOnPrimary() {
     const { chosen, background } = this.lanes;
     const create = () => this.dataSource.createQueryRunner();
-    return chosen.current === background ? create() : chosen.leave(create);
+    const runner = chosen.current === background ? create() : chosen.leave(create);
+    return this.unobserved.current ? Object.assign(runner, { broadcaster: SILENT }) : runner;
   }
 
   private async runHooks(hooks: Set<Hook>): Promise<void> {

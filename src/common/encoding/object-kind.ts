@@ -42,14 +42,12 @@ export function classNameOf(object: object): string {
   return (object.constructor as { name?: string } | undefined)?.name || 'class with no name';
 }
 
-/** The name of the static field, such as `Status.ACTIVE`, in which its class holds this instance. */
+/** The static field, such as `Status.ACTIVE`, in which its class or a parent holds this instance. */
 export function constantNameOf(object: object): string | undefined {
   const type: unknown = object.constructor;
   if (typeof type !== 'function' || type === Object) return undefined;
-  // By convention, a field whose name begins with a small letter may be given another value.
-  return Object.keys(type).find(
-    (name) => /^[A-Z]/.test(name) && Reflect.get(type, name) === object,
-  );
+  for (const name in type) if (Reflect.get(type, name) === object) return name;
+  return undefined;
 }
 
 /** What the object has that `Object.entries`, or iterating over it, would leave out. */

@@ -22,9 +22,9 @@ it('copies a part that two rows have in common, and keeps its cycles', () => {
 
 it("shares errors, frozen objects and a class's constants, which callers compare by identity", () => {
   class Status {
-    static readonly SOLD_OUT = new Status();
+    static readonly soldOut = new Status();
   }
-  for (const value of [new Error('refused'), Object.freeze({}), Status.SOLD_OUT]) {
+  for (const value of [new Error('refused'), Object.freeze({}), Status.soldOut]) {
     expect(handOut({ value })[1].value).toBe(value);
   }
 });

@@ -109,6 +109,9 @@ it("gives back a class's constant itself, which code compares by identity", () =
     static latest = new Status();
   }
   expect(roundTrip({ status: Status.ACTIVE }).status).toBe(Status.ACTIVE);
+  class Paused extends Status {}
+  const { PAUSED } = Object.assign(Status, { PAUSED: new Paused() });
+  expect(roundTrip(PAUSED)).toBe(PAUSED);
   expect(roundTrip(Status.latest)).not.toBe(Status.latest);
 });
 

@@ -87,7 +87,9 @@ export class ValueCodec {
     if (encoding) return tagged(Tag.registered, [encoding.name, encoding.encode(value)]);
 
     const constant = constantNameOf(value);
-    if (constant) return [Tag.constant, this.learnClassOf(value), constant];
+    // By convention, a field whose name begins with a small letter may be given another value.
+    if (constant && /^[A-Z]/.test(constant))
+      return [Tag.constant, this.learnClassOf(value), constant];
 
     const kind = kindOf(value);
     if (kind === 'bytes') return value;

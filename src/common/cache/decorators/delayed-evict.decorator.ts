@@ -70,7 +70,8 @@ export function DelayedEvict(cache: CacheDefinition, options: AnyOptions = {}): 
 
   function keysOf(method: string, result: unknown, args: unknown[]): unknown[] {
     if (!key && !keys) return [args[0]];
-    const list = keys ? [...keys(result, ...args)] : [key!(result, ...args)];
+    const seen = args.map((arg) => (isIterator(arg) ? unreadable(method) : arg));
+    const list = keys ? [...keys(result, ...seen)] : [key!(result, ...seen)];
     if (!list.includes(undefined)) return key && list[0] === null ? [] : list;
     throw new TypeError(
       `${method} has undefined as a key to evict. TypeORM's remove() clears the entity's id, so ` +
@@ -104,4 +105,19 @@ export function DelayedEvict(cache: CacheDefinition, options: AnyOptions = {}): 
         },
     }),
   );
+}
+
+function isIterator(arg: unknown): boolean {
+  return typeof arg === 'object' && arg !== null && Symbol.iterator in arg && 'next' in arg;
+}
+
+/** An iterator can be read once, and that is for the method to do. */
+function unreadable(method: string): Iterable<never> {
+  return {
+    [Symbol.iterator]() {
+      throw new TypeError(
+        `The keys that ${method} evicts come from an iterator. Pass it an array.`,
+      );
+    },
+  };
 }

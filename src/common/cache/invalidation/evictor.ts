@@ -59,24 +59,25 @@ export class Evictor {
       const stepsBefore = database.stepsOutside;
       // The write may change its arguments, as by taking a list of ids apart.
       const namedBefore = nameable(evictionOf);
-      let evictions: Eviction[];
-      let result: T;
+      let evictions: Eviction[] = [];
       try {
-        result = await write();
+        const result = await write();
         const eviction = evictionOf(result);
         evictions = [eviction, ...noLongerNamed(namedBefore, evictionOf)].filter(namesAnything);
+        pending.evictions.push(...evictions);
+        await this.outbox.add(evictions, delayMs);
+        if (eviction.reload) database.afterCommit(() => this.reload([eviction]));
+        return result;
       } catch (error) {
-        pending.afterThrow.push(...namedBefore, ...nameable(evictionOf));
+        evictions = [...evictions, ...namedBefore, ...nameable(evictionOf)];
+        pending.afterThrow.push(...evictions);
         throw error;
+      } finally {
+        // What it wrote outside is committed already, and the transaction may go on for long.
+        if (isJoining && database.stepsOutside > stepsBefore) {
+          await database.detached(() => this.publishOrStore(evictions, evictions));
+        }
       }
-      if (evictions.length === 0) return result;
-      pending.evictions.push(...evictions);
-      await this.outbox.add(evictions, delayMs);
-      // What it wrote outside is committed already, and the transaction may go on for long.
-      if (isJoining && database.stepsOutside > stepsBefore) {
-        await database.detached(() => this.publishOrStore(evictions, evictions));
-      }
-      return result;
     });
   }
 
@@ -128,32 +129,27 @@ export class Evictor {
     return pending;
   }
 
-  private async evictPending(pending: Pending, committed: boolean): Promise<void> {
-    const evictions = [...pending.evictions, ...pending.afterThrow];
-    if (evictions.length === 0) return;
+  private evictPending({ evictions, afterThrow }: Pending, committed: boolean): Promise<void> {
+    const all = [...evictions, ...afterThrow];
     // Only those of a write that has committed are in the outbox already.
-    const unstored = committed ? pending.afterThrow : evictions;
-    if ((await this.publishOrStore(evictions, unstored)) && committed) {
-      await this.reload(pending.evictions);
-    }
+    return this.publishOrStore(all, committed ? afterThrow : all);
   }
 
-  /** False if Redis failed. The outbox is then the retry, so `unstored` is added to it. */
+  /** If Redis fails, the outbox is the retry, so `unstored` is added to it. */
   private async publishOrStore(
     evictions: readonly Eviction[],
     unstored: readonly Eviction[],
-  ): Promise<boolean> {
+  ): Promise<void> {
+    if (evictions.length === 0) return;
     const startedAt = performance.now();
     try {
       await this.publishAndWait(evictions);
     } catch {
-      await this.database.background(() => this.outbox.add(unstored, 0));
-      return false;
+      return this.database.background(() => this.outbox.add(unstored, 0));
     }
     const seconds = (performance.now() - startedAt) / 1000;
     for (const name of new Set(evictions.map(({ cache }) => cache))) {
       this.caches.named(name)?.metrics.evictionWait.observe(seconds);
     }
-    return true;
   }
 }
