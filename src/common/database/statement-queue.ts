@@ -38,7 +38,9 @@ export class StatementQueue {
     const relayed = new PassThrough({ objectMode: true });
     this.lastStream = source;
     source.on('data', (row) => !relayed.write(row) && isLast() && source.pause());
-    for (const event of MYSQL2_EVENTS) source.on(event, (...args) => relayed.emit(event, ...args));
+    for (const event of MYSQL2_EVENTS) {
+      source.on(event, (...args: unknown[]) => relayed.emit(event, ...args));
+    }
     source.on('end', () => relayed.end()).on('error', (error) => relayed.destroy(error));
     return relayed.on('drain', () => source.resume()).on('close', () => source.destroy());
   }

@@ -1,10 +1,9 @@
-import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import type { EntityManager, QueryRunner } from 'typeorm';
 import type { Scope } from '../lifecycle/index.js';
-import { isDeadlock, isLockTimeout } from './errors.js';
+import { endsTransaction, isConnected } from './connection-state.js';
 import { assertSameIsolation, type Isolation, isolationOfSession } from './isolation.js';
-import { type AsyncMethod, Replacements } from './replacements.js';
+import { type AsyncMethod, type Replacement, Replacements } from './replacements.js';
 import { StatementQueue } from './statement-queue.js';
 import { type Hook, UnitOfWork } from './unit-of-work.js';
 
@@ -50,19 +49,11 @@ export class Transaction {
   ) {
     this.statements = new StatementQueue(runner);
     this.query = runner.query.bind(runner) as AsyncMethod;
-    this.replacements.add(
-      runner,
-      'query',
-      () =>
-        (sql: string, ...rest: unknown[]) =>
-          this.intercept(sql, rest),
+    this.replacements.add(runner, 'query', (_, [sql, ...rest]) =>
+      this.intercept(sql as string, rest),
     );
-    this.replacements.add(
-      runner,
-      'stream',
-      (stream) =>
-        (...args: unknown[]) =>
-          this.statements.stream(() => stream(...args) as Promise<Readable>),
+    this.replacements.add(runner, 'stream', (open) =>
+      this.statements.stream(open as () => Promise<Readable>),
     );
     this.whileOpen('transaction', (call, args) => {
       const unit = this.unitInScope;
@@ -125,10 +116,11 @@ export class Transaction {
   watchUntilEnd(onEnd: () => Promise<void>): void {
     const { runner, replacements } = this;
     const { transactionDepth } = runner as unknown as { transactionDepth: number };
-    while (this.appsUnit.depth < transactionDepth - 1)
+    while (this.appsUnit.depth < transactionDepth - 1) {
       this.appsUnit = new UnitOfWork(this.appsUnit);
+    }
     for (const name of ['commitTransaction', 'rollbackTransaction'] as const) {
-      replacements.add(runner, name, (end) => async () => {
+      replacements.add(runner, name, async (end) => {
         try {
           await end();
         } finally {
@@ -157,14 +149,10 @@ export class Transaction {
     return place?.transaction === this ? place.unit.open : undefined;
   }
 
-  private whileOpen(
-    name: keyof EntityManager,
-    replacement: (call: () => Promise<unknown>, args: unknown[]) => unknown,
-  ): void {
-    this.replacements.add(this.runner.manager, name, (method) => (...args: unknown[]) => {
-      const call = () => method(...args);
-      return this.isOpen ? replacement(call, args) : call();
-    });
+  private whileOpen(name: keyof EntityManager, replacement: Replacement): void {
+    this.replacements.add(this.runner.manager, name, (call, args) =>
+      this.isOpen ? replacement(call, args) : call(),
+    );
   }
 
   /** Not TypeORM's savepoints, whose count of depth turns the COMMIT into a RELEASE if one is open. */
@@ -237,32 +225,16 @@ export class Transaction {
     unit.statements++;
     return this.statements.take(async () => {
       if (isJoined && unit.failure) throw unit.failure;
-      if (sql === 'COMMIT') this.mayHaveCommitted = await this.isConnected();
+      if (sql === 'COMMIT') this.mayHaveCommitted = await isConnected(this.runner);
       try {
         return await this.query(sql, ...rest);
       } catch (error) {
-        if (!(await this.wasUndoneBy(error))) throw error;
+        if (!(await endsTransaction(error, this.query))) throw error;
         this.outermost.fail(error as Error);
         if (sql === 'COMMIT') this.mayHaveCommitted = false;
         throw error;
       }
     });
-  }
-
-  /** True when in doubt, as with a driver that keeps its socket elsewhere: the hooks then run. */
-  private async isConnected(): Promise<boolean> {
-    const { stream } = (await this.runner.connect()) as { stream?: Socket };
-    return stream?.writable !== false;
-  }
-
-  /** Whether the server has ended the whole transaction, and not only the statement. */
-  private async wasUndoneBy(error: unknown): Promise<boolean> {
-    if (!isLockTimeout(error)) return isDeadlock(error);
-    const asking = this.query('SELECT 1 FROM DUAL WHERE @@innodb_rollback_on_timeout');
-    return asking.then(
-      (rows) => (rows as unknown[]).length > 0,
-      () => true,
-    );
   }
 }
 

@@ -1,0 +1,19 @@
+import type { Socket } from 'node:net';
+import type { QueryRunner } from 'typeorm';
+import { isDeadlock, isLockTimeout } from './errors.js';
+import type { AsyncMethod } from './replacements.js';
+
+/** True when in doubt, as with a driver that keeps its socket elsewhere: commit hooks then run. */
+export async function isConnected(runner: QueryRunner): Promise<boolean> {
+  const { stream } = (await runner.connect()) as { stream?: Socket };
+  return stream?.writable !== false;
+}
+
+/** Whether the server has ended the whole transaction over this error, and not only the statement. */
+export async function endsTransaction(error: unknown, query: AsyncMethod): Promise<boolean> {
+  if (!isLockTimeout(error)) return isDeadlock(error);
+  return query('SELECT 1 FROM DUAL WHERE @@innodb_rollback_on_timeout').then(
+    (rows) => (rows as unknown[]).length > 0,
+    () => true,
+  );
+}
