@@ -31,6 +31,11 @@ export function spellInOrder(key: unknown): string {
   return spell(key, 0, (parts) => parts);
 }
 
+/** What a missing field turns into. As a key, it would make unrelated things stand for each other. */
+export function isMissingKey(key: unknown): boolean {
+  return key === undefined || key === null || Number.isNaN(key);
+}
+
 /** `undefined` for what cannot be a key, and is therefore equal only to itself. */
 export function keyIdIfAny(key: unknown): string | undefined {
   try {

@@ -28,7 +28,7 @@ export function kindOf(object: object): ObjectKind {
   // A subclass of Array or Map would come back as its base class.
   if (builtIn) return builtIn === 'bytes' || isRoot(parentOf(prototype)) ? builtIn : 'opaque';
   if (isRoot(prototype)) return 'plain';
-  if (Symbol.iterator in object && 'next' in object) return 'opaque';
+  if (isIterator(object)) return 'opaque';
   return kindOfClass(prototype!);
 }
 
@@ -36,6 +36,10 @@ export function kindOfClass(prototype: object): ObjectKind {
   let kind = kindsOfClasses.get(prototype);
   if (!kind) kindsOfClasses.set(prototype, (kind = inspectClass(prototype)));
   return kind;
+}
+
+export function isIterator(value: unknown): boolean {
+  return typeof value === 'object' && value !== null && Symbol.iterator in value && 'next' in value;
 }
 
 export function classNameOf(object: object): string {

@@ -1,15 +1,11 @@
-import { keyIdIfAny } from '../encoding/index.js';
+import { isMissingKey, keyIdIfAny } from '../encoding/index.js';
 import type { RateLimitRule } from './define-rate-limit.js';
 
 export type CallerKey = string | number | bigint | Uint8Array;
 
-export function isMissing(key: unknown): boolean {
-  return key === undefined || key === null || Number.isNaN(key);
-}
-
 /** The text that stands for a caller. Refuses a key under which all callers would count as one. */
 export function callerId({ name }: RateLimitRule, key: unknown): string {
-  if (isMissing(key)) {
+  if (isMissingKey(key)) {
     throw new TypeError(
       `Rate limit "${name}" got the key ${String(key)}, which all such callers would share. ` +
         "Give every request a key, such as the caller's address if it has no other.",

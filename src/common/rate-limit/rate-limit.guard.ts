@@ -5,7 +5,8 @@ import {
   mixin,
   type Type,
 } from '@nestjs/common';
-import { callerId, type CallerKey, isMissing } from './caller-id.js';
+import { isMissingKey } from '../encoding/index.js';
+import { callerId, type CallerKey } from './caller-id.js';
 import { clientAddress } from './client-address.js';
 import { allowanceOf, type RateLimitRule } from './define-rate-limit.js';
 import { afterOtherGuards } from './last-guard.js';
@@ -59,7 +60,7 @@ export function rateLimitGuard(rule: RateLimitRule, by: CountBy): Type<CanActiva
 function keyIfKnown(keyOf: KeyOf, request: LimitedRequest): CallerKey | undefined {
   try {
     const key = keyOf(request);
-    return isMissing(key) ? undefined : key;
+    return isMissingKey(key) ? undefined : key;
   } catch {
     // It may read what a later guard sets. If not, it throws again in `finalKey`.
     return undefined;

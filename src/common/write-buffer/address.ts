@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { keyId } from '../encoding/index.js';
+import { isMissingKey, keyId } from '../encoding/index.js';
 import type { WriteBuffer, WriteId } from './define-write-buffer.js';
 
 const MAX_ID_BYTES = 255;
@@ -23,7 +23,7 @@ export function addressOf<Item>(buffer: WriteBuffer<Item>, item: Item): Address 
  * even where `keyId` would quote or hash them, because stored entries and letters are filed so.
  */
 export function toId(key: WriteId, bufferName: string): string {
-  if (isMissing(key)) {
+  if (isMissingKey(key)) {
     throw new TypeError(
       `The key and owner of write buffer "${bufferName}" cannot be undefined, null or NaN. Is a field of the item missing?`,
     );
@@ -42,9 +42,4 @@ export function showId(id: string): string {
 
 export function fitsAsId(text: string): boolean {
   return text.length * 3 <= MAX_ID_BYTES || Buffer.byteLength(text) <= MAX_ID_BYTES;
-}
-
-/** What a missing field turns into. As a key, it would make unrelated items stand for each other. */
-function isMissing(key: unknown): boolean {
-  return key === undefined || key === null || Number.isNaN(key);
 }

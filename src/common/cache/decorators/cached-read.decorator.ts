@@ -9,7 +9,7 @@ import { copyOf, keyId } from '../../encoding/index.js';
 import { CacheRegistry } from '../cache-registry.js';
 import type { CacheDefinition } from '../define-cache.js';
 import type { Cache } from '../reading/cache.js';
-import type { Load } from '../reading/flight.js';
+import type { LoadValues } from '../reading/flight.js';
 import { declaring } from './cache-use.js';
 import { byArguments, byFunction, type KeyFunction, type Keying } from './keying.js';
 import type { KeyOf, ReadsByKey, ReadsMany, ReadsOne } from './signatures.js';
@@ -71,7 +71,7 @@ export function CachedRead(
 }
 
 function readOne(cache: Cache, { invoke }: BoundMethod, keying: Keying): Invoke {
-  const load: Load = async ([input]) => [await invoke(...(input as () => unknown[])())];
+  const load: LoadValues = async ([input]) => [await invoke(...(input as () => unknown[])())];
   const miss = async (tenant: string | undefined, id: string, args: unknown[]) => {
     if (cache.stepsAside(tenant)) return cache.bypass([id], () => invoke(...args));
     return (await cache.read(tenant, new Map([[id, keying.hold(args, id)]]), load))[0];
@@ -84,7 +84,7 @@ function readOne(cache: Cache, { invoke }: BoundMethod, keying: Keying): Invoke 
 }
 
 function readMany(cache: Cache, { name, invoke }: BoundMethod, arity: number): Invoke {
-  const load: Load = async (keys) => {
+  const load: LoadValues = async (keys) => {
     const found = (await invoke([...keys])) as Partial<Map<unknown, unknown>> | undefined;
     if (typeof found?.get !== 'function') {
       throw new TypeError(`${name} reads many, so it must return a Map from key to value.`);

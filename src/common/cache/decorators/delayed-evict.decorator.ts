@@ -1,5 +1,6 @@
 import { DEFEATED_BY_A_TRANSACTION, TRANSACTIONAL_WITH_OPTIONS } from '../../database/index.js';
 import { type AsyncMethodDecorator, wrapMethod } from '../../decorating/index.js';
+import { isIterator } from '../../encoding/index.js';
 import { type Duration, toMilliseconds } from '../../lifecycle/index.js';
 import type { CacheDefinition } from '../define-cache.js';
 import { type Eviction, idsToEvict } from '../invalidation/eviction.js';
@@ -105,10 +106,6 @@ export function DelayedEvict(cache: CacheDefinition, options: AnyOptions = {}): 
         },
     }),
   );
-}
-
-function isIterator(arg: unknown): boolean {
-  return typeof arg === 'object' && arg !== null && Symbol.iterator in arg && 'next' in arg;
 }
 
 /** An iterator can be read once, and that is for the method to do. */

@@ -17,7 +17,7 @@ import type { LocalLease } from '../invalidation/local-lease.js';
 import { type LocalEntry, LocalStore, RECHECK_MS } from '../local/local-store.js';
 import type { SharedStore } from '../shared/shared-store.js';
 import { DirectLoads } from './direct-loads.js';
-import { Flight, type Load, type Outcome, type Source } from './flight.js';
+import { Flight, type LoadValues, type Outcome, type Source } from './flight.js';
 import { Loader } from './loader.js';
 import { PendingReads } from './pending-reads.js';
 import { SharedLoads } from './shared-loads.js';
@@ -95,7 +95,11 @@ export class Cache {
   }
 
   /** A value for each of `wanted`, in order. */
-  async read(tenant: string | undefined, wanted: Wanted, load: Load): Promise<readonly unknown[]> {
+  async read(
+    tenant: string | undefined,
+    wanted: Wanted,
+    load: LoadValues,
+  ): Promise<readonly unknown[]> {
     const { sharedWork, fallbacks } = this.services;
     const outcomes = await this.outcomesOf(wanted, { load, origin: sharedWork.originIn(tenant) });
     if (outcomes.some(({ fellBack }) => fellBack)) fallbacks.note();

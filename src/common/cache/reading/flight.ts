@@ -3,11 +3,11 @@ import type { CachedValue } from '../cached-value.js';
 import { Deferred } from '../support/deferred.js';
 
 /** Calls a decorated method for these inputs, and gives a value for each, in order. */
-export type Load = (inputs: readonly unknown[]) => Promise<readonly unknown[]>;
+export type LoadValues = (inputs: readonly unknown[]) => Promise<readonly unknown[]>;
 
 /** How to load what a call has missed, and for whom. */
 export interface Source {
-  readonly load: Load;
+  readonly load: LoadValues;
   readonly origin: Origin;
 }
 
