@@ -7,7 +7,9 @@ const ROWS = [
   ['common/http'],
   ['common/cache', 'common/display-cache', 'common/counting', 'common/write-buffer'],
   ['common/locking', 'common/batching', 'common/aggregation', 'common/rate-limit'],
+  ['common/typeorm'],
   ['common/database', 'common/redis'],
+  ['common/transactions'],
   ['common/resilience'],
   ['common/lifecycle'],
   [
@@ -20,6 +22,10 @@ const ROWS = [
 ];
 
 const within = (folders) => `^src/(${folders.join('|')})/`;
+
+const DRIVERS = 'node_modules/(typeorm|@nestjs/typeorm|mysql2|@vlasky/zongji)/';
+/** The HTTP toolkit is the shop's, and builds TypeORM's find options. */
+const SHOP_OR_ADAPTER = ['^src/common/(typeorm|http)/', '^src/app\\.module\\.ts$'];
 
 const layering = ROWS.flatMap((row, index) =>
   row.map((folder) => ({
@@ -48,6 +54,30 @@ module.exports = {
         path: '^src/(common|modules)/[^/]+/',
         pathNot: ['^src/$1/', '^src/[^/]+/[^/]+/index\\.ts$'],
       },
+    },
+    {
+      name: 'the patterns reach TypeORM only through the ports',
+      severity: 'error',
+      from: { path: '^src/(common|modules|testing)/', pathNot: '^src/common/typeorm/' },
+      to: { path: '^src/common/typeorm/' },
+    },
+    {
+      name: 'in the library, only the adapter loads TypeORM, mysql2 or the binlog client',
+      severity: 'error',
+      from: { path: '^src/(common/|testing/|[^/]+\\.ts$)', pathNot: SHOP_OR_ADAPTER },
+      to: { path: DRIVERS, dependencyTypesNot: ['type-only'] },
+    },
+    {
+      name: "only the adapter imports TypeORM's and mysql2's inner files",
+      severity: 'error',
+      from: { pathNot: '^src/common/typeorm/' },
+      to: { path: 'node_modules/(typeorm/[^/]+/|mysql2/lib/)' },
+    },
+    {
+      name: 'the patterns that need only Redis know nothing of MySQL',
+      severity: 'error',
+      from: { path: '^src/common/(batching|display-cache|locking|rate-limit)/' },
+      to: { path: '^src/common/database/' },
     },
     {
       name: 'features leave Redis to the patterns',

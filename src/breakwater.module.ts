@@ -1,16 +1,14 @@
 import { ConfigurableModuleBuilder, Global, Module } from '@nestjs/common';
 import { DiscoveryModule } from '@nestjs/core';
-import { DataSource } from 'typeorm';
 import { AggregationModule } from './common/aggregation/index.js';
 import { BatchingModule } from './common/batching/index.js';
-import { CacheModule } from './common/cache/index.js';
-import { CountingModule } from './common/counting/index.js';
-import { DatabaseModule } from './common/database/index.js';
+import { Calendar } from './common/counting/index.js';
 import { DecoratedMethods } from './common/decorating/index.js';
 import { DisplayCacheModule } from './common/display-cache/index.js';
 import {
   type BreakwaterOptions,
-  FailedStartModule,
+  DEFAULT_KEY_PREFIX,
+  FailedStart,
   PeriodicTasks,
   Settings,
   Shutdown,
@@ -22,14 +20,29 @@ import { Health, Metrics } from './common/observability/index.js';
 import { RateLimitModule } from './common/rate-limit/index.js';
 import { RedisModule } from './common/redis/index.js';
 import { Callers, Fallbacks, Loads, SharedWork } from './common/resilience/index.js';
-import { WriteBufferModule } from './common/write-buffer/index.js';
+import { RedisOnlyModule } from './redis-only.module.js';
+import { WithMysqlModule } from './with-mysql.module.js';
 
 const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN } =
-  new ConfigurableModuleBuilder<BreakwaterOptions>().setClassMethodName('forRoot').build();
+  new ConfigurableModuleBuilder<BreakwaterOptions>()
+    .setClassMethodName('forRoot')
+    .setExtras<Pick<BreakwaterOptions, 'dataSource'>>(
+      { dataSource: undefined },
+      (module, { dataSource }) => ({
+        ...module,
+        imports: [
+          ...(module.imports ?? []),
+          dataSource === false ? RedisOnlyModule : WithMysqlModule.on(dataSource),
+        ],
+      }),
+    )
+    .build();
 
 const SERVICES = [
+  Calendar,
   Callers,
   DecoratedMethods,
+  FailedStart,
   Fallbacks,
   Health,
   Loads,
@@ -42,21 +55,18 @@ const SERVICES = [
 ];
 
 const PATTERNS = [
-  DatabaseModule,
   RedisModule,
   AggregationModule,
   BatchingModule,
   LockingModule,
   RateLimitModule,
-  CacheModule,
   DisplayCacheModule,
-  CountingModule,
-  WriteBufferModule,
 ];
 
 /**
- * All that the decorators need. It uses the app's TypeORM data source, creates its own tables and
- * adds no routes. Import it once, with `forRoot` or `forRootAsync`.
+ * All that the decorators need. It works on the app's TypeORM data source, or with
+ * `dataSource: false` on Redis alone, and adds no routes. Import it once, with `forRoot` or
+ * `forRootAsync`.
  *
  * @example
  * @Module({ imports: [TypeOrmModule.forRoot({ … }), BreakwaterModule.forRoot({ redisUrl })] })
@@ -64,14 +74,14 @@ const PATTERNS = [
  */
 @Global()
 @Module({
-  imports: [DiscoveryModule, FailedStartModule, ...PATTERNS],
+  imports: [DiscoveryModule, ...PATTERNS],
   providers: [
     ...SERVICES,
     {
       provide: Settings,
-      inject: [MODULE_OPTIONS_TOKEN, DataSource],
-      useFactory: (options: BreakwaterOptions, { driver }: DataSource) =>
-        new Settings(options, driver.database ?? 'breakwater'),
+      inject: [MODULE_OPTIONS_TOKEN, { token: DEFAULT_KEY_PREFIX, optional: true }],
+      useFactory: (options: BreakwaterOptions, keyPrefix?: string) =>
+        new Settings(options, keyPrefix),
     },
   ],
   exports: [Settings, ...SERVICES, ...PATTERNS],

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import type { PatternWithTables } from './pattern-tables.js';
 import { version } from './server/version.js';
 
 const HELP = `Usage: breakwater <command>
@@ -6,6 +7,7 @@ const HELP = `Usage: breakwater <command>
 Commands:
   start          Migrate, then serve the API until SIGTERM or SIGINT
   migrate        Bring the database up to date, and exit
+  sql <pattern>  Print the SQL for the tables of cache, counters, write-buffer or replicas
   -h, --help     Show this text
   -v, --version  Show the version
 
@@ -28,6 +30,15 @@ if (command === 'start') {
   await (await import('./server/serve.js')).serve();
 } else if (command === 'migrate') {
   await (await import('./server/migrate.js')).migrate();
+} else if (args[0] === 'sql') {
+  const { sqlForTables } = await import('./pattern-tables.js');
+  try {
+    const statements = await sqlForTables(...(args.slice(1) as PatternWithTables[]));
+    console.log(statements.map((statement) => `${statement};`).join('\n\n'));
+  } catch (error) {
+    console.error((error as Error).message);
+    process.exitCode = 2;
+  }
 } else if (args.some((arg) => ['-h', '--help', 'help'].includes(arg))) {
   console.log(HELP);
 } else if (['-v', '--version'].includes(command)) {

@@ -95,3 +95,4 @@ export {
   WriteBuffers,
   type WriteStatus,
 } from './common/write-buffer/index.js';
+export { type PatternWithTables, sqlForTables } from './pattern-tables.js';

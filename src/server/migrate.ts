@@ -1,8 +1,9 @@
 import { Logger } from '@nestjs/common';
 import { AppModule } from '../app.module.js';
-import { BreakwaterModule } from '../breakwater.module.js';
-import { migrate as runMigrations, migrationsOf } from '../common/database/index.js';
+import { migrationsOf } from '../common/database/index.js';
+import { migrate as runMigrations } from '../common/typeorm/index.js';
 import { readMigrationConfig } from '../config.js';
+import { PATTERN_TABLES } from '../pattern-tables.js';
 import type { Extensions } from './create-app.js';
 import { modulesUnder } from './modules-under.js';
 import { mysqlOptions } from './mysql-options.js';
@@ -17,8 +18,11 @@ import { runProcess } from './run-process.js';
  */
 export function migrate({ imports = [] }: Extensions = {}): Promise<void> {
   return runProcess('migrate', readMigrationConfig, async ({ DATABASE_URL }) => {
-    const modules = await modulesUnder([BreakwaterModule, AppModule, ...imports]);
-    const names = await runMigrations(mysqlOptions(DATABASE_URL), migrationsOf(modules));
+    const modules = await modulesUnder([AppModule, ...imports]);
+    const names = await runMigrations(mysqlOptions(DATABASE_URL), [
+      ...[...PATTERN_TABLES.values()].flatMap(({ migrations }) => migrations),
+      ...migrationsOf(modules),
+    ]);
     const outcome = names.length > 0 ? `Ran ${names.join(', ')}` : 'The database is up to date';
     new Logger('Breakwater').log(outcome);
   });

@@ -1,6 +1,7 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { DiscoveryModule } from '@nestjs/core';
 import { AggregationModule } from '../common/aggregation/index.js';
+import { Caches } from '../common/cache/index.js';
 import { DecoratedMethods, PASS_THROUGH, runtimeSlots } from '../common/decorating/index.js';
 import { Metrics } from '../common/observability/index.js';
 import { RateLimits } from '../common/rate-limit/index.js';
@@ -8,10 +9,18 @@ import { Fallbacks } from '../common/resilience/index.js';
 
 const NEED_NO_SERVER = [DecoratedMethods, Fallbacks, Metrics];
 
+const NO_CACHES = {
+  getOrLoad: (_cache: unknown, key: unknown, load: (key: unknown) => Promise<unknown>) => load(key),
+  peek: () => undefined,
+  evict: (cache: unknown) => Promise.resolve(typeof cache === 'string' ? false : undefined),
+  names: () => [],
+  hottest: () => [],
+} satisfies Record<keyof Caches, unknown>;
+
 /**
  * Takes the place of `BreakwaterModule` in a test with no servers. Decorators just call their
- * methods, rate limits are off and pages are assembled as usual. Provide your own stand-in for a
- * service that your class calls itself, such as `Database` or `Counters`.
+ * methods, `Caches` just loads, rate limits are off and pages are assembled as usual. Provide your
+ * own stand-in for any other service that your class calls itself, such as `Database` or `Counters`.
  *
  * @example
  * const testing = await Test.createTestingModule({
@@ -23,10 +32,11 @@ const NEED_NO_SERVER = [DecoratedMethods, Fallbacks, Metrics];
   imports: [DiscoveryModule, AggregationModule],
   providers: [
     ...NEED_NO_SERVER,
+    { provide: Caches, useValue: NO_CACHES },
     { provide: PASS_THROUGH, useValue: true },
     { provide: RateLimits, useValue: { enabled: false, enforce: () => Promise.resolve() } },
   ],
-  exports: [...NEED_NO_SERVER, AggregationModule, PASS_THROUGH, RateLimits],
+  exports: [...NEED_NO_SERVER, AggregationModule, Caches, PASS_THROUGH, RateLimits],
 })
 export class BreakwaterTestingModule {
   /** Call it once the classes under test are imported, which is when their needs are known. */

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { BinlogFollower } from '../../src/common/cache/binlog/binlog-follower.js';
 import { BinlogStream } from '../../src/common/cache/binlog/binlog-stream.js';
 import { InvalidationLog } from '../../src/common/cache/invalidation/invalidation-log.js';
-import { Sweeper } from '../../src/common/cache/invalidation/sweeper.js';
+import { Sweeper } from '../../src/common/cache/outbox/sweeper.js';
 import { defineCache } from '../../src/index.js';
 import { stopAll, until, useServers } from '../support/index.js';
 import { ARTICLES_TABLE, giving, newId, range, startLinkedNodes, startNode } from './probe.js';
@@ -260,7 +260,7 @@ describe('the follower', () => {
     await sql('CREATE TABLE bulk (filler MEDIUMTEXT)');
     const id = await cachedArticle();
     const reading = jest.spyOn(BinlogStream.prototype, 'take');
-    const { socket } = await until(() => reading.mock.contexts[0]);
+    const { socket } = (await until(() => reading.mock.contexts[0])).feed;
     reading.mockRestore();
     for (const node of nodes) node.mysqlLink.throttle(4_000_000);
     await sql(`INSERT INTO bulk VALUES ${Array(160).fill(`(REPEAT('x', 100000))`).join()}`);

@@ -1,13 +1,7 @@
 import { Column, DataSource, Entity, PrimaryColumn } from 'typeorm';
 import { Injectable } from '@nestjs/common';
-import {
-  Batched,
-  CachedForDisplay,
-  CachedRead,
-  Database,
-  defineCache,
-  Fallbacks,
-} from '../../src/index.js';
+import { DatabaseAdapter } from '../../src/common/database/index.js';
+import { Batched, CachedForDisplay, CachedRead, defineCache, Fallbacks } from '../../src/index.js';
 import { latch, stopAll, until, useServers } from '../support/index.js';
 import { ARTICLES_TABLE, giving, newId, range, stalled, startLinkedNodes } from './probe.js';
 
@@ -273,7 +267,7 @@ describe.each([
   });
 
   it('never reads a replica', async () => {
-    const database = a.app.get(Database);
+    const database = a.app.get(DatabaseAdapter);
     const account = async () =>
       (await database.mayLag(() => database.query('SELECT CURRENT_USER() AS name')))[0].name;
     await until(async () => (await account()).startsWith('replica@'));

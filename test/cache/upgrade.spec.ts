@@ -1,5 +1,5 @@
-import { CreateCacheTables1798675200020 } from '../../src/common/cache/create-cache-tables.js';
-import { migrate } from '../../src/common/database/index.js';
+import { CreateCacheTables1798675200020 } from '../../src/common/cache/mysql/migrations/create-cache-tables.js';
+import { migrate } from '../../src/common/typeorm/index.js';
 import { defineCache } from '../../src/index.js';
 import { until, useServers } from '../support/index.js';
 import { ARTICLES_TABLE, startNode } from './probe.js';

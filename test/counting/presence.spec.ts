@@ -16,13 +16,13 @@ async function age(name, minutes) {
   }
 }
 
-it('costs an app that defines no counter no file, key or writer', async () => {
+it('costs an app that defines no counter no file, key or table', async () => {
   await a.settle();
   expect(readdirSync(a.app.get(Settings).dataDir).filter((name) => /counter/.test(name))).toEqual(
     [],
   );
   expect(await servers.redis.call('KEYS', '*counters*')).toEqual([]);
-  expect(await servers.mysql.query('SELECT * FROM breakwater_counter_writers')).toEqual([]);
+  expect(await servers.mysql.query(`SHOW TABLES LIKE 'breakwater%'`)).toEqual([]);
 });
 
 it('counts and lists each id once, however large, in little memory', async () => {

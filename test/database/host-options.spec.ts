@@ -3,12 +3,13 @@ import { NestFactory } from '@nestjs/core';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DataSource } from 'typeorm';
-import { BreakwaterModule, Database, Periodic } from '../../src/index.js';
+import { DatabaseAdapter } from '../../src/common/database/index.js';
+import { BreakwaterModule, Periodic } from '../../src/index.js';
 import { startApp } from '../support/app.js';
 import { latch, useServers } from '../support/index.js';
 
 const servers = useServers();
-let app, database: Database;
+let app, database: DatabaseAdapter;
 
 beforeAll(async () => {
   await servers.mysql.query(`SET GLOBAL time_zone = '+08:00'`);
@@ -18,7 +19,7 @@ beforeAll(async () => {
     ...servers,
     typeorm: { timezone: 'Z', isolationLevel: 'REPEATABLE READ', extra },
   });
-  database = app.get(Database);
+  database = app.get(DatabaseAdapter);
 });
 afterAll(() => app.close());
 

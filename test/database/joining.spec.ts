@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import olderMysql2 from 'mysql2-3.15';
 import { DataSource, EntityManager, EventSubscriber, Repository } from 'typeorm';
-import { LaneQueryRunner } from '../../src/common/database/lane-query-runner.js';
+import { MysqlQueryRunner } from 'typeorm/driver/mysql/MysqlQueryRunner.js';
+import { GuardedQueryRunner } from '../../src/common/typeorm/pools/guarded-query-runner.js';
 import { Counters, Database, defineCounter, Health, Transactional } from '../../src/index.js';
 import { settle } from '../../src/testing/index.js';
 import { startApp } from '../support/app.js';
@@ -304,7 +305,7 @@ it("keeps the self-test from the app's subscribers", async () => {
   class Auditing {
     afterTransactionStart({ queryRunner }) {
       // Not a background task, such as the checkpoint of another test's counts.
-      if (!(queryRunner instanceof LaneQueryRunner)) started();
+      if (!(queryRunner instanceof GuardedQueryRunner)) started();
     }
   }
   const breakwater = { binlog: false };
@@ -329,15 +330,13 @@ describe('the app does not start', () => {
     await expect(startApp(options())).rejects.toThrow(/self-test failed: .* did not join/);
   });
 
-  it('if a rollback does not undo', async () => {
-    await servers.mysql.query('ALTER TABLE breakwater_replica_beat ENGINE = MyISAM');
-    const starting = startApp(options()).finally(() =>
-      servers.mysql.query('ALTER TABLE breakwater_replica_beat ENGINE = InnoDB'),
-    );
-    await expect(starting).rejects.toThrow(/self-test failed: a rollback did not undo/);
-    expect(await servers.mysql.query('SELECT id FROM breakwater_replica_beat')).toEqual([
-      { id: 1 },
-    ]);
+  it('if a statement would outlive a rollback', async () => {
+    // As a proxy would that runs each statement by itself.
+    const query = Reflect.get(MysqlQueryRunner.prototype, 'query');
+    jest.spyOn(MysqlQueryRunner.prototype, 'query').mockImplementation(function (sql, ...rest) {
+      return query.call(this, sql === 'START TRANSACTION' ? 'DO 0' : sql, ...rest);
+    });
+    await expect(startApp(options())).rejects.toThrow(/self-test failed: a rollback did not reach/);
   });
 
   it("if it cannot see the app's own transactions", async () => {

@@ -1,17 +1,18 @@
 import { Callers } from '../../src/common/resilience/index.js';
-import { Database, UnavailableError } from '../../src/index.js';
+import { DatabaseAdapter } from '../../src/common/database/index.js';
+import { UnavailableError } from '../../src/index.js';
 import { startApp } from '../support/app.js';
 import { latch, until, useServers } from '../support/index.js';
 import { useTimeLimits } from '../support/time-limits.js';
 import { ENDLESS } from './endless.js';
 
 const servers = useServers();
-let app, database: Database;
+let app, database: DatabaseAdapter;
 
 beforeAll(async () => {
   await servers.mysql.query('CREATE TABLE marks (id INT PRIMARY KEY)');
   app = await startApp({ ...servers, breakwater: { guardedPoolSize: 1 } });
-  database = app.get(Database);
+  database = app.get(DatabaseAdapter);
 });
 afterAll(() => app.close());
 
@@ -35,7 +36,7 @@ describe('with a limit of 1 s', () => {
   it('has the server end a statement that runs too long, and keeps the breaker closed', async () => {
     const hasty = await startApp({ ...servers, breakwater: { guardedPoolSize: 1 } });
     try {
-      const database = hasty.get(Database);
+      const database = hasty.get(DatabaseAdapter);
       const error = await database.query(ENDLESS).catch((error) => error);
       expect(error).toBeInstanceOf(UnavailableError);
       expect(error.cause.message).toMatch(/interrupted/);

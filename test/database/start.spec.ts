@@ -49,7 +49,7 @@ describe('a start that fails', () => {
   class Fail1900000000001 {
     up = (runner) => runner.query('SELECT nonsense');
   }
-  @Migrations(Fail1900000000001 as any)
+  @Migrations(Fail1900000000001)
   @Module({})
   class Migrating {}
 

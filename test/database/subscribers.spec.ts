@@ -12,7 +12,7 @@ let id = 0;
 /** Evicts, and then has a reader fill the cache from what is committed. */
 async function evictThenRead() {
   await cached.write(id, () => {});
-  expect(await database.detached(() => cached.read(id))).toBe(1);
+  expect(await database.outside(() => cached.read(id))).toBe(1);
 }
 
 @Entity('notes')

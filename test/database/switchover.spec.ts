@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { CachedRead, Database, defineCache, Health } from '../../src/index.js';
+import { DatabaseAdapter } from '../../src/common/database/index.js';
+import { CachedRead, defineCache, Health } from '../../src/index.js';
 import { startApp } from '../support/app.js';
 import {
   START_TIMEOUT_MS,
@@ -49,7 +50,7 @@ it('leaves a primary that was made read-only for the one that its address now le
   );
   expect(await cached.read(1)).toBe(1);
 
-  const noticed = new Promise((resolve) => app.get(Database).onSwitchover(resolve));
+  const noticed = new Promise((resolve) => app.get(DatabaseAdapter).onSwitchover(resolve));
   await old.query('SET GLOBAL read_only = ON');
   await successor.query('STOP REPLICA; SET GLOBAL read_only = OFF; UPDATE notes SET value = 2');
   link.redirect((primary = successor));

@@ -5,7 +5,7 @@ import {
   wrapMethod,
 } from '../decorating/index.js';
 import { batchLimits, type BatchOptions } from './batch-options.js';
-import type { BatchHandler } from './batcher.js';
+import type { BatchHandler } from './batch-runner.js';
 import { Batchers } from './batchers.js';
 
 /**

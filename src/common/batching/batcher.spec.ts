@@ -11,15 +11,15 @@ function setUp(options = {}, handler = async (ids: number[]) => double(ids)) {
   const batches: number[][] = [];
   const callers = new Callers();
   const fallbacks = new Fallbacks();
-  const database = {
-    inTransaction: false,
-    withinTransaction: (work) => work(),
+  const transactions = {
+    isOpen: false,
+    within: (work) => work(),
     detached: (work) => callers.leave(work),
   };
   const sharedWork = new SharedWork({} as any);
   const record = (ids) => (batches.push([...ids]), handler(ids));
   const services = {
-    database,
+    transactions,
     callers,
     fallbacks,
     loads: new Loads(),

@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { Database } from '../database/index.js';
 import { Metrics } from '../observability/index.js';
 import { Callers, Fallbacks, Loads, SharedWork } from '../resilience/index.js';
+import { TransactionContext } from '../transactions/index.js';
 import type { BatchOptions } from './batch-options.js';
-import { Batcher, type BatcherServices, type BatchHandler } from './batcher.js';
+import type { BatchHandler } from './batch-runner.js';
+import { Batcher, type BatcherServices } from './batcher.js';
 
 /** Makes batchers, for `@Batched` and for patterns that batch without a decorator. */
 @Injectable()
@@ -11,14 +12,14 @@ export class Batchers {
   private readonly services: BatcherServices;
 
   constructor(
-    database: Database,
+    transactions: TransactionContext,
     callers: Callers,
     fallbacks: Fallbacks,
     loads: Loads,
     metrics: Metrics,
     sharedWork: SharedWork,
   ) {
-    this.services = { database, callers, fallbacks, loads, metrics, sharedWork };
+    this.services = { transactions, callers, fallbacks, loads, metrics, sharedWork };
   }
 
   get tenant(): string | undefined {

@@ -18,7 +18,7 @@ export function cacheMetrics(metrics: Metrics, cache: string) {
     ),
     bloomRefusals: count('bloom_refusals', 'Reads of ids that the bloom filter knew to be absent.'),
     oversized: count('oversized', 'Values too large to cache.'),
-    servedExpired: count('served_expired', 'Expired entries served because MySQL was away.'),
+    servedExpired: count('served_expired', 'Expired entries served because their loader failed.'),
     evictionWait: metrics.histogram({
       name: 'cache_eviction_wait_seconds',
       help: 'Time from a commit until every instance had evicted.',

@@ -1,40 +1,71 @@
 import { Module } from '@nestjs/common';
-import { Migrations } from '../database/index.js';
 import { BinlogFollower } from './binlog/binlog-follower.js';
 import { BinlogLeader } from './binlog/binlog-leader.js';
 import { Checkpoints } from './binlog/checkpoints.js';
+import { BloomFilters } from './bloom/bloom-filters.js';
+import { CacheFactory } from './cache-factory.js';
 import { CacheRegistry } from './cache-registry.js';
 import { CacheStartup } from './cache-startup.js';
 import { Caches } from './caches.js';
-import { CreateCacheTables1798675200020 } from './create-cache-tables.js';
+import { DeclaredCaches } from './declared-caches.js';
+import { FollowedTables } from './followed-tables.js';
 import { Evictor } from './invalidation/evictor.js';
 import { InvalidationLog } from './invalidation/invalidation-log.js';
 import { LocalLease } from './invalidation/local-lease.js';
 import { LogReader } from './invalidation/log-reader.js';
-import { Outbox } from './invalidation/outbox.js';
-import { Sweeper } from './invalidation/sweeper.js';
-import { AddOutboxTenant1798761600000 } from './migrations/add-outbox-tenant.js';
+import { Publisher } from './invalidation/publisher.js';
+import { RedisFailures } from './invalidation/redis-failures.js';
+import { MysqlTableWatcher } from './mysql/mysql-table-watcher.js';
+import { Switchover } from './mysql/switchover.js';
+import { MysqlOutbox } from './outbox/mysql-outbox.js';
+import { Outbox } from './outbox/outbox.js';
+import { RedisOutbox } from './outbox/redis-outbox.js';
+import { Sweeper } from './outbox/sweeper.js';
 import { SharedStore } from './shared/shared-store.js';
-import { Switchover } from './switchover.js';
+import { NoTableWatcher, TableWatcher } from './table-watcher.js';
+import { WarmUp } from './warming/warm-up.js';
+import { Warmers } from './warming/warmers.js';
 
-@Migrations(CreateCacheTables1798675200020, AddOutboxTenant1798761600000)
+const EXPORTED = [CacheRegistry, Caches, Evictor];
+
+const ON_ANY_DATABASE = [
+  ...EXPORTED,
+  CacheFactory,
+  CacheStartup,
+  DeclaredCaches,
+  FollowedTables,
+  InvalidationLog,
+  LocalLease,
+  LogReader,
+  Publisher,
+  RedisFailures,
+  SharedStore,
+  Sweeper,
+  Warmers,
+  WarmUp,
+];
+
 @Module({
   providers: [
+    ...ON_ANY_DATABASE,
+    { provide: Outbox, useClass: MysqlOutbox },
+    { provide: TableWatcher, useClass: MysqlTableWatcher },
     BinlogFollower,
     BinlogLeader,
-    CacheRegistry,
-    Caches,
-    CacheStartup,
+    BloomFilters,
     Checkpoints,
-    Evictor,
-    InvalidationLog,
-    LocalLease,
-    LogReader,
-    Outbox,
-    SharedStore,
-    Sweeper,
     Switchover,
   ],
-  exports: [CacheRegistry, Caches, Evictor],
+  exports: EXPORTED,
 })
-export class CacheModule {}
+export class MysqlCacheModule {}
+
+@Module({
+  providers: [
+    ...ON_ANY_DATABASE,
+    { provide: Outbox, useClass: RedisOutbox },
+    { provide: TableWatcher, useClass: NoTableWatcher },
+  ],
+  exports: EXPORTED,
+})
+export class RedisOnlyCacheModule {}

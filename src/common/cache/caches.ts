@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
+import { copyOf, keyId } from '../encoding/index.js';
 import { CacheRegistry } from './cache-registry.js';
 import type { CacheDefinition } from './define-cache.js';
-import { keyId } from '../encoding/index.js';
 import { parseEntryId } from './entry-id.js';
+import { idsToEvict } from './invalidation/eviction.js';
 import { Evictor } from './invalidation/evictor.js';
 import { SharedStore } from './shared/shared-store.js';
 import { idsOfTypedKey } from './typed-key.js';
@@ -15,7 +16,7 @@ export interface HotKey {
   readonly hits: number;
 }
 
-/** The app's caches, for the hottest routes and for operators. */
+/** The app's caches, without decorators. */
 @Injectable()
 export class Caches {
   constructor(
@@ -23,6 +24,38 @@ export class Caches {
     private readonly evictor: Evictor,
     private readonly store: SharedStore,
   ) {}
+
+  /**
+   * Does what `@CachedRead` does, and shares its entries: `load` runs once for the whole fleet, in
+   * no caller's async context, and its result must depend on nothing but the key.
+   *
+   * @example
+   * const rate = await this.caches.getOrLoad(rates, currency, () => this.bank.rateOf(currency));
+   */
+  getOrLoad<Key, Value>(
+    cache: CacheDefinition<Key, Value>,
+    key: NoInfer<Key>,
+    load: (key: Key) => Promise<NoInfer<Value>>,
+  ): Promise<Value>;
+  getOrLoad<Key, Value>(
+    cache: CacheDefinition<Key, Value>,
+    key: NoInfer<Key>,
+    load: (key: Key) => Promise<NoInfer<Value> | null>,
+  ): Promise<Value | null>;
+  async getOrLoad(
+    definition: CacheDefinition,
+    key: unknown,
+    load: (key: unknown) => Promise<unknown>,
+  ): Promise<unknown> {
+    const cache = this.registry.of(definition);
+    const { tenant } = cache;
+    const id = keyId(key);
+    const hit = cache.peek(tenant, id);
+    if (hit) return hit.get();
+    if (cache.mustBypass(tenant)) return cache.bypass([id], () => load(key));
+    // A copy, since the caller may change its key before the load begins.
+    return cache.readOne(tenant, id, copyOf(key), async ([held]) => [await load(held)]);
+  }
 
   /**
    * What `@CachedRead` would answer from memory: the frozen value, `null` for "not found", or
@@ -56,10 +89,26 @@ export class Caches {
   }
 
   /**
-   * Evicts a key on every instance, or with no key the whole cache. The key is text, as `hottest`
+   * Evicts the keys on every instance, as `@DelayedEvict` does: now, or inside a transaction once
+   * that has committed. Call it after the write.
+   *
+   * @example
+   * await this.caches.evict(articles, id);
+   */
+  evict<Key, Value>(cache: CacheDefinition<Key, Value>, ...keys: NoInfer<Key>[]): Promise<void>;
+  /**
+   * For operators: evicts one key, or with no key the whole cache. The key is text, as `hottest`
    * shows it or as JSON. False if there is no such cache, or if it had nothing under that key.
    */
-  async evict(name: string, key?: string): Promise<boolean> {
+  evict(name: string, key?: string): Promise<boolean>;
+  async evict(cache: CacheDefinition | string, ...keys: unknown[]): Promise<boolean | void> {
+    if (typeof cache === 'string') return this.evictByName(cache, keys[0] as string | undefined);
+    const { tenant } = this.registry.of(cache);
+    if (keys.length === 0) return;
+    return this.evictor.evict({ cache: cache.name, ids: keys.flatMap(idsToEvict), tenant });
+  }
+
+  private async evictByName(name: string, key: string | undefined): Promise<boolean> {
     const cache = this.registry.named(name);
     if (!cache) return false;
     const ids = key === undefined ? undefined : idsOfTypedKey(key);

@@ -1,5 +1,6 @@
 import { type Duration, toMilliseconds } from '../lifecycle/index.js';
 import { loadTimeoutOf } from '../resilience/index.js';
+import { CACHE_TABLES } from './mysql/migrations/index.js';
 
 /** A row as the binlog gives it: by column name, with a large BIGINT as a string. */
 export type TableRow = Readonly<Record<string, unknown>>;
@@ -19,11 +20,19 @@ export interface CacheTable<Key> {
   readonly dropOnDelete?: boolean;
 }
 
-export interface CacheOptions<Key> {
+export interface CacheOptions<Key, Value = unknown> {
   /** Unique in the app: letters, digits, `.`, `_` and `-`. */
   readonly name: string;
-  /** How long Redis keeps an entry, plus up to a sixth at random. Default: 30 min. */
-  readonly ttl?: Duration;
+  /**
+   * How long an entry lasts, plus up to a sixth at random. Default: 30 min. A function gives each
+   * value an exact time of its own, such as a token's, and a value with none left is not kept.
+   */
+  readonly ttl?: Duration | ((value: NonNullable<Value>) => Duration);
+  /**
+   * How long after it has expired an entry is served if its loader fails. One that was evicted
+   * never is. Default: an hour, but only while the database is unavailable.
+   */
+  readonly staleIfError?: Duration;
   /** Past this age an entry is served while one caller in the fleet reloads it. Default: never. */
   readonly refreshAfter?: Duration;
   /** How long "not found" is kept, and never longer than `ttl`. Default: 2 min. */
@@ -41,13 +50,17 @@ export interface CacheOptions<Key> {
 }
 
 const NAME = /^[\w.-]{1,64}$/;
+/** Keeps entries that were loaded together from expiring together. */
+const JITTER = 1 / 6;
+const LONGEST_TTL_MS = 10 * 365 * 24 * 60 * 60 * 1000;
 
 /** A cache's name, types and settings. It holds no entries: each app keeps its own. */
 export class CacheDefinition<Key = unknown, Value = unknown> {
   /** For the compiler alone. Not private, or declaration files would lose the types. */
   declare readonly types?: { key: Key; value: Value };
   readonly name: string;
-  readonly ttlMs: number;
+  /** Left out where it was not asked for. */
+  readonly staleIfErrorMs: number | undefined;
   readonly refreshAfterMs: number;
   readonly notFoundTtlMs: number;
   readonly localTtlMs: number;
@@ -55,10 +68,12 @@ export class CacheDefinition<Key = unknown, Value = unknown> {
   readonly loadTimeoutMs: number;
   readonly isScoped: boolean;
   readonly table: CacheTable<unknown> | undefined;
+  /** How long a value that was found lasts from now. 0 if it is not to be kept. */
+  readonly ttlMsOf: (value: unknown) => number;
 
-  constructor(options: CacheOptions<Key>) {
+  constructor(options: CacheOptions<Key, Value>) {
     const { name, ttl = '30m', notFoundTtl = '2m', localTtl = '10m', localSize = 10_000 } = options;
-    const { refreshAfter, table } = options;
+    const { refreshAfter, staleIfError, table } = options;
     if (typeof name !== 'string' || !NAME.test(name)) {
       throw new TypeError(
         `A cache's name is 1 to 64 letters, digits, dots, dashes or underscores, not "${name}".`,
@@ -71,8 +86,16 @@ export class CacheDefinition<Key = unknown, Value = unknown> {
       return result;
     };
     this.name = name;
-    this.ttlMs = milliseconds(ttl, 'ttl');
-    this.notFoundTtlMs = Math.min(this.ttlMs, milliseconds(notFoundTtl, 'notFoundTtl'));
+    const fixedTtlMs = typeof ttl === 'function' ? Infinity : milliseconds(ttl, 'ttl');
+    this.ttlMsOf =
+      typeof ttl === 'function'
+        ? (value) => timeLeft(ttl(value as NonNullable<Value>), subject('The result of ttl'))
+        : () => Math.floor(fixedTtlMs * (1 + Math.random() * JITTER));
+    this.staleIfErrorMs =
+      staleIfError === undefined
+        ? undefined
+        : toMilliseconds(staleIfError, subject('staleIfError'));
+    this.notFoundTtlMs = Math.min(fixedTtlMs, milliseconds(notFoundTtl, 'notFoundTtl'));
     this.localTtlMs = milliseconds(localTtl, 'localTtl');
     this.refreshAfterMs =
       refreshAfter === undefined ? Infinity : milliseconds(refreshAfter, 'refreshAfter');
@@ -81,7 +104,7 @@ export class CacheDefinition<Key = unknown, Value = unknown> {
     this.isScoped = options.scoped ?? true;
     this.table = table;
 
-    if (refreshAfter !== undefined && this.refreshAfterMs >= this.ttlMs) {
+    if (refreshAfter !== undefined && this.refreshAfterMs >= fixedTtlMs) {
       throw new RangeError(`${subject('refreshAfter')} must be shorter than its ttl.`);
     }
     if (!Number.isInteger(localSize) || localSize < 1) {
@@ -94,7 +117,26 @@ export class CacheDefinition<Key = unknown, Value = unknown> {
 }
 
 /**
- * Declares a cache, for `@CachedRead` and `@DelayedEvict` to share. Call it once, at the top of a
+ * The caches that this process has defined and that no decorator names, by name. Nothing shows
+ * which provider passes one to `Caches.getOrLoad`, so each app takes them all for its own.
+ */
+export const undecoratedCaches = new Map<string, CacheDefinition>();
+
+/** A difference of two times may be negative, and Redis refuses an expiry that is too far off. */
+function timeLeft(ttl: Duration, option: string): number {
+  if (typeof ttl === 'number' && ttl < 0) return 0;
+  return Math.min(toMilliseconds(ttl, option), LONGEST_TTL_MS);
+}
+
+export function assertDefinition(cache: unknown, user: string): void {
+  if (cache instanceof CacheDefinition) return;
+  throw new TypeError(
+    `${user} needs the result of defineCache(). If that is imported, look for a circular import.`,
+  );
+}
+
+/**
+ * Declares a cache, for its readers and writers to share. Call it once, at the top of a
  * file. A method with several parameters has their tuple as its key, and one with none has `void`.
  *
  * @example
@@ -104,6 +146,11 @@ export class CacheDefinition<Key = unknown, Value = unknown> {
  *   table: { name: 'articles', key: 'id', bloom: true },
  * });
  */
-export function defineCache<Key, Value>(options: CacheOptions<Key>): CacheDefinition<Key, Value> {
-  return new CacheDefinition(options);
+export function defineCache<Key, Value>(
+  options: CacheOptions<Key, Value>,
+): CacheDefinition<Key, Value> {
+  const definition = new CacheDefinition(options);
+  CACHE_TABLES.isUsed = true;
+  undecoratedCaches.set(definition.name, definition);
+  return definition;
 }

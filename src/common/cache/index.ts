@@ -1,4 +1,4 @@
-export { CacheModule } from './cache.module.js';
+export { MysqlCacheModule, RedisOnlyCacheModule } from './cache.module.js';
 export { Caches, type HotKey } from './caches.js';
 export { CachedRead } from './decorators/cached-read.decorator.js';
 export { DelayedEvict, type EvictOptions } from './decorators/delayed-evict.decorator.js';
@@ -10,3 +10,4 @@ export {
   defineCache,
   type TableRow,
 } from './define-cache.js';
+export { CACHE_TABLES } from './mysql/migrations/index.js';

@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { Database } from '../database/index.js';
+import { DatabaseAdapter } from '../database/index.js';
 import { chunks } from '../lists/index.js';
 import { changesOf, type Entry } from './cells.js';
 import type { Ledger } from './log/ledger.js';
 import { randomId } from './log/log-directory.js';
+import { COUNTER_TABLES } from './migrations/index.js';
 import { CounterTables, VISITORS_PER_STATEMENT } from './store/counter-tables.js';
 import { RedisMarks } from './store/redis-marks.js';
 import { Seeder } from './store/seeder.js';
@@ -26,7 +27,7 @@ type Outcome =
 @Injectable()
 export class Checkpoints {
   constructor(
-    private readonly database: Database,
+    private readonly database: DatabaseAdapter,
     private readonly tables: CounterTables,
     private readonly marks: RedisMarks,
     private readonly seeder: Seeder,
@@ -34,6 +35,7 @@ export class Checkpoints {
 
   /** Stores the flushes that Redis has taken. It is also how a writer joins, and Redis is seeded. */
   async run(writer: Writer): Promise<void> {
+    await this.database.ensureTables(COUNTER_TABLES);
     const { ledger } = writer;
     const goal = Math.min(writer.taken, ledger.last);
     const isDue = () =>

@@ -1,3 +1,4 @@
+import { COUNTER_TABLES } from './migrations/index.js';
 import { assertName } from './names.js';
 
 export interface CounterOptions {
@@ -28,6 +29,7 @@ let anyDefined = false;
 export function defineCounter({ name, exact = false, ranked = false }: CounterOptions): Counter {
   assertName(name, 'counter');
   anyDefined = true;
+  COUNTER_TABLES.isUsed = true;
   return Object.freeze({ name, exact, ranked });
 }
 

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Database } from '../database/index.js';
+import { DatabaseAdapter } from '../database/index.js';
 import { chunks } from '../lists/index.js';
 import { Metrics, type Tally } from '../observability/index.js';
 import { UnavailableError } from '../resilience/index.js';
@@ -35,7 +35,7 @@ export class Counters {
     private readonly writers: Writers,
     private readonly redis: RedisReads,
     private readonly calendar: Calendar,
-    private readonly database: Database,
+    private readonly database: DatabaseAdapter,
     private readonly metrics: Metrics,
   ) {}
 

@@ -1,11 +1,8 @@
 import { Module } from '@nestjs/common';
-import { Migrations } from '../database/index.js';
-import { Calendar } from './calendar.js';
 import { Checkpoints } from './checkpoints.js';
 import { Counters } from './counters.js';
 import { Flusher } from './flusher.js';
 import { Intake } from './intake.js';
-import { CreateCounters1798675200040 } from './migrations/create-counters.js';
 import { Presences } from './presence/presences.js';
 import { CounterTables } from './store/counter-tables.js';
 import { RedisFlushes } from './store/redis-flushes.js';
@@ -14,10 +11,8 @@ import { RedisReads } from './store/redis-reads.js';
 import { Seeder } from './store/seeder.js';
 import { Writers } from './writers.js';
 
-@Migrations(CreateCounters1798675200040)
 @Module({
   providers: [
-    Calendar,
     Checkpoints,
     Counters,
     CounterTables,
@@ -30,6 +25,6 @@ import { Writers } from './writers.js';
     Seeder,
     Writers,
   ],
-  exports: [Calendar, Counters, Presences],
+  exports: [Counters, Presences],
 })
 export class CountingModule {}

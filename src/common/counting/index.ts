@@ -5,3 +5,4 @@ export * from './counting.module.js';
 export * from './presence/presence.js';
 export * from './presence/presences.js';
 export type { Ranked } from './store/redis-reads.js';
+export { COUNTER_TABLES } from './migrations/index.js';

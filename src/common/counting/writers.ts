@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../database/index.js';
+import { DatabaseAdapter } from '../database/index.js';
 import { Settings } from '../lifecycle/index.js';
 import { Checkpoints } from './checkpoints.js';
 import type { CounterLog } from './log/counter-log.js';
@@ -24,12 +24,12 @@ export class Writers {
 
   constructor(
     settings: Settings,
-    database: Database,
+    database: DatabaseAdapter,
     private readonly redis: RedisFlushes,
     private readonly checkpoints: Checkpoints,
   ) {
     // Apps that share a data directory must not adopt each other's logs.
-    const name = encodeURIComponent(database.connectionOptions.database ?? '');
+    const name = encodeURIComponent(database.name);
     this.directory = new LogDirectory(join(settings.dataDir, `counters-${name}`));
   }
 

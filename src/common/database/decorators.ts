@@ -1,12 +1,7 @@
 import { type AsyncMethodDecorator, wrapMethod } from '../decorating/index.js';
-import { Database } from './database.js';
-import type { TransactionOptions } from './transactions.js';
-
-/** Inside a transaction a call is neither cached nor batched, and a lock ends before the commit. */
-export const DEFEATED_BY_A_TRANSACTION = ['CachedRead', 'Batched', 'Locked'];
-
-/** The name that `@Transactional` has in messages, and in `mustBeBelow`, if it is given options. */
-export const TRANSACTIONAL_WITH_OPTIONS = 'Transactional({ … })';
+import { DEFEATED_BY_A_TRANSACTION, TRANSACTIONAL_WITH_OPTIONS } from '../transactions/index.js';
+import { DatabaseAdapter } from './database-adapter.js';
+import type { TransactionOptions } from './transaction-options.js';
 
 /**
  * Runs the method in a transaction, which injected repositories join. Inside another it joins
@@ -20,7 +15,7 @@ export const TRANSACTIONAL_WITH_OPTIONS = 'Transactional({ … })';
 export function Transactional(options?: TransactionOptions): AsyncMethodDecorator {
   return wrapMethod({
     decorator: options ? TRANSACTIONAL_WITH_OPTIONS : 'Transactional',
-    runtime: Database,
+    runtime: DatabaseAdapter,
     mustBeBelow: DEFEATED_BY_A_TRANSACTION,
     bind:
       (database, { invoke }) =>
@@ -41,7 +36,7 @@ export function Transactional(options?: TransactionOptions): AsyncMethodDecorato
 export function MayLag(): AsyncMethodDecorator {
   return wrapMethod({
     decorator: 'MayLag',
-    runtime: Database,
+    runtime: DatabaseAdapter,
     bind:
       (database, { invoke }) =>
       (...args) =>
@@ -61,7 +56,7 @@ export function MayLag(): AsyncMethodDecorator {
 export function InBackground(): AsyncMethodDecorator {
   return wrapMethod({
     decorator: 'InBackground',
-    runtime: Database,
+    runtime: DatabaseAdapter,
     bind:
       (database, { invoke }) =>
       (...args) =>

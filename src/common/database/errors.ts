@@ -1,4 +1,3 @@
-import { QueryFailedError } from 'typeorm';
 import { UnavailableError } from '../resilience/index.js';
 
 const DUPLICATE_KEY = 1062;
@@ -33,9 +32,14 @@ interface DriverError {
   sqlState?: string;
 }
 
+/** TypeORM wraps the error of a statement, and passes on that of a connection as it is. */
 function driverErrorOf(error: unknown): DriverError {
-  const cause: unknown = error instanceof QueryFailedError ? error.driverError : error;
-  return cause ?? {};
+  return (error as { driverError?: DriverError } | null)?.driverError ?? error ?? {};
+}
+
+/** The number of MySQL's error, if this is one. */
+export function errorNumberOf(error: unknown): number | undefined {
+  return driverErrorOf(error).errno;
 }
 
 /** Whether a unique key refused the row; with `index`, whether that one did. */

@@ -1,9 +1,13 @@
+export * from './binlog-feed.js';
 export * from './columns.js';
+export * from './database-adapter.js';
+export * from './database-url.js';
 export * from './database.js';
-export * from './database.module.js';
 export * from './decorators.js';
 export * from './errors.js';
+export * from './migration-sql.js';
 export * from './migrations.js';
+export * from './migrations/index.js';
 export * from './once-reachable.js';
-export type { TransactionOptions } from './transactions.js';
-export * from './database-url.js';
+export * from './pattern-tables.js';
+export * from './transaction-options.js';

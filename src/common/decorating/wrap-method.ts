@@ -1,4 +1,4 @@
-import type { Type } from '@nestjs/common';
+import type { Abstract } from '@nestjs/common';
 import { injectRuntime, PASS_THROUGH } from './runtime-slots.js';
 
 export type Invoke = (...args: unknown[]) => Promise<unknown>;
@@ -16,7 +16,7 @@ export interface Wrapping<Runtime> {
   /** Without the `@`. */
   readonly decorator: string;
   /** The provider that does the decorator's work. Each app has its own. */
-  readonly runtime: Type<Runtime>;
+  readonly runtime: Abstract<Runtime>;
   /** Decorators that must not be written beneath this one. */
   readonly mustBeBelow?: readonly string[];
   /** The method's name keys what the fleet shares, so no other class may have the same. */

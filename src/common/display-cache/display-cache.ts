@@ -2,10 +2,16 @@ import { hash } from 'node:crypto';
 import { CACHE_MANAGER } from '@nestjs/cache-manager';
 import { Inject, Injectable } from '@nestjs/common';
 import type { Cache } from 'cache-manager';
-import { Database } from '../database/index.js';
 import type { BoundMethod, Invoke } from '../decorating/index.js';
-import { copyOf, keyOfArguments, spellInOrder, ValueCodec } from '../encoding/index.js';
+import {
+  copyOf,
+  EntityClasses,
+  keyOfArguments,
+  spellInOrder,
+  ValueCodec,
+} from '../encoding/index.js';
 import { Fallbacks, type Origin, PendingLoad, SharedWork } from '../resilience/index.js';
+import { TransactionContext } from '../transactions/index.js';
 
 export interface DisplayLimits {
   readonly ttlMs: number;
@@ -23,15 +29,16 @@ interface Result {
 export class DisplayCache {
   constructor(
     @Inject(CACHE_MANAGER) private readonly cache: Cache,
-    private readonly database: Database,
+    private readonly transactions: TransactionContext,
+    private readonly entities: EntityClasses,
     private readonly fallbacks: Fallbacks,
     private readonly sharedWork: SharedWork,
   ) {}
 
   /** The cached form of one instance's method. */
   readerOf({ name, invoke }: BoundMethod, { ttlMs, loadTimeoutMs, arity }: DisplayLimits): Invoke {
-    const { database, fallbacks, sharedWork } = this;
-    const codec = new ValueCodec({ subject: `A result of ${name}`, entities: database.entities });
+    const { transactions, entities, fallbacks, sharedWork } = this;
+    const codec = new ValueCodec({ subject: `A result of ${name}`, entities: entities.all });
     const pending = new Map<string, PendingLoad<Result>>();
 
     const fetch = async (key: string, args: unknown[], origin: Origin): Promise<Result> => {
@@ -56,8 +63,8 @@ export class DisplayCache {
     return async (...args) => {
       const id = spellInOrder(keyOfArguments(args, arity));
       const { tenant } = sharedWork;
-      if (database.needsPrimary || !sharedWork.mayShare(tenant)) {
-        return database.withinTransaction(() => invoke(...args));
+      if (transactions.needsLatest || !sharedWork.mayShare(tenant)) {
+        return transactions.within(() => invoke(...args));
       }
       const key = `${name}:${hash('sha256', JSON.stringify([tenant, id]), 'base64url')}`;
       // The caller may change its arguments before the method has been called.

@@ -1,4 +1,5 @@
 export * from './encodings.js';
+export * from './entity-classes.js';
 export * from './key-id.js';
 export { isIterator } from './object-kind.js';
 export * from './private-copies.js';

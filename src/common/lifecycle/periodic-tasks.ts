@@ -2,6 +2,7 @@ import { Injectable, type OnApplicationBootstrap, SetMetadata } from '@nestjs/co
 import { SchedulerRegistry } from '@nestjs/schedule';
 import { DecoratedMethods, type MethodDecoratorFor } from '../decorating/index.js';
 import { type Duration, toMilliseconds } from './duration.js';
+import { inEmptyContext } from './empty-context.js';
 import { PeriodicTask } from './periodic-task.js';
 import { Shutdown } from './shutdown.js';
 
@@ -42,7 +43,9 @@ export class PeriodicTasks implements OnApplicationBootstrap {
   /** Runs `work` at an interval, from when the app has started until it shuts down. */
   schedule(name: string, every: Duration, work: () => Promise<unknown>): PeriodicTask {
     const task = new PeriodicTask(name, work);
-    const timer = setInterval(() => this.started && task.tick(), toInterval(every, name));
+    const interval = toInterval(every, name);
+    // A pattern may be started by a request, whose async context its tasks must not keep.
+    const timer = inEmptyContext(() => setInterval(() => this.started && task.tick(), interval));
     this.registry.addInterval(`${name} #${this.tasks.push(task)}`, timer.unref());
     return task;
   }
@@ -55,6 +58,7 @@ export class PeriodicTasks implements OnApplicationBootstrap {
   }
 
   private async stop(): Promise<void> {
+    this.started = false;
     for (const name of this.registry.getIntervals()) this.registry.deleteInterval(name);
     await Promise.all(this.tasks.map((task) => task.stop()));
   }

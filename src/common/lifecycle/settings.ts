@@ -1,13 +1,21 @@
 import { resolve } from 'node:path';
 
+/** The token of the name that keeps apps apart in Redis, where `keyPrefix` is left out. */
+export const DEFAULT_KEY_PREFIX = Symbol('Default key prefix');
+
 export interface BreakwaterOptions {
   /** `redis://`, `rediss://`, `redis+sentinel://host:port,…/name` or `redis+cluster://host:port,…`. */
   redisUrl: string;
+  /**
+   * The name of the TypeORM data source on MySQL, or `false` to work with Redis alone. With
+   * `forRootAsync`, write it beside `useFactory`. Default: the data source that has no name.
+   */
+  dataSource?: string | false;
   /** A Redis for the cache alone, which may evict. */
   cacheRedisUrl?: string;
   /** Independent masters for `@Locked`, which then needs a majority of them. */
   lockRedisUrls?: readonly string[];
-  /** Keeps apps that share a Redis apart. Default: the name of the database. */
+  /** Keeps apps that share a Redis apart. Default: the database's name, or else `breakwater`. */
   keyPrefix?: string;
   /** Where the counter log lives. Default: `.breakwater/data`. */
   dataDir?: string;
@@ -45,9 +53,16 @@ export class Settings {
   readonly replicaUrls: readonly string[];
   readonly scope: (() => unknown) | undefined;
 
-  constructor(options: BreakwaterOptions, databaseName: string) {
+  constructor(options: BreakwaterOptions, defaultKeyPrefix = 'breakwater') {
     if (!options.redisUrl) {
       throw new TypeError(`BreakwaterModule needs a redisUrl, such as 'redis://127.0.0.1:6379'.`);
+    }
+    // `forRoot` and `forRootAsync` take this option out, so it can only be a factory's.
+    if (options.dataSource !== undefined) {
+      throw new TypeError(
+        'dataSource decides which modules are imported, so it must be known before any factory ' +
+          'runs. Write it beside useFactory in BreakwaterModule.forRootAsync().',
+      );
     }
     this.redisUrl = options.redisUrl;
     this.cacheRedisUrl = options.cacheRedisUrl;
@@ -62,7 +77,7 @@ export class Settings {
       throw new RangeError('Locks need different Redis masters, and one is listed twice.');
     }
     // Escaped, since a brace would become the hash tag of every key.
-    this.keyPrefix = encodeURIComponent(options.keyPrefix ?? databaseName);
+    this.keyPrefix = encodeURIComponent(options.keyPrefix ?? defaultKeyPrefix);
     this.dataDir = resolve(options.dataDir ?? '.breakwater/data');
     // Intl refuses an unknown zone, by name.
     const { timeZone = 'UTC' } = options;

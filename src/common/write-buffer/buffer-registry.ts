@@ -1,12 +1,12 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { DataSource } from 'typeorm';
 import { Batchers } from '../batching/index.js';
-import { Database } from '../database/index.js';
+import { DatabaseAdapter } from '../database/index.js';
 import { DecoratedMethods } from '../decorating/index.js';
 import { PeriodicTasks, Shutdown, UnsettledWork } from '../lifecycle/index.js';
 import { Locks } from '../locking/index.js';
 import { Health, Metrics } from '../observability/index.js';
 import { RedisConnections } from '../redis/index.js';
+import { TransactionContext } from '../transactions/index.js';
 import { DeadLetterTable } from './dead-letter-table.js';
 import type { WriteBuffer } from './define-write-buffer.js';
 import { DRAINS } from './drains.decorator.js';
@@ -24,8 +24,8 @@ export class BufferRegistry implements OnModuleInit {
     private readonly methods: DecoratedMethods,
     private readonly health: Health,
     private readonly unsettled: UnsettledWork,
-    database: Database,
-    dataSource: DataSource,
+    database: DatabaseAdapter,
+    transactions: TransactionContext,
     redis: RedisConnections,
     durable: DurableRedis,
     deadLetters: DeadLetterTable,
@@ -36,7 +36,7 @@ export class BufferRegistry implements OnModuleInit {
     shutdown: Shutdown,
     metrics: Metrics,
   ) {
-    const foundation = { database, dataSource, redis, batchers, locks, tasks, shutdown, metrics };
+    const foundation = { database, transactions, redis, batchers, locks, tasks, shutdown, metrics };
     this.services = { ...foundation, durable, deadLetters, codec };
   }
 

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../database/index.js';
+import { DatabaseAdapter } from '../database/index.js';
 import { chunks } from '../lists/index.js';
 import type { Address } from './address.js';
 import type { Entry } from './entry.js';
+import { BUFFER_TABLES } from './migrations/index.js';
 
 /** An entry that was not stored, and why. */
 export interface Rejection {
@@ -39,7 +40,7 @@ const ADDED_AT_ONCE = 100;
  */
 @Injectable()
 export class DeadLetterTable {
-  constructor(private readonly database: Database) {}
+  constructor(private readonly database: DatabaseAdapter) {}
 
   async add(buffer: string, rejections: readonly Rejection[]): Promise<void> {
     const rows = rejections.map(({ entry, reason }) => {
@@ -118,11 +119,14 @@ export class DeadLetterTable {
   }
 
   async discard(id: number): Promise<boolean> {
+    await this.database.ensureTables(BUFFER_TABLES);
     const sql = `UPDATE ${TABLE} SET discarded = TRUE WHERE id = ?`;
     return (await this.database.execute(sql, [id])).affectedRows > 0;
   }
 
   private async select(where: string, parameters: unknown[]): Promise<DeadLetterRecord[]> {
+    // `DeadLetters` may be asked in an app that defines no buffer.
+    await this.database.ensureTables(BUFFER_TABLES);
     const rows = await this.database.query<Row>(
       `SELECT * FROM ${TABLE} WHERE ${where}`,
       parameters,

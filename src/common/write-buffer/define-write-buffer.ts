@@ -1,5 +1,6 @@
 import type { TransactionOptions } from '../database/index.js';
 import { type Duration, toMilliseconds } from '../lifecycle/index.js';
+import { BUFFER_TABLES } from './migrations/index.js';
 
 const LONGEST_TIMEOUT_MS = 3_600_000;
 const ISOLATIONS = ['READ UNCOMMITTED', 'READ COMMITTED', 'REPEATABLE READ', 'SERIALIZABLE'];
@@ -83,5 +84,6 @@ export function defineWriteBuffer<Item>(options: WriteBufferOptions<Item>): Writ
       `isolation of write buffer "${name}" must be one of ${ISOLATIONS.join(', ')}, not ${isolation}.`,
     );
   }
+  BUFFER_TABLES.isUsed = true;
   return Object.freeze({ name, key, owner, isolation, drainAfterMs, drainTimeoutMs, ...counts });
 }

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { DataSource } from 'typeorm';
-import type { Database } from '../database/index.js';
+import type { DatabaseAdapter } from '../database/index.js';
 import { withTimeout } from '../lifecycle/index.js';
 import type { DeadLetterTable } from './dead-letter-table.js';
 import type { WriteBuffer } from './define-write-buffer.js';
@@ -16,8 +15,7 @@ const IMPATIENT_SHARE = 0.1;
 const DRY_RUN_PASSED = new Error('The dry run has passed.');
 
 export interface AttemptServices {
-  readonly database: Database;
-  readonly dataSource: DataSource;
+  readonly database: DatabaseAdapter;
   readonly deadLetters: DeadLetterTable;
   readonly codec: EntryCodec;
 }
@@ -69,12 +67,12 @@ export class DrainAttempts<Item> implements Attempts<Entry> {
   }
 
   /**
-   * A timeout rolls the transaction back, but cannot stop the method. The nested transaction lasts
+   * A timeout rolls the transaction back, but cannot stop the method. The savepoint lasts
    * for as long as the method runs, so its later statements fail and do not commit on their own.
    */
   private drainWithin(limitMs: number, entries: readonly Entry[]): Promise<void> {
     return withTimeout(
-      this.services.dataSource.transaction(() => this.drainAndClear(entries)),
+      this.services.database.savepoint(() => this.drainAndClear(entries)),
       limitMs,
       () => new DrainTimeoutError(`The drain method of "${this.buffer.name}" timed out.`),
     );

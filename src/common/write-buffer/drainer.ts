@@ -1,5 +1,5 @@
-import type { Database } from '../database/index.js';
-import { type PeriodicTask, type PeriodicTasks, type Shutdown, Turns } from '../lifecycle/index.js';
+import type { DatabaseAdapter } from '../database/index.js';
+import { type PeriodicTask, type PeriodicTasks, type Shutdown, Mutex } from '../lifecycle/index.js';
 import type { Locks } from '../locking/index.js';
 import { Outage, type Tally } from '../observability/index.js';
 import { UnavailableError } from '../resilience/index.js';
@@ -23,7 +23,7 @@ const CANDIDATES_BEHIND = 8;
 const OUTAGE_PATIENCE = 2;
 
 export interface DrainerServices {
-  readonly database: Database;
+  readonly database: DatabaseAdapter;
   readonly locks: Locks;
   readonly tasks: PeriodicTasks;
   readonly shutdown: Shutdown;
@@ -39,7 +39,7 @@ export class Drainer<Item> {
   private readonly outage: Outage;
   private readonly task: PeriodicTask;
   /** So that `drainAll` does not repeat the batch of a scheduled drain. */
-  private readonly batches = new Turns();
+  private readonly batches = new Mutex();
   private alarm: NodeJS.Timeout | undefined;
   private restingUntil = 0;
   /** Shrinks after a failure, so that a batch too large or too slow is not tried for ever. */
@@ -80,7 +80,7 @@ export class Drainer<Item> {
     for (;;) {
       const survey = await Promise.all(this.shards.map(surveyOf));
       if (totalDepth(survey) === 0) return;
-      await this.batches.take(() => this.drainBatch(survey));
+      await this.batches.run(() => this.drainBatch(survey));
     }
   }
 
@@ -112,7 +112,7 @@ export class Drainer<Item> {
       const survey = await this.surveyIfDue();
       if (!survey) return;
       const isLast = totalDepth(survey) <= this.batchLimit;
-      await this.batches.take(() => this.drainBatch(survey));
+      await this.batches.run(() => this.drainBatch(survey));
       this.outage.end();
       if (isLast || shutdown.signal.aborted) return;
     }

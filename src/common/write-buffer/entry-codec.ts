@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Packr } from 'msgpackr';
-import { Database } from '../database/index.js';
-import { ValueCodec } from '../encoding/index.js';
+import { EntityClasses, ValueCodec } from '../encoding/index.js';
 import { addressOf } from './address.js';
 import type { BufferedWrite, WriteBuffer } from './define-write-buffer.js';
 import type { Entry } from './entry.js';
@@ -21,7 +20,7 @@ const packr = new Packr({ moreTypes: true, copyBuffers: true });
 export class EntryCodec {
   private readonly values: ValueCodec;
 
-  constructor({ entities }: Database) {
+  constructor({ all: entities }: EntityClasses) {
     const subject = 'An item of a write buffer';
     this.values = new ValueCodec({ subject, entities, durable: true });
   }

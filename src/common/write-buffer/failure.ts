@@ -1,5 +1,4 @@
-import { QueryFailedError } from 'typeorm';
-import { isOutage } from '../database/index.js';
+import { errorNumberOf, isOutage } from '../database/index.js';
 import { describeError } from '../observability/index.js';
 
 /** Why an attempt to store some entries failed. */
@@ -52,6 +51,5 @@ export function reasonOf({ error }: Failure): string {
 }
 
 function isRefusal(error: unknown): boolean {
-  if (!(error instanceof QueryFailedError)) return false;
-  return REFUSALS.has((error.driverError as { errno?: number }).errno ?? 0);
+  return REFUSALS.has(errorNumberOf(error) ?? 0);
 }

@@ -2,6 +2,7 @@ import type { Batcher, Batchers } from '../batching/index.js';
 import { type HealthState, type Metrics, Outage } from '../observability/index.js';
 import type { RedisConnections } from '../redis/index.js';
 import { type Caller, overloaded, UnavailableError } from '../resilience/index.js';
+import type { TransactionContext } from '../transactions/index.js';
 import type { Address } from './address.js';
 import { AppendQueue } from './append-queue.js';
 import { bufferMetrics, type BufferTallies } from './buffer-metrics.js';
@@ -29,6 +30,7 @@ export interface BufferServices extends DrainerServices, AttemptServices {
   readonly durable: DurableRedis;
   readonly batchers: Batchers;
   readonly metrics: Metrics;
+  readonly transactions: TransactionContext;
 }
 
 type Path = 'buffered' | 'full' | 'direct';
@@ -57,10 +59,11 @@ export class RunningBuffer<Item> {
     private readonly services: BufferServices,
   ) {
     const { name, maxBatch } = definition;
-    const { database, deadLetters, batchers, redis, durable, metrics, shutdown } = services;
+    const { transactions, deadLetters, batchers, redis, durable, metrics, shutdown } = services;
     this.shards = createShards(definition, redis.main, durable);
     for (const shard of this.shards) {
-      const send = (entries: Entry[]) => database.detached(() => this.appendAll(shard, entries));
+      const send = (entries: Entry[]) =>
+        transactions.detached(() => this.appendAll(shard, entries));
       this.queues.set(shard, new AppendQueue(send));
       this.watches.set(shard, new DrainWatch(shard, shutdown.signal));
     }

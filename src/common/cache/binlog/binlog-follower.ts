@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../../database/index.js';
+import { DatabaseAdapter } from '../../database/index.js';
 import { Settings, Shutdown } from '../../lifecycle/index.js';
 import { Health, type HealthState, Metrics, Outage } from '../../observability/index.js';
-import { CacheRegistry } from '../cache-registry.js';
-import { LocalLease } from '../invalidation/local-lease.js';
+import { FollowedTables } from '../followed-tables.js';
 import { Deferred } from '../support/deferred.js';
 import { BinlogLeader } from './binlog-leader.js';
 import { BinlogOff, BinlogSession } from './binlog-session.js';
@@ -21,26 +20,24 @@ const ACCESS_DENIED = new Set([1045, 1227]);
 export class BinlogFollower {
   private readonly outage = new Outage('Following the binlog');
   private readonly stopping = new AbortController();
-  private readonly firstOutcome = new Deferred<void>();
-  private state: HealthState = { status: 'down', detail: 'starting' };
+  private readonly firstReport = new Deferred<void>();
+  private state: HealthState = { status: 'off' };
   private session: BinlogSession | undefined;
 
   constructor(
     private readonly settings: Settings,
-    private readonly database: Database,
-    private readonly caches: CacheRegistry,
+    private readonly database: DatabaseAdapter,
+    private readonly followed: FollowedTables,
     private readonly leader: BinlogLeader,
-    private readonly lease: LocalLease,
     private readonly shutdown: Shutdown,
-    health: Health,
+    private readonly health: Health,
     metrics: Metrics,
   ) {
-    health.register('binlog', () => this.state);
     let lastKnown = performance.now();
     metrics.gauge(
       { name: 'binlog_lag_seconds', help: "How long ago other programs' writes were all evicted." },
       () => {
-        lastKnown = Math.max(lastKnown, lease.binlogAppliedAt);
+        lastKnown = Math.max(lastKnown, followed.appliedAt);
         return this.state.status === 'off' ? undefined : (performance.now() - lastKnown) / 1000;
       },
     );
@@ -48,10 +45,12 @@ export class BinlogFollower {
 
   /** Resolves once this instance stands by, is up to date as the leader, or has failed. */
   async start(): Promise<void> {
+    this.health.register('binlog', () => this.state);
     if (!this.settings.binlog) return this.report({ status: 'off', detail: 'turned off' });
-    if (this.caches.followed.length === 0) {
+    if (this.followed.caches.length === 0) {
       return this.report({ status: 'off', detail: 'no cache names a table' });
     }
+    this.state = { status: 'down', detail: 'starting' };
     const running = this.run();
     this.database.onSwitchover(() => this.session?.close());
     this.shutdown.on('finish', () => {
@@ -59,13 +58,13 @@ export class BinlogFollower {
       this.session?.close();
       return running;
     });
-    await this.firstOutcome.promise;
+    await this.firstReport.promise;
   }
 
   /** Resolves once what has been written so far is evicted here. */
   async settle(): Promise<void> {
     const since = performance.now();
-    while (this.state.status !== 'off' && this.lease.binlogAppliedAt < since) {
+    while (this.state.status !== 'off' && this.followed.appliedAt < since) {
       if (performance.now() - since > SETTLE_TIMEOUT_MS) {
         throw new Error('The binlog follower did not catch up.');
       }
@@ -89,12 +88,12 @@ export class BinlogFollower {
   }
 
   private async takePart(signal: AbortSignal): Promise<void> {
-    const session = (this.session = new BinlogSession(this.database.connectionOptions));
+    const session = (this.session = new BinlogSession(this.database.connect()));
     try {
       const serverId = await session.open();
       for (
         let wait = 0;
-        !(await session.lock(this.caches.followerName, wait));
+        !(await session.lock(this.followed.followerName, wait));
         wait = LOCK_WAIT_S
       ) {
         this.report({ status: 'up', detail: 'standing by' });
@@ -109,7 +108,7 @@ export class BinlogFollower {
   private report(state: HealthState): void {
     this.state = state;
     if (state.status === 'up') this.outage.end();
-    this.firstOutcome.resolve();
+    this.firstReport.resolve();
   }
 }
 

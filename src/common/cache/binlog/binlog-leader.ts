@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../../database/index.js';
-import { CacheRegistry } from '../cache-registry.js';
+import { BinlogGap, type BinlogPosition, DatabaseAdapter } from '../../database/index.js';
+import { FollowedTables } from '../followed-tables.js';
 import { InvalidationLog } from '../invalidation/invalidation-log.js';
-import { Sweeper } from '../invalidation/sweeper.js';
+import { Sweeper } from '../outbox/sweeper.js';
 import type { BinlogSession } from './binlog-session.js';
-import { BinlogGap, BinlogStream } from './binlog-stream.js';
+import { BinlogStream } from './binlog-stream.js';
 import { findCascades } from './cascades.js';
 import { Checkpoints } from './checkpoints.js';
 import { LagWatch } from './lag-watch.js';
-import { type BinlogPosition, isBefore } from './position.js';
+import { isBefore } from './position.js';
 
 /** Changes gather for this long, so a busy table costs at most ten saves a second. */
 const TICK_MS = 100;
@@ -33,11 +33,11 @@ export class BinlogLeader {
   private owesSweep = true;
 
   constructor(
-    private readonly database: Database,
+    private readonly database: DatabaseAdapter,
     private readonly checkpoints: Checkpoints,
     private readonly sweeper: Sweeper,
     private readonly log: InvalidationLog,
-    private readonly caches: CacheRegistry,
+    private readonly followed: FollowedTables,
   ) {}
 
   /** Ends only by rejecting. */
@@ -46,9 +46,9 @@ export class BinlogLeader {
     const saved = await this.checkpoints.load(term.serverId);
     const isInLog = saved && !isBefore(await term.session.endOfLog(), saved);
     const from = isInLog ? saved : await this.startOver(term);
-    const { followed } = this.caches;
+    const followed = this.followed.caches;
     const cascades = await findCascades(this.database, followed);
-    const stream = new BinlogStream(this.database.connectionOptions, followed, cascades, from);
+    const stream = new BinlogStream(this.database, followed, cascades, from);
     try {
       await this.follow(stream, from, term);
     } catch (error) {
@@ -84,7 +84,8 @@ export class BinlogLeader {
     try {
       if (this.owesSweep) await this.sweeper.sweepDue();
       this.owesSweep = false;
-      if (upToDateAt !== undefined) await this.log.heartbeat(this.caches.followerName, upToDateAt);
+      if (upToDateAt !== undefined)
+        await this.log.heartbeat(this.followed.followerName, upToDateAt);
     } catch {
       // With no heartbeat, the bloom filters stand down.
     }
@@ -93,7 +94,7 @@ export class BinlogLeader {
   /** Nobody knows what changed before the log's end, so every followed cache is dropped. */
   private async startOver({ session, serverId }: Term): Promise<BinlogPosition> {
     const end = await session.endOfLog();
-    const everything = this.caches.followed.map(({ cache }) => ({ cache }));
+    const everything = this.followed.caches.map(({ cache }) => ({ cache }));
     await this.checkpoints.save(serverId, end, everything);
     this.owesSweep = true;
     await this.announce();

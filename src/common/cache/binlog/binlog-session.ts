@@ -1,7 +1,5 @@
-import type { Socket } from 'node:net';
-import { type Connection, type ConnectionOptions, createConnection } from 'mysql2';
+import type { BinlogPosition, DedicatedConnection } from '../../database/index.js';
 import { withTimeout } from '../../lifecycle/index.js';
-import type { BinlogPosition } from './position.js';
 
 /** The server ends a session that is silent for this long, which frees a frozen leader's lock. */
 const SILENCE_LIMIT_S = 3;
@@ -26,14 +24,9 @@ export class BinlogOff extends Error {}
  * and it needs neither Redis nor a write.
  */
 export class BinlogSession {
-  private readonly connection: Connection;
   private statusStatement = 'SHOW MASTER STATUS';
 
-  constructor(options: ConnectionOptions) {
-    this.connection = createConnection(options);
-    // The next statement reports it.
-    this.connection.on('error', () => {});
-  }
+  constructor(private readonly connection: DedicatedConnection) {}
 
   /** Gives the server's id, or throws `BinlogOff` if its log does not name every changed row. */
   async open(): Promise<number> {
@@ -74,16 +67,12 @@ export class BinlogSession {
   }
 
   close(): void {
-    // Fails the statement in hand, which `destroy()` alone would leave hanging.
-    (this.connection as unknown as { stream: Socket }).stream.destroy(new Error('closed'));
+    this.connection.close();
   }
 
   private query<Row>(sql: string, parameters: unknown[] = [], waitMs = 0): Promise<Row[]> {
     return withTimeout(
-      this.connection
-        .promise()
-        .query(sql, parameters)
-        .then(([rows]) => rows as Row[]),
+      this.connection.query<Row>(sql, parameters),
       ANSWER_TIMEOUT_MS + waitMs,
       () => new Error('MySQL did not answer'),
     );

@@ -1,5 +1,5 @@
-import type { Database } from '../../database/index.js';
-import type { FollowedCache } from '../cache-registry.js';
+import type { DatabaseAdapter } from '../../database/index.js';
+import type { FollowedCache } from '../followed-tables.js';
 
 /** A column whose changes a foreign key carries into a cache's table, with no row in the binlog. */
 export interface Cascade {
@@ -22,7 +22,7 @@ const changesChild = (rule: string) => rule === 'CASCADE' || rule === 'SET NULL'
 
 /** The cascades that reach each followed table, through any number of others. */
 export async function findCascades(
-  database: Database,
+  database: DatabaseAdapter,
   followed: readonly FollowedCache[],
 ): Promise<Cascade[]> {
   const keys = await database.background(() =>

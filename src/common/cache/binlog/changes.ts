@@ -1,5 +1,6 @@
 import { isDeepStrictEqual, types } from 'node:util';
-import type { FollowedCache } from '../cache-registry.js';
+import type { RowUpdate } from '../../database/index.js';
+import type { FollowedCache } from '../followed-tables.js';
 import type { CacheTable, TableRow } from '../define-cache.js';
 import { keyId } from '../../encoding/index.js';
 import type { Eviction } from '../invalidation/eviction.js';
@@ -10,11 +11,6 @@ const MOST_IDS = 10_000;
 const WORDS = /[\p{L}\p{N}_$-]+/gu;
 /** Its rows were logged when it was prepared, and may have been cached again since. */
 const XA_COMMIT = /^xa commit\b/;
-
-export interface RowUpdate {
-  readonly before: TableRow;
-  readonly after: TableRow;
-}
 
 const isSameTable = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
 

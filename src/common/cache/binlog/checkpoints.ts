@@ -1,17 +1,16 @@
 import { Injectable } from '@nestjs/common';
-import { Database } from '../../database/index.js';
-import { CacheRegistry } from '../cache-registry.js';
+import { type BinlogPosition, DatabaseAdapter } from '../../database/index.js';
+import { FollowedTables } from '../followed-tables.js';
 import type { Eviction } from '../invalidation/eviction.js';
-import { Outbox } from '../invalidation/outbox.js';
-import type { BinlogPosition } from './position.js';
+import { Outbox } from '../outbox/outbox.js';
 
 /** How far the binlog has been turned into outbox rows. */
 @Injectable()
 export class Checkpoints {
   constructor(
-    private readonly database: Database,
+    private readonly database: DatabaseAdapter,
     private readonly outbox: Outbox,
-    private readonly caches: CacheRegistry,
+    private readonly followed: FollowedTables,
   ) {}
 
   /** Nothing if the position is in another server's log, as after a failover. */
@@ -20,7 +19,7 @@ export class Checkpoints {
       this.database.query<{ file_name: string; file_offset: string | number }>(
         `SELECT file_name, file_offset FROM breakwater_binlog_checkpoints
          WHERE follower = ? AND server_id = ?`,
-        [this.caches.followerName, serverId],
+        [this.followed.followerName, serverId],
       ),
     );
     return row && { file: row.file_name, offset: Number(row.file_offset) };
@@ -39,7 +38,7 @@ export class Checkpoints {
       await this.database.execute(
         `INSERT INTO breakwater_binlog_checkpoints VALUES (?, ?, ?, ?)
          ON DUPLICATE KEY UPDATE server_id = ?, file_name = ?, file_offset = ?`,
-        [this.caches.followerName, serverId, at.file, at.offset, serverId, at.file, at.offset],
+        [this.followed.followerName, serverId, at.file, at.offset, serverId, at.file, at.offset],
       );
     });
   }

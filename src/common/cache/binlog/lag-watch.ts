@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { BinlogGap, type BinlogPosition } from '../../database/index.js';
 import type { BinlogSession } from './binlog-session.js';
-import { BinlogGap, type BinlogStream } from './binlog-stream.js';
-import { type BinlogPosition, isBefore } from './position.js';
+import type { BinlogStream } from './binlog-stream.js';
+import { isBefore } from './position.js';
 
 /** A poll, the checks of a flood, a tick of the leader and the drop must fit in the promised 2 s. */
 const POLL_MS = 250;

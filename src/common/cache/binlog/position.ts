@@ -1,7 +1,4 @@
-export interface BinlogPosition {
-  readonly file: string;
-  readonly offset: number;
-}
+import type { BinlogPosition } from '../../database/index.js';
 
 const fileNumber = ({ file }: BinlogPosition) => Number(file.slice(file.lastIndexOf('.') + 1));
 

@@ -1,6 +1,6 @@
-import { escapeId } from 'mysql2';
-import type { Database } from '../../database/index.js';
+import type { DatabaseAdapter } from '../../database/index.js';
 import type { CacheTable } from '../define-cache.js';
+import type { FollowedTables } from '../followed-tables.js';
 import type { LocalLease } from '../invalidation/local-lease.js';
 import { BloomFilter } from './bloom-filter.js';
 
@@ -26,7 +26,11 @@ export class KnownIds {
 
   constructor(
     private readonly table: CacheTable<unknown>,
-    private readonly services: { readonly database: Database; readonly lease: LocalLease },
+    private readonly services: {
+      readonly database: DatabaseAdapter;
+      readonly followed: FollowedTables;
+      readonly lease: LocalLease;
+    },
   ) {}
 
   get bytesInUse(): number {
@@ -71,7 +75,7 @@ export class KnownIds {
   }
 
   private isFollowed(now: number): boolean {
-    return now - this.services.lease.binlogAppliedAt < HEARTBEAT_MS;
+    return now - this.services.followed.appliedAt < HEARTBEAT_MS;
   }
 
   /** Counting would be a scan of its own. If this is too low, the next build knows better. */
@@ -85,11 +89,12 @@ export class KnownIds {
   }
 
   private async idsAfter(last: string | undefined): Promise<string[]> {
-    const column = escapeId(this.table.key as string);
+    const { name, key: column } = this.table;
     const rows = await this.query<{ known_id: string }>(
-      `SELECT CAST(${column} + 0 AS CHAR) AS known_id FROM ${escapeId(this.table.name)}
-       WHERE ${column} ${last === undefined ? 'IS NOT NULL' : `> ${BigInt(last)}`}
-       ORDER BY ${column} LIMIT ${IDS_PER_CHUNK}`,
+      `SELECT CAST(?? + 0 AS CHAR) AS known_id FROM ??
+       WHERE ?? ${last === undefined ? 'IS NOT NULL' : `> ${BigInt(last)}`}
+       ORDER BY ?? LIMIT ${IDS_PER_CHUNK}`,
+      [column, name, column, column],
     );
     return rows.map(({ known_id }) => known_id);
   }

@@ -1,4 +1,5 @@
-import type { CacheDefinition } from '../define-cache.js';
+import type { DecoratedMethod } from '../../decorating/index.js';
+import { assertDefinition, type CacheDefinition, undecoratedCaches } from '../define-cache.js';
 
 export const CACHE_USES = Symbol('Cache uses');
 
@@ -8,17 +9,21 @@ export interface CacheUse {
   readonly role: 'readsOne' | 'readsMany' | 'readsByKey' | 'evicts' | 'writesThrough' | 'listsKeys';
 }
 
+export interface MethodUse extends CacheUse {
+  readonly method: DecoratedMethod<unknown>;
+}
+
 type Decorate = (prototype: object, property: string | symbol, method: PropertyDescriptor) => void;
 
 /** Applies `decorate`, and adds `use` to the method's list. */
 export function declaring(use: CacheUse, decorate?: Decorate): Decorate {
   return (prototype, property, descriptor) => {
-    if (typeof (use.cache as CacheDefinition | undefined)?.ttlMs !== 'number') {
-      throw new TypeError(
-        `The cache decorator on ${prototype.constructor.name}.${String(property)} needs the result ` +
-          'of defineCache(). If that is imported, look for a circular import.',
-      );
-    }
+    const { cache } = use;
+    assertDefinition(
+      cache,
+      `The cache decorator on ${prototype.constructor.name}.${String(property)}`,
+    );
+    if (undecoratedCaches.get(cache.name) === cache) undecoratedCaches.delete(cache.name);
     decorate?.(prototype, property, descriptor);
     const method = descriptor.value as object;
     const beneath = (Reflect.getOwnMetadata(CACHE_USES, method) ?? []) as CacheUse[];

@@ -9,7 +9,7 @@ import { copyOf, keyId } from '../../encoding/index.js';
 import { CacheRegistry } from '../cache-registry.js';
 import type { CacheDefinition } from '../define-cache.js';
 import type { Cache } from '../reading/cache.js';
-import type { LoadValues } from '../reading/flight.js';
+import type { LoadValues } from '../reading/key-fetch.js';
 import { declaring } from './cache-use.js';
 import { byArguments, byFunction, type KeyFunction, type Keying } from './keying.js';
 import type { KeyOf, ReadsByKey, ReadsMany, ReadsOne } from './signatures.js';
@@ -72,14 +72,13 @@ export function CachedRead(
 
 function readOne(cache: Cache, { invoke }: BoundMethod, keying: Keying): Invoke {
   const load: LoadValues = async ([input]) => [await invoke(...(input as () => unknown[])())];
-  const miss = async (tenant: string | undefined, id: string, args: unknown[]) => {
-    if (cache.stepsAside(tenant)) return cache.bypass([id], () => invoke(...args));
-    return (await cache.read(tenant, new Map([[id, keying.hold(args, id)]]), load))[0];
-  };
   return (...args) => {
     const { tenant } = cache;
     const id = keying.idOf(args);
-    return cache.peek(tenant, id)?.resolved() ?? miss(tenant, id, args);
+    const hit = cache.peek(tenant, id);
+    if (hit) return hit.resolved();
+    if (cache.mustBypass(tenant)) return cache.bypass([id], () => invoke(...args));
+    return cache.readOne(tenant, id, keying.hold(args, id), load);
   };
 }
 
@@ -106,7 +105,7 @@ function readMany(cache: Cache, { name, invoke }: BoundMethod, arity: number): I
       else misses.set(id, copyOf(key));
     }
     if (misses.size > 0) {
-      const read = await (cache.stepsAside(tenant)
+      const read = await (cache.mustBypass(tenant)
         ? cache.bypass([...misses.keys()], () => load([...misses.values()]))
         : cache.read(tenant, misses, load));
       [...misses.keys()].forEach((id, index) => values.set(id, read[index]));

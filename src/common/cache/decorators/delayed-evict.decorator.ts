@@ -1,7 +1,7 @@
-import { DEFEATED_BY_A_TRANSACTION, TRANSACTIONAL_WITH_OPTIONS } from '../../database/index.js';
 import { type AsyncMethodDecorator, wrapMethod } from '../../decorating/index.js';
 import { isIterator } from '../../encoding/index.js';
 import { type Duration, toMilliseconds } from '../../lifecycle/index.js';
+import { DEFEATED_BY_A_TRANSACTION, TRANSACTIONAL_WITH_OPTIONS } from '../../transactions/index.js';
 import type { CacheDefinition } from '../define-cache.js';
 import { type Eviction, idsToEvict } from '../invalidation/eviction.js';
 import { DEFAULT_DELAY_MS, Evictor } from '../invalidation/evictor.js';
@@ -98,11 +98,12 @@ export function DelayedEvict(cache: CacheDefinition, options: AnyOptions = {}): 
         (evictor, { name, invoke }) =>
         (...args) => {
           const tenant = evictor.tenantOf(cache);
-          return evictor.evictAfter(
-            () => invoke(...args),
-            (result) => ({ ...evictionOf(name, result, args), tenant }),
+          return evictor.evictAfter({
+            run: () => invoke(...args),
+            evictionOf: (result) => ({ ...evictionOf(name, result, args), tenant }),
+            atMost: key || keys ? { cache: cache.name, tenant } : undefined,
             delayMs,
-          );
+          });
         },
     }),
   );

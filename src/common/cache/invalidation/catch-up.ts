@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withTimeout } from '../../lifecycle/index.js';
+import type { Sweeper } from '../outbox/sweeper.js';
 import { type LocalLease, TRUSTED_FOR_MS } from './local-lease.js';
-import type { Sweeper } from './sweeper.js';
 
 /** A reply that is later than this was held up by Redis, or on its way. */
 const LATE_MS = 250;
-/** How long reads wait for a sweep before they go to MySQL. */
+/** How long reads wait for a sweep before they go to their loaders. */
 const PATIENCE_MS = 250;
 
 interface Sweep {

@@ -1,42 +1,42 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../../database/index.js';
+import { type OpenTransaction, TransactionContext } from '../../transactions/index.js';
 import { CacheRegistry } from '../cache-registry.js';
 import type { CacheDefinition } from '../define-cache.js';
-import { SharedStore } from '../shared/shared-store.js';
-import { perTurn } from '../support/per-turn.js';
-import { type Eviction, merge } from './eviction.js';
-import { InvalidationLog, type LogPosition } from './invalidation-log.js';
-import { LocalLease } from './local-lease.js';
-import { type EvictionOf, nameable, namesAnything, noLongerNamed } from './naming.js';
-import { Outbox } from './outbox.js';
+import { Outbox } from '../outbox/outbox.js';
+import { Warmers } from '../warming/warmers.js';
+import type { Eviction } from './eviction.js';
+import { type EvictionOf, namedByArguments, namesAnything, noLongerNamed } from './named-keys.js';
+import { Publisher } from './publisher.js';
 
 export const DEFAULT_DELAY_MS = 500;
-const RECONNECT_PATIENCE_MS = 1_000;
-const RETRY_MS = 50;
+
+export interface Write<Result> {
+  readonly run: () => Promise<Result>;
+  readonly evictionOf: EvictionOf<Result>;
+  /** Covers whatever `evictionOf` may return. Left out if that does not depend on the result. */
+  readonly atMost?: Eviction;
+  /** Until the second delete. */
+  readonly delayMs?: number;
+}
 
 /** What one transaction is to evict. */
 interface Pending {
   readonly evictions: Eviction[];
-  /** Those of writes that threw, which have no outbox row. */
+  /** Those of writes that threw, which are not in the outbox. */
   readonly afterThrow: Eviction[];
 }
 
-/** Takes evictions from a transaction to every instance. */
+/** Ties evictions to the transactions of their writes. */
 @Injectable()
 export class Evictor {
   private readonly pending = new WeakMap<object, Pending>();
-  private readonly publishAndWait = perTurn(async (evictions: Eviction[]) =>
-    this.log.acknowledged(await this.publishPatiently(evictions)),
-  );
 
   constructor(
-    private readonly database: Database,
+    private readonly transactions: TransactionContext,
     private readonly outbox: Outbox,
-    private readonly store: SharedStore,
-    private readonly log: InvalidationLog,
-    private readonly lease: LocalLease,
+    private readonly publisher: Publisher,
     private readonly caches: CacheRegistry,
+    private readonly warmers: Warmers,
   ) {}
 
   tenantOf(cache: CacheDefinition): string | undefined {
@@ -44,88 +44,52 @@ export class Evictor {
   }
 
   /**
-   * Runs `write` in a transaction, and evicts what it names before that transaction returns. A write
+   * Runs a write in a transaction, and evicts what it names before that transaction returns. A write
    * that throws may have changed something all the same, so it evicts what its arguments name.
    */
-  evictAfter<T>(
-    write: () => Promise<T>,
-    evictionOf: EvictionOf<T>,
-    delayMs = DEFAULT_DELAY_MS,
-  ): Promise<T> {
-    const { database } = this;
-    const isJoining = database.inTransaction;
-    return database.transaction(async () => {
-      const pending = this.pendingOfTransaction();
-      const stepsBefore = database.stepsOutside;
+  evictAfter<T>({ run, evictionOf, atMost, delayMs = DEFAULT_DELAY_MS }: Write<T>): Promise<T> {
+    const { transactions, outbox } = this;
+    const isJoining = transactions.isOpen;
+    return transactions.run(async (transaction) => {
+      const pending = this.pendingOf(transaction);
+      const mayBeVisible = transaction.watchForEarlyCommits();
       // The write may change its arguments, as by taking a list of ids apart.
-      const namedBefore = nameable(evictionOf);
+      const namedBefore = namedByArguments(evictionOf);
       let evictions: Eviction[] = [];
       try {
-        const result = await write();
+        for (const one of atMost ? [atMost] : namedBefore) await outbox.expect(transaction, one);
+        const result = await run();
+        // In case `evictionOf` throws, and the write cannot be rolled back.
+        if (atMost && mayBeVisible()) evictions = [atMost];
         const eviction = evictionOf(result);
         evictions = [eviction, ...noLongerNamed(namedBefore, evictionOf)].filter(namesAnything);
         pending.evictions.push(...evictions);
-        await this.outbox.add(evictions, delayMs);
-        if (eviction.reload) database.afterCommit(() => this.reload([eviction]));
+        await outbox.add(evictions, delayMs);
+        if (eviction.reload) transaction.afterCommit(() => this.warmers.reload([eviction]));
         return result;
       } catch (error) {
-        evictions = [...evictions, ...namedBefore, ...nameable(evictionOf)];
+        evictions = [...evictions, ...namedBefore, ...namedByArguments(evictionOf)];
         pending.afterThrow.push(...evictions);
         throw error;
       } finally {
-        // What it wrote outside is committed already, and the transaction may go on for long.
-        if (isJoining && database.stepsOutside > stepsBefore) {
-          await database.detached(() => this.publishOrStore(evictions, evictions));
+        // Others can see that write already, and the outer transaction may go on for a long time.
+        if (isJoining && mayBeVisible()) {
+          await transactions.detached(() => this.publishOrStore(evictions, evictions));
         }
       }
     });
   }
 
   evict(eviction: Eviction): Promise<void> {
-    return this.evictAfter(
-      () => Promise.resolve(),
-      () => eviction,
-    );
+    return this.evictAfter({ run: () => Promise.resolve(), evictionOf: () => eviction });
   }
 
-  /** Rejects if Redis fails, after which this instance keeps nothing until it has swept. */
-  async publish(evictions: readonly Eviction[]): Promise<LogPosition> {
-    const merged = merge(evictions);
-    // L2 goes first, or an instance could refill L1 from the old entry.
-    return this.lease.lostIfFails(this.store.remove(merged).then(() => this.log.append(merged)));
-  }
-
-  /** For `writeThrough`. A reload that fails leaves the entry to the next read. */
-  async reload(evictions: readonly Eviction[]): Promise<void> {
-    await Promise.allSettled(
-      evictions.flatMap(({ cache, reload }) => (reload ? this.caches.warm(cache, reload) : [])),
-    );
-  }
-
-  /**
-   * A dropped connection is back in a moment, while the other instances go on answering from
-   * memory. So a write holds on through an outage's first second, and only then leaves it to a sweep.
-   */
-  private async publishPatiently(evictions: readonly Eviction[]): Promise<LogPosition> {
-    const startedAt = performance.now();
-    for (;;) {
-      try {
-        return await this.publish(evictions);
-      } catch (error) {
-        const since = Math.min(startedAt, this.lease.lostAt);
-        if (performance.now() - since > RECONNECT_PATIENCE_MS) throw error;
-        await sleep(RETRY_MS);
-      }
-    }
-  }
-
-  private pendingOfTransaction(): Pending {
-    const transaction = this.database.transactionIdentity;
-    const known = this.pending.get(transaction);
+  private pendingOf(transaction: OpenTransaction): Pending {
+    const known = this.pending.get(transaction.identity);
     if (known) return known;
     const pending = { evictions: [], afterThrow: [] };
-    this.pending.set(transaction, pending);
-    this.database.evictAfterTransaction((committed) => this.evictPending(pending, committed));
+    this.pending.set(transaction.identity, pending);
+    transaction.afterEnd((committed) => this.evictPending(pending, committed));
     return pending;
   }
 
@@ -143,9 +107,9 @@ export class Evictor {
     if (evictions.length === 0) return;
     const startedAt = performance.now();
     try {
-      await this.publishAndWait(evictions);
+      await this.publisher.publishAndWait(evictions);
     } catch {
-      return this.database.background(() => this.outbox.add(unstored, 0));
+      return this.outbox.retry(unstored);
     }
     const seconds = (performance.now() - startedAt) / 1000;
     for (const name of new Set(evictions.map(({ cache }) => cache))) {

@@ -20,16 +20,20 @@ export interface LogPosition {
 export class InvalidationLog {
   private readonly instance = randomUUID();
   private readonly redis: RedisConnection;
-  private readonly blocking: RedisConnection;
+  private opened: RedisConnection | undefined;
   private readonly keys: readonly [registry: string, stream: string];
   /** What turns `performance.now()` into Redis's time. The reply's journey makes it err early. */
   private toRedisTime = -Infinity;
   private asking: Promise<[string, number] | undefined> | undefined;
 
-  constructor(connections: RedisConnections) {
+  constructor(private readonly connections: RedisConnections) {
     this.redis = connections.cache;
-    this.blocking = connections.dedicated(this.redis);
     this.keys = [this.redis.key('cache:{log}:registry'), this.redis.key('cache:{log}:stream')];
+  }
+
+  /** The reader's own connection, which an app with no cache never opens. */
+  private get blocking(): RedisConnection {
+    return (this.opened ??= this.connections.dedicated(this.redis));
   }
 
   get firstAttempt(): Promise<void> {

@@ -1,7 +1,7 @@
 import { performance } from 'node:perf_hooks';
 import { Injectable } from '@nestjs/common';
-import { Outage } from '../../observability/index.js';
 import { Deferred } from '../support/deferred.js';
+import { RedisFailures } from './redis-failures.js';
 
 /** How long writers wait for an instance that has gone silent. */
 export const LOCAL_LEASE_MS = 1_000;
@@ -12,25 +12,22 @@ export const TRUSTED_FOR_MS = LOCAL_LEASE_MS - DRIFT_MS;
 /**
  * This instance's right to answer from memory. It runs for a second from the start of the last
  * round trip that registered the instance, once the log is applied as far as that trip showed it.
- * So every write that has returned was either applied here, or has waited the lease out.
+ * So every write that has returned was either applied here, or has waited for the lease to end.
  */
 @Injectable()
 export class LocalLease {
   /** False at first and after any failure or long silence of Redis, until the outbox has been swept. */
   isConnected = false;
-  /** Counts failures, so that a renewal can tell whether one came in between. */
-  losses = 0;
-  /** When Redis first failed, since the last renewal. */
-  lostAt = -Infinity;
-  /** Whatever other programs wrote to MySQL before this moment has been evicted here. */
-  binlogAppliedAt = -Infinity;
 
-  private readonly outage = new Outage('The cache');
-  private readonly lossListeners: (() => void)[] = [];
-  private isLost = true;
   private until = 0;
+  /** Reads that wait for a renewal that has not begun. */
   private waiting: Deferred<void> | undefined;
+  /** Reads that wait for a renewal that is under way. */
   private confirming: Deferred<void>[] = [];
+
+  constructor(private readonly failures: RedisFailures) {
+    failures.onFailure(() => this.suspend());
+  }
 
   get isAwaited(): boolean {
     return this.waiting !== undefined;
@@ -45,48 +42,24 @@ export class LocalLease {
     return (this.waiting ??= new Deferred()).promise;
   }
 
-  /** Call this before the round trip, and what it returns once the log has been applied. */
-  beginRenewal(losses: number): () => void {
+  /**
+   * Call this before the round trip, and call what it returns once the log has been applied.
+   * @param failures Their count at the last sweep. After a further one, the lease is not renewed.
+   */
+  beginRenewal(failures: number): () => void {
     const startedAt = performance.now();
     if (this.waiting) this.confirming.push(this.waiting);
     this.waiting = undefined;
     return () => {
-      if (losses !== this.losses) return;
+      if (failures !== this.failures.count) return;
       this.isConnected = true;
-      this.isLost = false;
       this.until = startedAt + TRUSTED_FOR_MS;
       for (const confirmed of this.confirming.splice(0)) confirmed.resolve();
-      this.outage.end();
+      this.failures.recover();
     };
   }
 
-  onLoss(listener: () => void): void {
-    this.lossListeners.push(listener);
-  }
-
-  async lostIfFails<T>(redisCall: Promise<T>): Promise<T> {
-    try {
-      return await redisCall;
-    } catch (error) {
-      this.lose(error);
-      throw error;
-    }
-  }
-
-  lose(cause: unknown): void {
-    if (!this.isLost) this.lostAt = performance.now();
-    this.isLost = true;
-    this.outage.begin(cause);
-    this.surrender();
-  }
-
-  surrender(): void {
-    this.losses++;
-    this.suspend();
-    for (const listener of this.lossListeners) listener();
-  }
-
-  /** Sends reads to MySQL until the next renewal. L1 is kept, so the log must go on being applied. */
+  /** Sends reads to their loaders until the next renewal. L1 is kept, so go on applying the log. */
   suspend(): void {
     this.isConnected = false;
     this.until = 0;

@@ -2,11 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Shutdown } from '../../lifecycle/index.js';
 import { CacheRegistry } from '../cache-registry.js';
+import { FollowedTables } from '../followed-tables.js';
+import { Sweeper } from '../outbox/sweeper.js';
 import { Deferred } from '../support/deferred.js';
 import { CatchUp } from './catch-up.js';
 import { InvalidationLog, type LogPosition } from './invalidation-log.js';
 import { LocalLease } from './local-lease.js';
-import { Sweeper } from './sweeper.js';
+import { RedisFailures } from './redis-failures.js';
 
 /** Leaves over half of the lease for the next renewal. */
 const BLOCK_MS = 400;
@@ -17,7 +19,7 @@ const REJOIN_PAUSE_MS = 400;
 /** Applies the invalidation log to this instance, and keeps its lease. */
 @Injectable()
 export class LogReader {
-  private readonly firstOutcome = new Deferred<void>();
+  private readonly firstAttempt = new Deferred<void>();
   private applied: LogPosition = { epoch: '', sequence: 0 };
   private readonly catchUp: CatchUp;
   private stopped = false;
@@ -25,23 +27,26 @@ export class LogReader {
   constructor(
     private readonly log: InvalidationLog,
     private readonly lease: LocalLease,
+    private readonly failures: RedisFailures,
+    private readonly followed: FollowedTables,
     private readonly caches: CacheRegistry,
     sweeper: Sweeper,
-    shutdown: Shutdown,
+    private readonly shutdown: Shutdown,
   ) {
     this.catchUp = new CatchUp(sweeper, lease);
-    shutdown.on('leave', () => {
-      this.stopped = true;
-      lease.surrender();
-      return log.leave();
-    });
   }
 
   /** Resolves once the instance holds a lease, or has failed to get one. */
   async start(): Promise<void> {
+    if (this.shutdown.signal.aborted) return;
+    this.shutdown.on('leave', () => {
+      this.stopped = true;
+      this.failures.disconnect();
+      return this.log.leave();
+    });
     await this.log.firstAttempt;
     void this.run();
-    await this.firstOutcome.promise;
+    await this.firstAttempt.promise;
   }
 
   private async run(): Promise<void> {
@@ -49,8 +54,8 @@ export class LogReader {
       try {
         await this.follow();
       } catch (error) {
-        if (!this.stopped) this.lease.lose(error);
-        this.firstOutcome.resolve();
+        if (!this.stopped) this.failures.record(error);
+        this.firstAttempt.resolve();
         await sleep(RETRY_MS, undefined, { ref: false });
       }
     }
@@ -58,37 +63,37 @@ export class LogReader {
 
   /** Returns when the lease has been lost by some other call to Redis. */
   private async follow(): Promise<void> {
-    const { lease, catchUp } = this;
+    const { lease, catchUp, failures } = this;
     this.assertReachable();
-    if (lease.losses > 0) await sleep(REJOIN_PAUSE_MS, undefined, { ref: false });
+    if (failures.count > 0) await sleep(REJOIN_PAUSE_MS, undefined, { ref: false });
     if (this.stopped) return;
-    const { losses } = lease;
+    const { count } = failures;
     // Writes made while Redis was away have yet to be evicted from it.
     catchUp.begin();
-    while (lease.losses === losses) {
+    while (failures.count === count) {
       await catchUp.waitBriefly();
-      if (lease.losses !== losses) return;
+      if (failures.count !== count) return;
       this.assertReachable();
-      const grant = lease.beginRenewal(losses);
+      const grant = lease.beginRenewal(count);
       const startedAt = performance.now();
       const owesAcknowledgement = await this.applyToEnd(startedAt);
       if (!catchUp.allowsRenewal(startedAt)) continue;
       grant();
-      this.firstOutcome.resolve();
+      this.firstAttempt.resolve();
       if (!owesAcknowledgement && !lease.isAwaited) await this.applyNext(BLOCK_MS);
     }
   }
 
   /** Registers this instance and applies the log. True if there was anything to apply. */
   private async applyToEnd(startedAt: number): Promise<boolean> {
-    const registering = this.log.register(this.applied, this.caches.followerName);
+    const registering = this.log.register(this.applied, this.followed.followerName);
     const { end, heartbeatAgeMs } = await this.catchUp.timed(registering);
     if (end.epoch !== this.applied.epoch) this.skipTo(end);
     const wasBehind = this.applied.sequence < end.sequence;
     while (this.applied.sequence < end.sequence) {
       if (!(await this.applyNext())) this.skipTo(end);
     }
-    this.lease.binlogAppliedAt = startedAt - heartbeatAgeMs;
+    this.followed.appliedAt = startedAt - heartbeatAgeMs;
     return wasBehind;
   }
 
@@ -111,6 +116,6 @@ export class LogReader {
   }
 
   private assertReachable(): void {
-    if (!this.log.isReachable) throw new Error('Redis is away, so every read goes to MySQL.');
+    if (!this.log.isReachable) throw new Error('Redis is away, so every read goes to its loader.');
   }
 }

@@ -1,7 +1,7 @@
 import type { CacheDefinition } from '../define-cache.js';
 import type { CachedValue } from '../cached-value.js';
 import type { Eviction } from '../invalidation/eviction.js';
-import type { Lifetime } from '../reading/flight.js';
+import type { Lifetime } from '../reading/key-fetch.js';
 import { TenantIndex } from './tenant-index.js';
 import { TinyLfu } from './tiny-lfu.js';
 
@@ -18,7 +18,7 @@ export interface LocalEntry {
   hits: number;
 }
 
-/** L1. An expired entry stays until it is evicted or pushed out, in case MySQL goes away. */
+/** L1. An expired entry stays until it is evicted or pushed out, in case its loader fails. */
 export class LocalStore extends TinyLfu<LocalEntry> {
   constructor(
     private readonly definition: CacheDefinition,

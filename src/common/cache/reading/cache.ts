@@ -1,37 +1,38 @@
 import { performance } from 'node:perf_hooks';
-import { type Database, isOutage } from '../../database/index.js';
+import { type EntityClasses, ValueCodec } from '../../encoding/index.js';
 import {
   type Fallbacks,
   type Loads,
   PendingLoad,
   type SharedWork,
 } from '../../resilience/index.js';
+import type { TransactionContext } from '../../transactions/index.js';
 import type { KnownIds } from '../bloom/known-ids.js';
 import type { CacheMetrics } from '../cache-metrics.js';
 import type { CacheDefinition } from '../define-cache.js';
 import { CachedValue } from '../cached-value.js';
-import { ValueCodec } from '../../encoding/index.js';
 import { entryId } from '../entry-id.js';
 import type { Eviction } from '../invalidation/eviction.js';
 import type { LocalLease } from '../invalidation/local-lease.js';
+import type { RedisFailures } from '../invalidation/redis-failures.js';
 import { type LocalEntry, LocalStore, RECHECK_MS } from '../local/local-store.js';
 import type { SharedStore } from '../shared/shared-store.js';
 import { DirectLoads } from './direct-loads.js';
-import { Flight, type LoadValues, type Outcome, type Source } from './flight.js';
+import { KeyFetch, type LoadValues, type FetchResult, type Source } from './key-fetch.js';
 import { Loader } from './loader.js';
 import { PendingReads } from './pending-reads.js';
 import { SharedLoads } from './shared-loads.js';
-
-/** How long after it expired an entry may still stand in while MySQL is away. */
-const GRACE_MS = 60 * 60 * 1000;
+import { mayServeExpired } from './stale-if-error.js';
 
 export interface CacheServices {
-  readonly database: Database;
+  readonly entities: EntityClasses;
+  readonly failures: RedisFailures;
   readonly fallbacks: Fallbacks;
   readonly lease: LocalLease;
   readonly loads: Loads;
   readonly sharedWork: SharedWork;
   readonly store: SharedStore;
+  readonly transactions: TransactionContext;
 }
 
 /** The id of each key, with what its source needs to load it. */
@@ -40,6 +41,8 @@ export type Wanted = ReadonlyMap<string, unknown>;
 /** One cache in one app: what memory can answer, and who is already fetching the rest. */
 export class Cache {
   readonly local: LocalStore;
+  /** The bloom filter, for a cache with `table.bloom`. */
+  knownIds: KnownIds | undefined;
   private readonly pending = new PendingReads();
   private readonly direct: DirectLoads;
   private readonly shared: SharedLoads;
@@ -47,27 +50,25 @@ export class Cache {
   constructor(
     readonly definition: CacheDefinition,
     readonly metrics: CacheMetrics,
-    readonly knownIds: KnownIds | undefined,
     private readonly services: CacheServices,
   ) {
-    const { database, store, lease } = services;
-    const { entities } = database;
+    const { transactions, store, failures, entities } = services;
     const codec = new ValueCodec({
       subject: `A value of the cache "${definition.name}"`,
-      entities,
+      entities: entities.all,
     });
-    const loader = new Loader(definition.name, codec, metrics, services);
+    const loader = new Loader(definition, codec, metrics, services);
     this.local = new LocalStore(definition);
     this.direct = new DirectLoads(loader, metrics.joined, definition.loadTimeoutMs);
     this.shared = new SharedLoads(definition, {
-      database,
+      transactions,
       store,
       codec,
       loader,
       metrics,
       direct: this.direct,
     });
-    lease.onLoss(() => this.forget({}));
+    failures.onFailure(() => this.forget({}));
   }
 
   /** Whose entries the caller reads and evicts. */
@@ -76,22 +77,22 @@ export class Cache {
   }
 
   /** True inside a transaction or another load, where the caller must `bypass` the cache. */
-  stepsAside(tenant: string | undefined): boolean {
-    return this.services.database.needsPrimary || !this.services.sharedWork.mayShare(tenant);
+  mustBypass(tenant: string | undefined): boolean {
+    return this.services.transactions.needsLatest || !this.services.sharedWork.mayShare(tenant);
   }
 
   /** The hot path: nothing to wait for, and without a tenant no allocation. */
   peek(tenant: string | undefined, keyId: string): CachedValue | undefined {
     const now = performance.now();
-    if (!this.services.lease.covers(now) || this.stepsAside(tenant)) return undefined;
+    if (!this.services.lease.covers(now) || this.mustBypass(tenant)) return undefined;
     return this.fromMemory(entryId(tenant, keyId), keyId, now);
   }
 
   /** Calls the method for this caller alone. */
-  bypass<T>(keyIds: readonly string[], call: () => Promise<T>): Promise<T> {
-    const { database, loads } = this.services;
+  async bypass<T>(keyIds: readonly string[], call: () => Promise<T>): Promise<T> {
+    const { transactions, loads } = this.services;
     const ids = keyIds.map((keyId) => entryId(this.tenant, keyId));
-    return database.withinTransaction(() => loads.ofEntries(this.definition.name, ids, call));
+    return transactions.within(() => loads.ofEntries(this.definition.name, ids, call));
   }
 
   /** A value for each of `wanted`, in order. */
@@ -101,9 +102,19 @@ export class Cache {
     load: LoadValues,
   ): Promise<readonly unknown[]> {
     const { sharedWork, fallbacks } = this.services;
-    const outcomes = await this.outcomesOf(wanted, { load, origin: sharedWork.originIn(tenant) });
-    if (outcomes.some(({ fellBack }) => fellBack)) fallbacks.note();
-    return outcomes.map(({ value }) => value.get());
+    const results = await this.resultsOf(wanted, { load, origin: sharedWork.originIn(tenant) });
+    if (results.some(({ fellBack }) => fellBack)) fallbacks.note();
+    return results.map(({ value }) => value.get());
+  }
+
+  async readOne(
+    tenant: string | undefined,
+    keyId: string,
+    input: unknown,
+    load: LoadValues,
+  ): Promise<unknown> {
+    const [value] = await this.read(tenant, new Map([[keyId, input]]), load);
+    return value;
   }
 
   evict(eviction: Omit<Eviction, 'cache'>): void {
@@ -131,56 +142,58 @@ export class Cache {
     return entry.value;
   }
 
-  private async outcomesOf(wanted: Wanted, source: Source): Promise<Outcome[]> {
-    const { lease, database } = this.services;
+  private async resultsOf(wanted: Wanted, source: Source): Promise<FetchResult[]> {
+    const { lease, transactions } = this.services;
     if (lease.isConnected && !lease.covers(performance.now())) await lease.confirmed();
     return Promise.all(
-      database.detached(() =>
+      transactions.detached(() =>
         lease.isConnected ? this.throughTiers(wanted, source) : this.withoutRedis(wanted, source),
       ),
     );
   }
 
-  private throughTiers(wanted: Wanted, source: Source): Promise<Outcome>[] {
+  private throughTiers(wanted: Wanted, source: Source): Promise<FetchResult>[] {
     const now = performance.now();
-    const launched: Flight[] = [];
-    const outcomes = [...wanted].map(([keyId, input]) => {
+    const launched: KeyFetch[] = [];
+    const results = [...wanted].map(([keyId, input]) => {
       const id = entryId(source.origin.tenant, keyId);
-      const again = async () => (await this.outcomesOf(new Map([[keyId, input]]), source))[0]!;
-      const fetch = () => this.join(id, again) ?? this.launch(new Flight(id, input), launched);
-      const value = this.fromMemory(id, keyId, now) ?? this.whileRefreshing(id, now, fetch);
-      return value ? Promise.resolve({ value, fellBack: false }) : fetch();
+      const again = async () => (await this.resultsOf(new Map([[keyId, input]]), source))[0]!;
+      const start = () => this.join(id, again) ?? this.launch(new KeyFetch(id, input), launched);
+      const value = this.fromMemory(id, keyId, now) ?? this.whileRefreshing(id, now, start);
+      return value ? Promise.resolve({ value, fellBack: false }) : start();
     });
     if (launched.length > 0) void this.shared.start(launched, source);
-    return outcomes;
+    return results;
   }
 
-  private withoutRedis(wanted: Wanted, source: Source): Promise<Outcome>[] {
+  private withoutRedis(wanted: Wanted, source: Source): Promise<FetchResult>[] {
     const { tenant } = source.origin;
-    const flights = [...wanted].map(([keyId, input]) => new Flight(entryId(tenant, keyId), input));
-    this.direct.start(flights, source);
-    return flights.map(({ promise }) => promise);
+    const fetches = [...wanted].map(
+      ([keyId, input]) => new KeyFetch(entryId(tenant, keyId), input),
+    );
+    this.direct.start(fetches, source);
+    return fetches.map(({ promise }) => promise);
   }
 
-  private whileRefreshing(id: string, now: number, fetch: () => Promise<Outcome>) {
+  private whileRefreshing(id: string, now: number, refresh: () => Promise<FetchResult>) {
     const entry = this.local.get(id);
     if (!entry || now >= entry.expiresAt) return undefined;
     entry.freshUntil = Math.min(now + RECHECK_MS, entry.expiresAt);
-    fetch().catch(() => {});
+    refresh().catch(() => {});
     return this.hit(entry);
   }
 
   /** Not past `loadTimeout`, since that load may never end. The caller then reads `again`. */
-  private join(id: string, again: () => Promise<Outcome>): Promise<Outcome> | undefined {
+  private join(id: string, again: () => Promise<FetchResult>): Promise<FetchResult> | undefined {
     const read = this.pending.get(id);
     if (!read || read.isOverdue) return undefined;
     this.metrics.joined.add();
-    return read.join().then((outcome) => outcome ?? again());
+    return read.join().then((result) => result ?? again());
   }
 
-  private launch(flight: Flight, launched: Flight[]): Promise<Outcome> {
-    const { id } = flight;
-    const outcome: Promise<Outcome> = flight.promise.then(
+  private launch(fetch: KeyFetch, launched: KeyFetch[]): Promise<FetchResult> {
+    const { id } = fetch;
+    const fetched: Promise<FetchResult> = fetch.promise.then(
       (result) => {
         const { value, lifetime } = result;
         if (this.pending.end(id, read) && lifetime) this.local.keep(id, value, lifetime);
@@ -191,15 +204,15 @@ export class Cache {
         return this.expiredInsteadOf(error, id);
       },
     );
-    const read = new PendingLoad(outcome, this.definition.loadTimeoutMs);
+    const read = new PendingLoad(fetched, this.definition.loadTimeoutMs);
     this.pending.set(id, read);
-    launched.push(flight);
-    return outcome;
+    launched.push(fetch);
+    return fetched;
   }
 
-  private expiredInsteadOf(error: unknown, id: string): Outcome {
-    const entry = isOutage(error) ? this.local.get(id) : undefined;
-    if (!entry?.value.isFound || performance.now() > entry.expiresAt + GRACE_MS) throw error;
+  private expiredInsteadOf(error: unknown, id: string): FetchResult {
+    const entry = this.local.get(id);
+    if (!entry || !mayServeExpired(this.definition, entry, error)) throw error;
     this.metrics.servedExpired.add();
     return { value: entry.value, fellBack: true };
   }

@@ -1,11 +1,11 @@
 import { groupBy } from '../../lists/index.js';
 import type { Tally } from '../../observability/index.js';
 import { PendingLoad } from '../../resilience/index.js';
-import type { Flight, Source } from './flight.js';
+import type { KeyFetch, Source } from './key-fetch.js';
 import type { Loader } from './loader.js';
 
 interface Waiting {
-  readonly flight: Flight;
+  readonly fetch: KeyFetch;
   /** Stands for the call that it came with, whose keys are loaded together. */
   readonly call: { readonly source: Source };
 }
@@ -24,35 +24,35 @@ export class DirectLoads {
     private readonly loadTimeoutMs: number,
   ) {}
 
-  start(flights: readonly Flight[], source: Source): void {
+  start(fetches: readonly KeyFetch[], source: Source): void {
     const call = { source };
-    const free: Flight[] = [];
-    for (const flight of flights) {
-      const next = this.busy.get(flight.id);
+    const free: KeyFetch[] = [];
+    for (const fetch of fetches) {
+      const next = this.busy.get(fetch.id);
       if (next) {
         this.joined.add();
-        next.flight.promise.then(flight.resolve, flight.reject);
-      } else if (this.busy.has(flight.id)) {
-        this.busy.set(flight.id, { flight, call });
+        next.fetch.promise.then(fetch.resolve, fetch.reject);
+      } else if (this.busy.has(fetch.id)) {
+        this.busy.set(fetch.id, { fetch, call });
       } else {
-        this.busy.set(flight.id, undefined);
-        free.push(flight);
+        this.busy.set(fetch.id, undefined);
+        free.push(fetch);
       }
     }
     if (free.length > 0) void this.send(free, source);
   }
 
-  private async send(flights: readonly Flight[], source: Source): Promise<void> {
-    const loading = this.loader.load(flights, source).then(
-      (results) => results.forEach((loaded, flight) => flight.resolve(loaded)),
-      (error: unknown) => flights.forEach((flight) => flight.reject(error)),
+  private async send(fetches: readonly KeyFetch[], source: Source): Promise<void> {
+    const loading = this.loader.load(fetches, source).then(
+      (results) => results.forEach((loaded, fetch) => fetch.resolve(loaded)),
+      (error: unknown) => fetches.forEach((fetch) => fetch.reject(error)),
     );
     // A load that hangs must not hold up the next for ever.
     await new PendingLoad(loading, this.loadTimeoutMs).join();
-    const waiting = flights.flatMap(({ id }) => this.busy.get(id) ?? []);
-    for (const { id } of flights) this.busy.delete(id);
+    const waiting = fetches.flatMap(({ id }) => this.busy.get(id) ?? []);
+    for (const { id } of fetches) this.busy.delete(id);
     for (const [call, group] of groupBy(waiting, (next) => next.call)) {
-      const next = group.map(({ flight }) => flight);
+      const next = group.map(({ fetch }) => fetch);
       this.start(next, call.source);
     }
   }

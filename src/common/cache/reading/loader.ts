@@ -1,11 +1,14 @@
 import type { Fallbacks, Loads, SharedWork } from '../../resilience/index.js';
 import { CachedValue } from '../cached-value.js';
 import type { CacheMetrics } from '../cache-metrics.js';
+import type { CacheDefinition } from '../define-cache.js';
 import type { ValueCodec } from '../../encoding/index.js';
-import type { Flight, Outcome, Source } from './flight.js';
+import type { KeyFetch, FetchResult, Source } from './key-fetch.js';
 
-export interface Loaded extends Outcome {
+export interface Loaded extends FetchResult {
   readonly bytes: Buffer;
+  /** 0 if the value is not to be kept. */
+  readonly ttlMs: number;
 }
 
 interface LoaderServices {
@@ -17,25 +20,28 @@ interface LoaderServices {
 /** Asks one cache's methods for values. */
 export class Loader {
   constructor(
-    private readonly cache: string,
+    private readonly definition: CacheDefinition,
     private readonly codec: ValueCodec,
     private readonly metrics: CacheMetrics,
     private readonly services: LoaderServices,
   ) {}
 
-  async load(flights: readonly Flight[], source: Source): Promise<Map<Flight, Loaded>> {
+  async load(fetches: readonly KeyFetch[], source: Source): Promise<Map<KeyFetch, Loaded>> {
     const { loads, fallbacks, sharedWork } = this.services;
-    this.metrics.loads.add(flights.length);
-    const ids = flights.map(({ id }) => id);
-    const inputs = flights.map(({ input }) => input);
+    this.metrics.loads.add(fetches.length);
+    const ids = fetches.map(({ id }) => id);
+    const inputs = fetches.map(({ input }) => input);
     const { value: values, fellBack } = await sharedWork.run([source.origin], () =>
-      fallbacks.watch(() => loads.ofEntries(this.cache, ids, () => source.load(inputs))),
+      fallbacks.watch(() => loads.ofEntries(this.definition.name, ids, () => source.load(inputs))),
     );
     return new Map(
-      flights.map((flight, index) => {
+      fetches.map((fetch, index) => {
         // Callers get what the bytes decode to, so that a miss and a hit cannot differ.
         const bytes = this.codec.encode(values[index]);
-        return [flight, { bytes, value: CachedValue.decode(bytes, this.codec), fellBack }];
+        const value = CachedValue.decode(bytes, this.codec);
+        const { notFoundTtlMs, ttlMsOf } = this.definition;
+        const ttlMs = value.isFound ? ttlMsOf(value.get()) : notFoundTtlMs;
+        return [fetch, { bytes, value, ttlMs, fellBack }];
       }),
     );
   }

@@ -1,24 +1,24 @@
 import type { PendingLoad } from '../../resilience/index.js';
 import type { Eviction } from '../invalidation/eviction.js';
 import { TenantIndex } from '../local/tenant-index.js';
-import type { Outcome } from './flight.js';
+import type { FetchResult } from './key-fetch.js';
 
 /** The entries that are on their way. Once one is evicted, nobody joins it and L1 does not keep it. */
 export class PendingReads {
-  private readonly reads = new Map<string, PendingLoad<Outcome>>();
+  private readonly reads = new Map<string, PendingLoad<FetchResult>>();
   private readonly index = new TenantIndex();
 
-  get(id: string): PendingLoad<Outcome> | undefined {
+  get(id: string): PendingLoad<FetchResult> | undefined {
     return this.reads.get(id);
   }
 
-  set(id: string, read: PendingLoad<Outcome>): void {
+  set(id: string, read: PendingLoad<FetchResult>): void {
     this.reads.set(id, read);
     this.index.add(id);
   }
 
   /** False if it was evicted or replaced meanwhile. */
-  end(id: string, read: PendingLoad<Outcome>): boolean {
+  end(id: string, read: PendingLoad<FetchResult>): boolean {
     return this.reads.get(id) === read && this.delete(id);
   }
 

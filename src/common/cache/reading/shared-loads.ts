@@ -1,23 +1,30 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Database } from '../../database/index.js';
+import type { ValueCodec } from '../../encoding/index.js';
+import type { TransactionContext } from '../../transactions/index.js';
 import type { CacheMetrics } from '../cache-metrics.js';
 import type { CacheDefinition } from '../define-cache.js';
 import { CachedValue } from '../cached-value.js';
-import type { ValueCodec } from '../../encoding/index.js';
 import { FILL_LEASE_MS } from '../shared/entry-scripts.js';
 import type { Claim, Fill, FillLease, SharedStore } from '../shared/shared-store.js';
 import type { DirectLoads } from './direct-loads.js';
-import { Flight, type Source } from './flight.js';
+import { KeyFetch, type Source } from './key-fetch.js';
 import type { Loaded, Loader } from './loader.js';
+import { type ExpiredEntry, mayServeExpired } from './stale-if-error.js';
 
 const LARGEST_VALUE_BYTES = 1024 * 1024;
 const RENEWAL_MS = FILL_LEASE_MS / 3;
-const JITTER = 1 / 6;
 const FIRST_POLL_MS = 2;
 const LONGEST_POLL_MS = 50;
 
+/** A key that this caller is to load. */
+interface Miss {
+  readonly lease: FillLease;
+  /** What Redis still holds for `staleIfError`. */
+  readonly expired?: ExpiredEntry;
+}
+
 interface Parts {
-  readonly database: Database;
+  readonly transactions: TransactionContext;
   readonly store: SharedStore;
   readonly codec: ValueCodec;
   readonly loader: Loader;
@@ -32,30 +39,39 @@ export class SharedLoads {
     private readonly parts: Parts,
   ) {}
 
-  /** Settles every flight, and never rejects. */
-  async start(flights: readonly Flight[], source: Source): Promise<void> {
+  private get staleMs(): number {
+    return this.definition.staleIfErrorMs ?? 0;
+  }
+
+  /** Settles every fetch, and never rejects. */
+  async start(fetches: readonly KeyFetch[], source: Source): Promise<void> {
     const cache = this.definition.name;
     // A waiter that is passed over again and again takes the lease in the end.
     const patienceEnds = performance.now() + this.definition.loadTimeoutMs + LONGEST_POLL_MS;
-    let requests = flights.map((flight) => ({ cache, id: flight.id, insists: false, flight }));
+    let requests = fetches.map((fetch) => ({ cache, id: fetch.id, insists: false, fetch }));
     for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 2, LONGEST_POLL_MS)) {
       const askedAt = performance.now();
       const claims = await this.parts.store.claim(requests).catch(() => undefined);
       if (!claims) {
-        const rest = requests.map(({ flight }) => flight);
+        const rest = requests.map(({ fetch }) => fetch);
         return this.parts.direct.start(rest, source);
       }
-      const misses = new Map<Flight, FillLease>();
-      const refreshes = new Map<Flight, FillLease>();
+      const misses = new Map<KeyFetch, Miss>();
+      const refreshes = new Map<KeyFetch, Miss>();
       requests = requests.flatMap((request) => {
-        const { flight } = request;
+        const { fetch } = request;
         const claim = claims.get(request) as Claim;
-        if (this.serve(flight, claim, askedAt)) {
-          if (claim.lease) refreshes.set(refreshOf(flight), claim.lease);
-        } else if (claim.lease) {
-          misses.set(flight, claim.lease);
+        const { lease } = claim;
+        const entry = this.decode(claim, askedAt);
+        if (entry && entry.expiresAt >= askedAt) {
+          this.parts.metrics.sharedHits.add();
+          fetch.resolve({ value: entry.value, fellBack: false, lifetime: entry });
+          if (lease) refreshes.set(refreshOf(fetch), { lease });
+        } else if (lease) {
+          misses.set(fetch, { lease, expired: entry });
         } else {
-          return { ...request, insists: claim.bytes !== undefined || askedAt > patienceEnds };
+          const isUnreadable = claim.bytes !== undefined && !entry;
+          return { ...request, insists: isUnreadable || askedAt > patienceEnds };
         }
         return [];
       });
@@ -65,22 +81,20 @@ export class SharedLoads {
     }
   }
 
-  /** False if there is no value, or none that can be read here. */
-  private serve(flight: Flight, { bytes, ttlMs, freshMs }: Claim, askedAt: number): boolean {
-    if (!bytes) return false;
-    let value: CachedValue;
+  /** Nothing if there is no value, or none that can be read here. */
+  private decode({ bytes, ttlMs, freshMs }: Claim, askedAt: number) {
+    if (!bytes) return undefined;
+    // Redis keeps an entry for `staleIfError` past its expiry, unless it was stored without that.
+    const leftMs = Math.max(Math.min(freshMs, ttlMs), ttlMs - this.staleMs);
     try {
-      value = CachedValue.decode(bytes, this.parts.codec);
+      const value = CachedValue.decode(bytes, this.parts.codec);
+      return { value, refreshAt: askedAt + freshMs, expiresAt: askedAt + leftMs };
     } catch {
-      return false;
+      return undefined;
     }
-    this.parts.metrics.sharedHits.add();
-    const lifetime = { refreshAt: askedAt + freshMs, expiresAt: askedAt + ttlMs };
-    flight.resolve({ value, fellBack: false, lifetime });
-    return true;
   }
 
-  private async fill(leases: ReadonlyMap<Flight, FillLease>, source: Source): Promise<void> {
+  private async fill(leases: ReadonlyMap<KeyFetch, Miss>, source: Source): Promise<void> {
     const { store, loader, metrics } = this.parts;
     const cache = this.definition.name;
     let failure: unknown;
@@ -89,32 +103,35 @@ export class SharedLoads {
       failure = error;
     });
     stopRenewing();
-    const fills = [...leases].map(([flight, lease]) => {
-      const loaded = results?.get(flight);
+    const fills = [...leases].map(([fetch, { lease, expired }]) => {
+      const loaded = results?.get(fetch);
       const content = loaded && this.contentOf(loaded);
-      return { cache, id: flight.id, lease, content, flight, loaded };
+      return { cache, id: fetch.id, lease, content, fetch, loaded, expired };
     });
     const sentAt = performance.now();
     const stored = await store.fill(fills).catch(() => undefined);
     for (const fill of fills) {
-      const { flight, loaded, content } = fill;
-      if (!loaded) {
-        flight.reject(failure);
+      const { fetch, loaded, content, expired } = fill;
+      if (!loaded && expired && mayServeExpired(this.definition, expired, failure)) {
+        metrics.servedExpired.add();
+        fetch.resolve({ value: expired.value, fellBack: true });
+      } else if (!loaded) {
+        fetch.reject(failure);
       } else if (content && stored?.get(fill)) {
-        const lifetime = { refreshAt: sentAt + content.freshMs, expiresAt: sentAt + content.ttlMs };
-        flight.resolve({ ...loaded, lifetime });
+        const lifetime = { refreshAt: sentAt + content.freshMs, expiresAt: sentAt + loaded.ttlMs };
+        fetch.resolve({ ...loaded, lifetime });
       } else {
         if (content && stored) metrics.rejectedFills.add();
-        flight.resolve(loaded);
+        fetch.resolve(loaded);
       }
     }
   }
 
   /** Keeps the leases while their load runs, and gives them up once it has run for `loadTimeout`. */
-  private renew(leases: ReadonlyMap<Flight, FillLease>): () => void {
+  private renew(leases: ReadonlyMap<KeyFetch, Miss>): () => void {
     const { store } = this.parts;
     const { name: cache, loadTimeoutMs } = this.definition;
-    const held = () => [...leases].map(([{ id }, lease]) => ({ cache, id, lease }));
+    const held = () => [...leases].map(([{ id }, { lease }]) => ({ cache, id, lease }));
     const renewals = setInterval(() => void store.renew(held()).catch(() => {}), RENEWAL_MS);
     const timeout = setTimeout(() => {
       clearInterval(renewals);
@@ -128,24 +145,21 @@ export class SharedLoads {
     };
   }
 
-  private contentOf({ bytes, value, fellBack }: Loaded): Fill['content'] {
+  private contentOf({ bytes, ttlMs, fellBack }: Loaded): Fill['content'] {
     // Other instances may be writing to the successor of a primary that is read-only.
-    if (fellBack || this.parts.database.isReadOnly) return undefined;
+    if (fellBack || ttlMs === 0 || this.parts.transactions.isReadOnly) return undefined;
     if (bytes.length > LARGEST_VALUE_BYTES) {
       this.parts.metrics.oversized.add();
       return undefined;
     }
-    const { ttlMs: foundTtlMs, notFoundTtlMs, refreshAfterMs } = this.definition;
-    const ttlMs = value.isFound
-      ? Math.floor(foundTtlMs * (1 + Math.random() * JITTER))
-      : notFoundTtlMs;
-    return { bytes, ttlMs, freshMs: Math.min(refreshAfterMs, ttlMs) };
+    const freshMs = Math.min(this.definition.refreshAfterMs, ttlMs);
+    return { bytes, ttlMs: ttlMs + this.staleMs, freshMs };
   }
 }
 
 /** Nobody waits for it. It goes only to L2, where the lease guards it, and L1 finds it there. */
-function refreshOf({ id, input }: Flight): Flight {
-  const flight = new Flight(id, input);
-  flight.promise.catch(() => {});
-  return flight;
+function refreshOf({ id, input }: KeyFetch): KeyFetch {
+  const fetch = new KeyFetch(id, input);
+  fetch.promise.catch(() => {});
+  return fetch;
 }

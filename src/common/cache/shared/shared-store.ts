@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { type RedisConnection, RedisConnections } from '../../redis/index.js';
 import type { Eviction } from '../invalidation/eviction.js';
 import { LocalLease } from '../invalidation/local-lease.js';
+import { RedisFailures } from '../invalidation/redis-failures.js';
 import { perTurn } from '../support/per-turn.js';
 import { CLAIM, type ClaimReply, FILL, REMOVE, RENEW } from './entry-scripts.js';
 import { type Address, type ScriptPart, SharedKeys } from './shared-keys.js';
@@ -48,6 +49,7 @@ export class SharedStore {
   constructor(
     connections: RedisConnections,
     private readonly lease: LocalLease,
+    private readonly failures: RedisFailures,
   ) {
     this.redis = connections.cache;
     const buckets = this.redis.address.topology === 'cluster' ? CLUSTER_BUCKETS : 1;
@@ -104,7 +106,7 @@ export class SharedStore {
       const replies = await send(part);
       part.items.forEach((item, index) => answers.set(item, replies[index] as Answer));
     });
-    await this.lease.lostIfFails(Promise.all(sending));
+    await this.failures.watch(Promise.all(sending));
     return answers;
   }
 }

@@ -1,4 +1,5 @@
 import { type Duration, toMilliseconds } from '../../lifecycle/index.js';
+import { COUNTER_TABLES } from '../migrations/index.js';
 import { assertName } from '../names.js';
 
 export interface PresenceOptions {
@@ -25,5 +26,6 @@ export function definePresence({ name, onlineFor = '5m' }: PresenceOptions): Pre
   if (!Number.isInteger(onlineMinutes) || onlineMinutes < 1 || onlineMinutes > 60) {
     throw new RangeError(`onlineFor must be whole minutes from '1m' to '60m', not ${onlineFor}.`);
   }
+  COUNTER_TABLES.isUsed = true;
   return Object.freeze({ name, onlineMinutes });
 }

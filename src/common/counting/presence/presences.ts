@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { type Batcher, Batchers } from '../../batching/index.js';
-import { Database } from '../../database/index.js';
+import { DatabaseAdapter } from '../../database/index.js';
 import { RedisConnections, type RedisScript, type ScriptArgument } from '../../redis/index.js';
 import { UnavailableError } from '../../resilience/index.js';
 import { addDays, Calendar } from '../calendar.js';
+import { COUNTER_TABLES } from '../migrations/index.js';
 import { CHUNK_BITS, COUNT_DAY, MARK, ONLINE } from './presence-scripts.js';
 import type { Presence } from './presence.js';
 
@@ -26,7 +27,7 @@ export class Presences {
 
   constructor(
     private readonly redis: RedisConnections,
-    private readonly database: Database,
+    private readonly database: DatabaseAdapter,
     private readonly batchers: Batchers,
     private readonly calendar: Calendar,
   ) {}
@@ -89,6 +90,7 @@ export class Presences {
     const beganAt =
       this.beginnings.get(name) ??
       (await database.background(async () => {
+        await database.ensureTables(COUNTER_TABLES);
         await database.execute(
           'INSERT INTO breakwater_presence VALUES (?, ?) ON DUPLICATE KEY UPDATE name = name',
           [name, since],

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Database } from '../../database/index.js';
+import { DatabaseAdapter } from '../../database/index.js';
 import { chunks } from '../../lists/index.js';
 import { type Changes, oldestDayKept } from '../cells.js';
 
@@ -27,7 +27,7 @@ export interface VisitorsRow extends Row {
 /** The counts in MySQL. */
 @Injectable()
 export class CounterTables {
-  constructor(private readonly database: Database) {}
+  constructor(private readonly database: DatabaseAdapter) {}
 
   /** Gives the current mark. The rest of the transaction then has the tables to itself. */
   async lockMark(): Promise<string> {

@@ -1,0 +1,41 @@
+export interface BinlogPosition {
+  readonly file: string;
+  readonly offset: number;
+}
+
+/** A row by column name, with a large BIGINT as a string. */
+export type BinlogRow = Readonly<Record<string, unknown>>;
+
+export interface RowUpdate {
+  readonly before: BinlogRow;
+  readonly after: BinlogRow;
+}
+
+export interface BinlogRequest {
+  readonly from: BinlogPosition;
+  /** Rows of other tables are not decoded. */
+  readonly tables: readonly string[];
+}
+
+export interface BinlogListener {
+  inserted(table: string, rows: readonly BinlogRow[]): void;
+  updated(table: string, updates: readonly RowUpdate[]): void;
+  deleted(table: string, rows: readonly BinlogRow[]): void;
+  /** The rows that are reported next lack some of their columns, which read as NULL. */
+  partialRows(table: string): void;
+  /** @param database The session's current one, which need not be the app's. */
+  statement(database: string, sql: string): void;
+  failed(error: Error): void;
+}
+
+/** A connection on which the server sends its binlog. */
+export interface BinlogFeed {
+  /** The end of the last transaction that has been read whole. */
+  readonly position: BinlogPosition;
+  /** Unlike the position, this also moves within a transaction. */
+  readonly bytesRead: number;
+  close(): void;
+}
+
+/** The binlog cannot be read from the position that was asked for, or not in time. */
+export class BinlogGap extends Error {}

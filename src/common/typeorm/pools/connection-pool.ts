@@ -1,0 +1,93 @@
+import { promisify } from 'node:util';
+import { type ConnectionOptions, createPool, type Pool, type PoolConnection } from 'mysql2';
+import { mysqlUnavailable } from '../../database/index.js';
+import { withTimeout } from '../../lifecycle/index.js';
+import { socketOf } from '../socket.js';
+
+const CONNECT_TIMEOUT_MS = 2_000;
+/** The server ends a session that is silent for longer, so a frozen instance loses its locks. */
+const SILENCE_LIMIT_S = 15;
+const IDLE_TIMEOUT_MS = 10_000;
+
+export interface ConnectionPoolOptions {
+  readonly connection: ConnectionOptions;
+  readonly size: number;
+  /** Enforced by the server, on a statement and on a wait for a lock. */
+  readonly statementLimitSeconds: number;
+  /** Whether sessions run in UTC, and not in the server's time zone. */
+  readonly utc?: boolean;
+}
+
+/** A mysql2 pool whose sessions have time limits, and whose connections can be cut. */
+export class ConnectionPool {
+  private readonly pool: Pool;
+  private readonly connections = new Set<PoolConnection>();
+
+  constructor(options: ConnectionPoolOptions) {
+    this.pool = createPool({
+      ...options.connection,
+      connectTimeout: CONNECT_TIMEOUT_MS * 2,
+      // One to spare, because mysql2 closes idle connections only if maxIdle is below the limit.
+      connectionLimit: options.size + 1,
+      maxIdle: options.size,
+      idleTimeout: IDLE_TIMEOUT_MS,
+      gracefulEnd: true,
+    });
+    this.pool.on('connection', (connection) => {
+      this.connections.add(connection);
+      socketOf(connection).once('close', () => this.connections.delete(connection));
+      // A query in flight is told of the error, and the pool drops the connection.
+      connection.on('error', () => {});
+      connection.query(sessionSetup(options), (error) => error && sever(connection, error));
+    });
+  }
+
+  async acquire(): Promise<PoolConnection> {
+    const connecting = new Promise<PoolConnection>((resolve, reject) => {
+      this.pool.getConnection((error, connection) => (error ? reject(error) : resolve(connection)));
+    });
+    try {
+      return await withTimeout(
+        connecting,
+        CONNECT_TIMEOUT_MS,
+        () => new Error('connect timed out'),
+      );
+    } catch (error) {
+      connecting.then(
+        (late) => late.release(),
+        () => {},
+      );
+      throw mysqlUnavailable(error);
+    }
+  }
+
+  severAll(): void {
+    for (const connection of this.connections) sever(connection, new Error('connection cut'));
+  }
+
+  async close(): Promise<void> {
+    const ended = promisify(this.pool.end.bind(this.pool))();
+    // A frozen server never says goodbye.
+    await withTimeout(ended, 500, () => new Error('close timed out')).catch(() => this.severAll());
+  }
+}
+
+/** Fails the query in flight and drops the connection. `destroy()` would leave the query hanging. */
+export function sever(connection: PoolConnection, reason: Error): void {
+  socketOf(connection).destroy(reason);
+  connection.destroy();
+}
+
+function sessionSetup({ utc, statementLimitSeconds: limit }: ConnectionPoolOptions): string {
+  // MariaDB skips comments versioned 50700 and up, and only MariaDB reads /*M! … */.
+  return `SET SESSION
+    autocommit = 1,
+    sql_safe_updates = 0,
+    sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES'),
+    ${utc ? `time_zone = '+00:00',` : ''}
+    /*!50720 transaction_isolation = 'READ-COMMITTED', max_execution_time = ${limit * 1000}, */
+    /*M! tx_isolation = 'READ-COMMITTED', max_statement_time = ${limit}, idle_transaction_timeout = 5, */
+    innodb_lock_wait_timeout = ${limit},
+    lock_wait_timeout = ${limit},
+    wait_timeout = ${SILENCE_LIMIT_S}`;
+}

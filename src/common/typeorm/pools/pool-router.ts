@@ -1,0 +1,80 @@
+import { Inject, Injectable } from '@nestjs/common';
+import type { DataSource } from 'typeorm';
+import type { MysqlDriver } from 'typeorm/driver/mysql/MysqlDriver.js';
+import { PeriodicTasks, Scope, Settings, Shutdown, TimeLimits } from '../../lifecycle/index.js';
+import { Health, type HealthState, measureBreaker, Metrics } from '../../observability/index.js';
+import { Callers } from '../../resilience/index.js';
+import { DATA_SOURCE } from '../data-source.js';
+import { connectionOptionsOf } from './connection-options.js';
+import { GuardedQueryRunner } from './guarded-query-runner.js';
+import { GuardedPool } from './guarded-pool.js';
+import { MysqlBreaker } from './mysql-breaker.js';
+
+/** A request's wait for a connection, which fits inside its five seconds. */
+const REQUEST_WAIT_MS = 2_000;
+const BACKGROUND = { statementLimitSeconds: 10, maxWaitMs: 10_000, size: 6 };
+const REPLICA_POOL_SIZE = 5;
+
+/** Sends each of the data source's queries to the pool that the current work has chosen. */
+@Injectable()
+export class PoolRouter {
+  readonly chosen = new Scope<GuardedPool>();
+  readonly primaryBreaker: MysqlBreaker;
+  /** Sweeps and drains, which a rush of requests must not starve. */
+  readonly background: GuardedPool;
+  readonly replicas: readonly GuardedPool[];
+
+  constructor(
+    @Inject(DATA_SOURCE) dataSource: DataSource,
+    private readonly settings: Settings,
+    callers: Callers,
+    private readonly tasks: PeriodicTasks,
+    private readonly shutdown: Shutdown,
+    private readonly metrics: Metrics,
+    health: Health,
+    { statementSeconds }: TimeLimits,
+  ) {
+    const forRequests = { statementLimitSeconds: statementSeconds, maxWaitMs: REQUEST_WAIT_MS };
+    const primary = this.server('mysql', dataSource);
+    const size = settings.guardedPoolSize;
+    const foreground = size ? primary.pool('mysql', { ...forRequests, size }) : undefined;
+    this.primaryBreaker = primary.breaker;
+    this.background = primary.pool('mysql-background', BACKGROUND);
+    this.replicas = settings.replicaUrls.map((url, index) => {
+      const name = `mysql-replica-${index + 1}`;
+      return this.server(name, dataSource, url).pool(name, {
+        ...forRequests,
+        size: REPLICA_POOL_SIZE,
+      });
+    });
+    health.register('mysql', () => healthOf(primary.breaker));
+
+    const driver = dataSource.driver as MysqlDriver;
+    const onOwnPool = driver.createQueryRunner.bind(driver);
+    driver.createQueryRunner = (mode) => {
+      const pool = this.chosen.current ?? foreground;
+      return pool ? new GuardedQueryRunner(driver, pool, callers.current) : onOwnPool(mode);
+    };
+  }
+
+  private server(name: string, dataSource: DataSource, url?: string) {
+    const connection = connectionOptionsOf(dataSource, url);
+    const breaker = new MysqlBreaker(name, connection, url ? 'replica' : 'primary', this.tasks);
+    this.shutdown.on('close', () => breaker.close());
+    measureBreaker(this.metrics, name, () => breaker.isOpen());
+    // Beside the host's own pool, one in another time zone would shift each TIMESTAMP that it writes.
+    const utc = connection.timezone === 'Z' && Boolean(this.settings.guardedPoolSize);
+    const pool = (poolName: string, limits: typeof BACKGROUND) => {
+      const options = { ...limits, name: poolName, connection, utc };
+      const created = new GuardedPool(options, breaker, this.metrics);
+      this.shutdown.on('close', () => created.close());
+      return created;
+    };
+    return { breaker, pool };
+  }
+}
+
+function healthOf(breaker: MysqlBreaker): HealthState {
+  if (breaker.isOpen()) return { status: 'down' };
+  return breaker.isReadOnly ? { status: 'down', detail: 'read-only' } : { status: 'up' };
+}

@@ -1,0 +1,22 @@
+import type { QueryRunner } from 'typeorm';
+import type { Isolation } from '../../database/index.js';
+
+/** The level of a transaction that was started without one. */
+export async function isolationOfSession(runner: QueryRunner): Promise<Isolation> {
+  const { isolationLevel } = runner.dataSource.options;
+  if (isolationLevel) return isolationLevel as Isolation;
+  // MySQL has the first name, and MariaDB 10 the second.
+  const [row] = (await runner.query(
+    `SHOW SESSION VARIABLES WHERE Variable_name IN ('transaction_isolation', 'tx_isolation')`,
+  )) as { Value: string }[];
+  return row?.Value.replace('-', ' ') as Isolation;
+}
+
+/** MySQL cannot change the level of an open transaction, so the inner one would silently be lost. */
+export function assertSameIsolation(wanted: Isolation, actual: Isolation): void {
+  if (wanted === actual) return;
+  throw new Error(
+    `Work that asks for ${wanted} cannot join a transaction that is ${actual}. Give both the same ` +
+      `isolation, or have the inner one commit by itself with propagation: 'new'.`,
+  );
+}

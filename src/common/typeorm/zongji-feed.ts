@@ -1,0 +1,107 @@
+import { randomInt } from 'node:crypto';
+import type { Socket } from 'node:net';
+import ZongJi, { type AnyBinlogEvent, type UpdateRowsEvent } from '@vlasky/zongji';
+import type { ConnectionOptions } from 'mysql2';
+import {
+  type BinlogFeed,
+  BinlogGap,
+  type BinlogListener,
+  type BinlogPosition,
+  type BinlogRequest,
+  type BinlogRow,
+} from '../database/index.js';
+import { socketOf } from './socket.js';
+
+const POSITION_GONE = 1236;
+const EVENTS = ['tablemap', 'writerows', 'updaterows', 'deleterows', 'query'];
+
+/** What zongji's typings leave out of a row event. An UPDATE has two images. */
+interface RowImages {
+  readonly numberOfColumns: number;
+  readonly columns_present_bitmap: Buffer;
+  readonly columns_present_bitmap2?: Buffer;
+}
+
+type StreamError = Error & { errno?: number; fatal?: boolean; context?: StreamError };
+
+export class ZongjiFeed implements BinlogFeed {
+  private readonly client: ZongJi;
+  private readonly from: BinlogPosition;
+
+  constructor(
+    connection: ConnectionOptions,
+    { from, tables }: BinlogRequest,
+    private readonly listener: BinlogListener,
+  ) {
+    const { database = '' } = connection;
+    // A server that ignores the case of names logs them in lower case.
+    const names = tables.flatMap((name) => [name, name.toLowerCase()]);
+    this.from = from;
+    this.client = new ZongJi(connection);
+    this.client.on('error', (error) => listener.failed(classify(error)));
+    this.client.on('binlog', (event) => this.report(event));
+    this.client.start({
+      // The server drops the older of two readers with one id.
+      serverId: randomInt(2 ** 30, 2 ** 31),
+      filename: from.file,
+      position: from.offset,
+      includeEvents: EVENTS,
+      includeSchema: { [database]: names, [database.toLowerCase()]: names },
+    });
+  }
+
+  get bytesRead(): number {
+    return this.socket?.bytesRead ?? 0;
+  }
+
+  get position(): BinlogPosition {
+    const { filename = this.from.file, position = this.from.offset } = this.client.options;
+    return { file: filename, offset: position };
+  }
+
+  close(): void {
+    const { socket } = this;
+    this.client.stop();
+    // `stop` only ends our side, and would go on decoding the megabytes that are on their way.
+    socket?.destroy();
+  }
+
+  private get socket(): Socket | undefined {
+    const { connection } = this.client;
+    return connection ? socketOf(connection) : undefined;
+  }
+
+  private report(event: AnyBinlogEvent): void {
+    const { listener } = this;
+    if ('query' in event) {
+      if (event.query !== 'BEGIN') listener.statement(event.schema, event.query);
+    } else if ('rows' in event) {
+      const table = event.tableMap[event.tableId]?.tableName ?? '';
+      const type = event.getTypeName();
+      if (lacksColumns(event as unknown as RowImages)) listener.partialRows(table);
+      if (type === 'UpdateRows') listener.updated(table, (event as UpdateRowsEvent).rows);
+      else if (type === 'DeleteRows') listener.deleted(table, event.rows as BinlogRow[]);
+      else listener.inserted(table, event.rows as BinlogRow[]);
+    }
+  }
+}
+
+/** A session may set `binlog_row_image` for itself, and a column left out then reads as NULL. */
+function lacksColumns(event: RowImages): boolean {
+  const { numberOfColumns, columns_present_bitmap: first, columns_present_bitmap2: second } = event;
+  for (let column = 0; column < numberOfColumns; column++) {
+    const isIn = (bitmap: Buffer) => (bitmap.readUInt8(column >> 3) >> (column & 7)) & 1;
+    if (!isIn(first) || (second && !isIn(second))) return true;
+  }
+  return false;
+}
+
+/** A server's error has a number, and a lost connection is fatal. The rest are undecodable events. */
+function classify(reported: StreamError): Error {
+  // Node wraps an error from another realm, as under Jest.
+  const error = reported.context ?? reported;
+  const isGap = error.errno === POSITION_GONE || (error.errno === undefined && !error.fatal);
+  return isGap
+    ? new BinlogGap('The binlog cannot be read from its checkpoint', { cause: error })
+    : error;
+}
