@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { Writers } from '../../src/common/counting/writers.js';
+import { ActiveWriters } from '../../src/common/counting/active-writers.js';
 import { PeriodicTask } from '../../src/common/lifecycle/periodic-task.js';
 import { Calendar, Database, defineCounter, Health, UnavailableError } from '../../src/index.js';
 import { ROOT, until, useServers } from '../support/index.js';
@@ -17,7 +17,9 @@ beforeAll(async () => {
 });
 afterEach(() => jest.restoreAllMocks());
 
-/** The commands that Redis runs meanwhile, in scripts too, but for the cache's own heartbeat. */
+/**
+ * Counts the commands that Redis runs during `work`, in scripts too, except the cache's heartbeat.
+ */
 async function redisCommandsDuring(work: () => Promise<unknown>) {
   const { redis } = servers;
   await redis.call('CONFIG', 'SET', 'slowlog-log-slower-than', 0, 'slowlog-max-len', 1e5);
@@ -40,7 +42,7 @@ it('shares round trips between 10,000 exact increments', async () => {
   expect(await b.counters.total(followers, 'star')).toBe(10_000);
 });
 
-it('logs the increments of one turn with one write, and counts them in its metric', async () => {
+it('logs the increments of one event-loop turn with one write, and counts them in its metric', async () => {
   const before = await a.metric('counter_increments_total');
   const write = jest.spyOn(fs, 'writeSync');
   await times(500, (index) => a.counters.add(hits, `turn ${index}`));
@@ -49,7 +51,7 @@ it('logs the increments of one turn with one write, and counts them in its metri
 });
 
 it('needs under one Redis command per 100 visits, also over 1,000 keys', async () => {
-  // What the timers add would depend on how long the test takes, and not on the visits.
+  // Stop the periodic tasks, whose commands depend on the test's duration and not on the visits.
   jest.spyOn(PeriodicTask.prototype, 'tick').mockImplementation(() => {});
   await a.settle();
   const commands = await redisCommandsDuring(async () => {
@@ -75,7 +77,7 @@ it('counts after a commit, and not after a rollback or for a retried attempt', a
   expect(await b.counters.total(followers, 'committed')).toBe(1);
 });
 
-it('gives an error, and no count, while the disk is full', async () => {
+it('throws, and counts nothing, while the disk is full', async () => {
   const write = jest.spyOn(fs, 'writeSync').mockImplementation(() => {
     throw Object.assign(new Error('no space left on device'), { code: 'ENOSPC' });
   });
@@ -86,8 +88,8 @@ it('gives an error, and no count, while the disk is full', async () => {
   expect(await a.counters.total(followers, 'disk')).toBe(1);
 });
 
-it('gives no total while a log that was left behind cannot be taken over', async () => {
-  const { directory } = a.app.get(Writers);
+it('refuses reads while an abandoned log cannot be adopted', async () => {
+  const { directory } = a.app.get(ActiveWriters);
   const log = directory.create();
   log.append({ add: [['followers  left', 7]] });
   const write = jest.spyOn(fs, 'writeFileSync').mockImplementation(() => {
@@ -121,9 +123,9 @@ it('ranks today apart from all time, and lets old days go', async () => {
   ];
   expect(await b.counters.top(daily)).toEqual([older, newer]);
   expect(await b.counters.top(daily, { period: 'day' })).toEqual([newer]);
-  const [board, ...others] = await servers.redis.call('KEYS', '*:totals:2*:daily');
-  expect([board, others]).toEqual([expect.stringContaining(calendar.today()), []]);
-  expect(await servers.redis.call('TTL', board)).toBeGreaterThan(2 * 86_400);
+  const [sortedSet, ...others] = await servers.redis.call('KEYS', '*:totals:2*:daily');
+  expect([sortedSet, others]).toEqual([expect.stringContaining(calendar.today()), []]);
+  expect(await servers.redis.call('TTL', sortedSet)).toBeGreaterThan(2 * 86_400);
   const past = `SELECT * FROM breakwater_counter_totals WHERE name LIKE '2020%'`;
   expect(await servers.mysql.query(past)).toEqual([]);
 });

@@ -3,7 +3,7 @@ import { Counters, Metrics, Presences, UnavailableError } from '../../src/index.
 import { type AppOptions, startApp } from '../support/app.js';
 import { until, ZONE_AT_NOON } from '../support/index.js';
 
-/** An app in this process, with what the tests of counting ask of it. */
+/** Starts an app in this process, and returns the services and helpers that these tests use. */
 export async function startCounting(options: AppOptions) {
   const app = await startApp({
     ...options,
@@ -24,7 +24,7 @@ export async function startCounting(options: AppOptions) {
 
 export type Counting = Awaited<ReturnType<typeof startCounting>>;
 
-/** The first answer that is not a 503, so that one wrong answer fails the test. */
+/** Retries `read` only while it fails with a 503, so that a single wrong total fails the test. */
 export async function firstKnown<T>(read: () => Promise<T>): Promise<T> {
   const attempt = () =>
     read().then(

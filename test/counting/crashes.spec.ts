@@ -51,7 +51,7 @@ it('has every view answered just before kill -9 in its first answer after a rest
   const { id } = await createProduct(c.api);
   await views(c, id, 100);
   await reaches(c, id, 100);
-  // The next flush runs in Redis, but the instance dies without hearing so.
+  // Redis applies the next flush, but the instance dies before it gets the reply.
   const held = link.holdReplyTo('"amounts"');
   await views(c, id, 1);
   await held;
@@ -100,7 +100,7 @@ it('stays exact on three instances whose jobs outlast their interval, through a 
   await everywhere(100);
   await reaches(a, id, 300);
 
-  // All three queue for their checkpoint, while their flushes come due again and again.
+  // This lock blocks the checkpoints of all three instances, while their flushes keep running.
   const blocker = await servers.mysql.connect();
   await blocker.query('BEGIN; SELECT * FROM breakwater_counter_mark FOR UPDATE');
   await servers.redis.call('FLUSHALL');

@@ -22,7 +22,7 @@ beforeAll(async () => {
 }, 120_000);
 afterAll(() => stopAll(mysql, sentinel, cluster));
 
-/** Counts on two instances, some of it while no replica hears, and then kills the master. */
+/** Counts on two instances, partly while the replicas are cut off, and then kills the master. */
 async function failOver(redis, { url, afterCheckpoint }) {
   const a = await startCounting({ mysql: { url }, redis });
   const b = await startCounting({ mysql: { url }, redis });

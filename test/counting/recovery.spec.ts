@@ -1,5 +1,5 @@
 import { utimesSync } from 'node:fs';
-import { Writers } from '../../src/common/counting/writers.js';
+import { ActiveWriters } from '../../src/common/counting/active-writers.js';
 import { defineCounter, Settings, UnavailableError } from '../../src/index.js';
 import { startAll, startLink, startMysql, startRedis, stopAll, until } from '../support/index.js';
 import { type Counting, firstKnown, startCounting, storedTotal, times } from './counting-app.js';
@@ -60,8 +60,8 @@ it('ignores the late checkpoint of a writer that another instance has finished',
   const settled = a.settle();
   const release = await held;
 
-  utimesSync(a.app.get(Writers).current().log.folder, 0, 0);
-  expect(neighbour.app.get(Writers).tend()).toBe(true);
+  utimesSync(a.app.get(ActiveWriters).current().log.folder, 0, 0);
+  expect(neighbour.app.get(ActiveWriters).touchAndAdopt()).toBe(true);
   await neighbour.app.close();
   expect(await storedTotal(mysql, 'exact', 'late')).toBe(3);
   release();
@@ -141,12 +141,12 @@ it('takes increments without Redis, in memory that does not grow, and reports it
   await expectTotal(exact, 'no redis', 1);
 });
 
-it('seeds a large table while counts go on, and starts again if wiped meanwhile', async () => {
+it('reloads a large table while counts go on, and starts again if wiped meanwhile', async () => {
   const keys = Array.from({ length: 10_000 }, (_, index) => index);
   await times(keys.length, (key) => b.counters.add(exact, key, 2));
   await settle();
 
-  // That leaves `a` to do the seeding, which is held after its first page.
+  // With `b` closed, `a` must do the reload, which is paused after its first page.
   await b.app.close();
   const held = mysqlLink.holdReplyTo(/item > X'[\da-f]+'/i);
   await redis.call('FLUSHALL');
@@ -158,16 +158,16 @@ it('seeds a large table while counts go on, and starts again if wiped meanwhile'
   b = await startCounting({ mysql, redis });
   await times(keys.length, (key) => b.counters.add(exact, key));
   await b.settle();
-  const seeds = await a.metric('counter_seeds_total');
+  const reloads = await a.metric('counter_seeds_total');
   release();
   await a.settle();
-  expect(await a.metric('counter_seeds_total')).toBe(seeds);
+  expect(await a.metric('counter_seeds_total')).toBe(reloads);
   const totals = await firstKnown(() => a.counters.totals(exact, keys));
   expect([...totals].filter(([, total]) => total !== 3)).toEqual([]);
   await expectTotal(hits, 'meanwhile', 1);
 });
 
-it('refuses new keys past its limit while Redis is away, and still takes known ones', async () => {
+it('refuses new keys past its limit while Redis is unavailable, and still takes known ones', async () => {
   const { app, counters } = await startCounting({ mysql, redis: { url: redisLink.url } });
   redisLink.cut();
   const plain = defineCounter({ name: 'plain' });

@@ -3,7 +3,7 @@ import { Settings } from '../lifecycle/index.js';
 
 const DAY_MS = 86_400_000;
 
-/** The day that lies `days` after another, both as `YYYY-MM-DD`. */
+/** Returns the date `days` days after `day`. Both dates are `YYYY-MM-DD`. */
 export function addDays(day: string, days: number): string {
   return new Date(Date.parse(day) + days * DAY_MS).toISOString().slice(0, 10);
 }
@@ -29,7 +29,7 @@ export class Calendar {
       .join('-');
   }
 
-  /** Cheap enough for every request, since a day can only begin on a whole second. */
+  /** Cheap enough for every request: the date is formatted at most once a second. */
   today(): string {
     const second = Math.floor(Date.now() / 1000);
     if (second !== this.latest.second) this.latest = { second, day: this.dayOf(second * 1000) };

@@ -1,106 +1,122 @@
 import { Injectable } from '@nestjs/common';
 import { DatabaseAdapter } from '../database/index.js';
 import { chunks } from '../lists/index.js';
-import { changesOf, type Entry } from './cells.js';
+import { changesOf, type LogEntry } from './cells.js';
 import type { Ledger } from './log/ledger.js';
 import { randomId } from './log/log-directory.js';
 import { COUNTER_TABLES } from './migrations/index.js';
 import { CounterTables, VISITORS_PER_STATEMENT } from './store/counter-tables.js';
-import { RedisMarks } from './store/redis-marks.js';
-import { Seeder } from './store/seeder.js';
-import type { Writer } from './writer.js';
+import { CheckpointTokens } from './store/checkpoint-tokens.js';
+import { Reloader } from './store/reloader.js';
+import type { LogWriter } from './log-writer.js';
 
-/** Keeps one transaction short, however long MySQL was away. */
+/** Keeps each transaction short, even after a long MySQL outage has left a large backlog. */
 export const ENTRIES_PER_CHECKPOINT = 20_000;
-/** So that an idle writer is never taken for one that is long gone. */
+/** An idle log writer still checkpoints this often, or its row would be pruned after 30 days. */
 const IDLE_CHECKPOINT_MS = 3_600_000;
 
-type Outcome =
-  | { readonly kind: 'stored'; readonly covered: number; readonly taken: number }
-  | { readonly kind: 'lost'; readonly mark: string }
-  | { readonly kind: 'seeding' };
+type CheckpointResult =
+  | { readonly kind: 'stored'; readonly covered: number; readonly lastInRedis: number }
+  | { readonly kind: 'lost'; readonly token: string }
+  | { readonly kind: 'reloading' };
 
 /**
- * Adds a writer's flushes to the totals in MySQL, in the transaction that records their number.
- * No total is ever copied from Redis, so checkpoints may race, repeat or come late.
+ * A checkpoint adds a log writer's flushes to the totals in MySQL, and records the number of the
+ * last one in the same transaction. So each flush is added once, even if checkpoints race, repeat
+ * or arrive late. Totals are never copied from Redis.
  */
 @Injectable()
 export class Checkpoints {
   constructor(
     private readonly database: DatabaseAdapter,
     private readonly tables: CounterTables,
-    private readonly marks: RedisMarks,
-    private readonly seeder: Seeder,
+    private readonly tokens: CheckpointTokens,
+    private readonly reloader: Reloader,
   ) {}
 
-  /** Stores the flushes that Redis has taken. It is also how a writer joins, and Redis is seeded. */
-  async run(writer: Writer): Promise<void> {
+  /**
+   * Stores in MySQL the flushes that Redis has applied. A checkpoint also registers the log writer
+   * with both servers, and reloads Redis's totals from MySQL if Redis has lost data.
+   */
+  async run(writer: LogWriter): Promise<void> {
     await this.database.ensureTables(COUNTER_TABLES);
     const { ledger } = writer;
-    const goal = Math.min(writer.taken, ledger.last);
+    const goal = Math.min(writer.lastInRedis, ledger.last);
     const isDue = () =>
-      !writer.hasJoined ||
-      ledger.covered < Math.min(goal, writer.taken) ||
+      !writer.isRegistered ||
+      ledger.covered < Math.min(goal, writer.lastInRedis) ||
       performance.now() - writer.checkpointedAt > IDLE_CHECKPOINT_MS;
 
     while (isDue()) {
-      const outcome = await this.database.background(() =>
+      const result = await this.database.background(() =>
         this.database.transaction(() => this.store(writer)),
       );
-      if (outcome.kind !== 'stored') {
-        writer.hasJoined = false;
-        if (outcome.kind === 'seeding') return;
-        await this.seeder.seed(outcome.mark);
+      if (result.kind !== 'stored') {
+        writer.isRegistered = false;
+        if (result.kind === 'reloading') return;
+        await this.reloader.reload(result.token);
         continue;
       }
-      writer.hasJoined = true;
-      writer.taken = outcome.taken;
+      writer.isRegistered = true;
+      writer.lastInRedis = result.lastInRedis;
       writer.checkpointedAt = performance.now();
-      if (outcome.covered > ledger.covered) writer.log.append({ covered: outcome.covered });
+      if (result.covered > ledger.covered) writer.log.append({ covered: result.covered });
     }
   }
 
-  /** Forgets a writer whose every flush is stored. */
-  async retire(writer: Writer): Promise<void> {
-    // The log is emptied for good first: without the writer's number, a replay would count again.
+  /** Deletes a log writer's row from MySQL. Call it only once MySQL has all of its flushes. */
+  async retire(writer: LogWriter): Promise<void> {
+    // Empty the log on disk first. Once the row with the last flush's number is gone, a replay of
+    // the old log would count its flushes again.
     writer.log.compact();
     await this.database.background(() => this.tables.removeWriter(writer.id));
   }
 
-  private async store({ id, log, ledger }: Writer): Promise<Outcome> {
-    const mark = await this.tables.lockMark();
-    // An adopter passes through here before it retires the writer, so it cannot have done so yet.
+  private async store({ id, log, ledger }: LogWriter): Promise<CheckpointResult> {
+    const token = await this.tables.lockToken();
+    // Check this while holding the token's row lock. A process that adopts this log needs the same
+    // lock before it can retire the log writer, so the writer's row has not been deleted yet.
     log.assertHeld();
     const numbers = await this.tables.writers();
-    const stored = Math.max(numbers.get(id) ?? 0, ledger.covered);
-    const writers = [...numbers.set(id, stored).keys()];
-    const nextMark = randomId();
+    const lastInMysql = Math.max(numbers.get(id) ?? 0, ledger.covered);
+    const writers = [...numbers.set(id, lastInMysql).keys()];
+    const nextToken = randomId();
 
-    const taken = await this.marks.advance({ mark, nextMark, writer: id, stored, writers });
-    if (taken === 'seeding') return { kind: 'seeding' };
-    await this.tables.setMark(nextMark);
-    if (taken === 'lost') return { kind: 'lost', mark: nextMark };
+    const lastInRedis = await this.tokens.advance({
+      token,
+      nextToken,
+      writer: id,
+      lastInMysql,
+      writers,
+    });
+    if (lastInRedis === 'reloading') return { kind: 'reloading' };
+    await this.tables.setToken(nextToken);
+    if (lastInRedis === 'lost') return { kind: 'lost', token: nextToken };
 
-    const { entries, covered } = nextToStore(ledger, stored, taken);
+    const { entries, covered } = nextToStore(ledger, lastInMysql, lastInRedis);
     const { amounts, visitors } = changesOf(entries);
     await this.tables.addAmounts(amounts);
-    // Sketches are copied, not added. Read under the mark, they hold all that the stored ones do.
-    for (const [counter, tokens] of visitors) {
-      for (const keys of chunks([...tokens.keys()], VISITORS_PER_STATEMENT)) {
-        await this.tables.setVisitors(await this.marks.copyVisitors(nextMark, counter, keys));
+    // Visitor sketches are copied from Redis, not added up. That is safe because Redis still holds
+    // our token, which shows that its sketches include everything in MySQL's.
+    for (const [counter, hashes] of visitors) {
+      for (const keys of chunks([...hashes.keys()], VISITORS_PER_STATEMENT)) {
+        await this.tables.setVisitors(await this.tokens.copyVisitors(nextToken, counter, keys));
       }
     }
     await this.tables.setWriter(id, covered);
     await this.tables.prune(ENTRIES_PER_CHECKPOINT);
-    return { kind: 'stored', covered, taken };
+    return { kind: 'stored', covered, lastInRedis };
   }
 }
 
-/** The entries of as many flushes after `stored`, up to `taken`, as fit in one checkpoint. */
-function nextToStore(ledger: Ledger, stored: number, taken: number) {
-  const entries: Entry[] = [];
-  let covered = stored;
-  while (covered < Math.min(taken, ledger.last) && entries.length < ENTRIES_PER_CHECKPOINT) {
+/**
+ * Returns the entries of the flushes that Redis has and MySQL lacks, as many as fit in one
+ * checkpoint, and as `covered` the number of the last flush included.
+ */
+function nextToStore(ledger: Ledger, lastInMysql: number, lastInRedis: number) {
+  const entries: LogEntry[] = [];
+  let covered = lastInMysql;
+  while (covered < Math.min(lastInRedis, ledger.last) && entries.length < ENTRIES_PER_CHECKPOINT) {
     entries.push(...(ledger.flush(++covered) ?? []));
   }
   return { entries, covered };

@@ -2,7 +2,7 @@ import { COUNTER_TABLES } from './migrations/index.js';
 import { assertName } from './names.js';
 
 export interface CounterOptions {
-  /** Its identity in Redis and MySQL: a counter with a new name starts from zero. */
+  /** Identifies the counter in Redis and MySQL, so a renamed counter starts from zero. */
   readonly name: string;
   /** Acknowledge an increment only once every instance would read it. Default: false. */
   readonly exact?: boolean;
@@ -20,7 +20,7 @@ const MAX_KEY_BYTES = 200;
 let anyDefined = false;
 
 /**
- * Names a family of totals, one for each key, for the `Counters` service.
+ * Defines a counter, which keeps one total for each key. Use it through the `Counters` service.
  *
  * @example
  * const followers = defineCounter({ name: 'followers', exact: true });
@@ -37,7 +37,9 @@ export function isAnyCounterDefined(): boolean {
   return anyDefined;
 }
 
-/** Refuses here what MySQL would refuse later, when the increment has been acknowledged. */
+/**
+ * Validates a key now, because by the time MySQL rejected it the increment would be acknowledged.
+ */
 export function keyText(key: CounterKey): string {
   const isValid =
     typeof key === 'string'

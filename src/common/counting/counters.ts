@@ -3,13 +3,13 @@ import { DatabaseAdapter } from '../database/index.js';
 import { chunks } from '../lists/index.js';
 import { Metrics, type Tally } from '../observability/index.js';
 import { UnavailableError } from '../resilience/index.js';
+import { ActiveWriters } from './active-writers.js';
+import { Scheduler } from './background/scheduler.js';
 import { Calendar } from './calendar.js';
-import { ALL_TIME, boardOf, countCell, visitorCell } from './cells.js';
+import { ALL_TIME, sortedSetName, countCell, visitorCell } from './cells.js';
 import { type Counter, type CounterKey, keyText } from './counter.js';
-import { Flusher } from './flusher.js';
-import { Intake } from './intake.js';
+import { IncrementBuffer } from './increment-buffer.js';
 import { type Ranked, RedisReads, totalsUnknown } from './store/redis-reads.js';
-import { Writers } from './writers.js';
 
 export interface TopOptions {
   /** `day` is today, in the app's time zone. Default: `all`. */
@@ -22,17 +22,18 @@ const MAX_KEYS = 1_000;
 const MAX_AMOUNT = 1e9;
 
 /**
- * Totals that take any rate of increments and lose none that they acknowledged. A read that
- * cannot be right, as while Redis is away or being seeded, throws `UnavailableError`.
+ * Adds to counters and reads them. It accepts any rate of increments, and counts each acknowledged
+ * one once. A read throws `UnavailableError` rather than return a total that may be too low, as
+ * while Redis is unavailable or is being reloaded from MySQL.
  */
 @Injectable()
 export class Counters {
   private readonly increments = new Map<string, Tally>();
 
   constructor(
-    private readonly intake: Intake,
-    private readonly flusher: Flusher,
-    private readonly writers: Writers,
+    private readonly buffer: IncrementBuffer,
+    private readonly scheduler: Scheduler,
+    private readonly writers: ActiveWriters,
     private readonly redis: RedisReads,
     private readonly calendar: Calendar,
     private readonly database: DatabaseAdapter,
@@ -47,7 +48,7 @@ export class Counters {
     return this.count(counter, key, amount);
   }
 
-  /** Adds one, as `add` does, and notes who it was for `visitors`. */
+  /** Adds 1, as `add` does, and records the visitor for `visitors()` to count. */
   addVisit(counter: Counter, key: CounterKey, visitor: string | number): Promise<void> {
     return this.count(counter, key, 1, String(visitor));
   }
@@ -60,10 +61,10 @@ export class Counters {
     counter: Counter,
     keys: readonly Key[],
   ): Promise<Map<Key, number>> {
-    const board = boardOf(counter.name, ALL_TIME);
+    const setName = sortedSetName(counter.name, ALL_TIME);
     const pieces = chunks(keys.map(keyText), MAX_KEYS);
     const totals = (
-      await Promise.all(pieces.map((some) => this.reads().totals(board, some)))
+      await Promise.all(pieces.map((some) => this.reads().totals(setName, some)))
     ).flat();
     return new Map(keys.map((key, index) => [key, totals[index] ?? 0]));
   }
@@ -81,8 +82,11 @@ export class Counters {
     if (!Number.isInteger(limit) || limit < 1 || limit > MAX_KEYS) {
       throw new RangeError(`A ranking's limit is a whole number from 1 to ${MAX_KEYS}.`);
     }
-    const board = boardOf(counter.name, period === 'day' ? this.calendar.today() : ALL_TIME);
-    return this.reads().top(board, limit);
+    const setName = sortedSetName(
+      counter.name,
+      period === 'day' ? this.calendar.today() : ALL_TIME,
+    );
+    return this.reads().top(setName, limit);
   }
 
   private async count(counter: Counter, key: CounterKey, amount: number, visitorId?: string) {
@@ -97,21 +101,21 @@ export class Counters {
 
     if (this.database.inTransaction) {
       return this.database.afterCommit(async () => {
-        const writer = await this.intake.add(cell, amount, visitor);
+        const writer = await this.buffer.add(cell, amount, visitor);
         increments.add();
-        // The commit stands whatever Redis does, and the log will bring it there.
-        if (exact) await this.flusher.show(writer);
+        // The transaction has committed, so a failed flush is no error. A later flush will retry.
+        if (exact) await this.scheduler.flushUntilVisible(writer);
       });
     }
-    const writer = await this.intake.add(cell, amount, visitor);
+    const writer = await this.buffer.add(cell, amount, visitor);
     increments.add();
-    if (exact && !(await this.flusher.show(writer))) {
+    if (exact && !(await this.scheduler.flushUntilVisible(writer))) {
       throw new UnavailableError('unavailable', 'The count is recorded, but does not show yet.');
     }
   }
 
   private firstUse(counter: string): Tally {
-    this.flusher.start();
+    this.scheduler.start();
     const increments = this.metrics.counter({
       name: 'counter_increments_total',
       help: 'Increments written to the counter log.',
@@ -122,7 +126,7 @@ export class Counters {
   }
 
   private reads(): RedisReads {
-    this.flusher.start();
+    this.scheduler.start();
     if (this.writers.isBehind) throw totalsUnknown();
     return this.redis;
   }

@@ -1,29 +1,35 @@
 import { Module } from '@nestjs/common';
+import { ActiveWriters } from './active-writers.js';
+import { Monitoring } from './background/monitoring.js';
+import { Scheduler } from './background/scheduler.js';
+import { ShutdownSteps } from './background/shutdown-steps.js';
+import { StartupRecovery } from './background/startup-recovery.js';
 import { Checkpoints } from './checkpoints.js';
 import { Counters } from './counters.js';
-import { Flusher } from './flusher.js';
-import { Intake } from './intake.js';
+import { IncrementBuffer } from './increment-buffer.js';
 import { Presences } from './presence/presences.js';
 import { CounterTables } from './store/counter-tables.js';
 import { RedisFlushes } from './store/redis-flushes.js';
-import { RedisMarks } from './store/redis-marks.js';
+import { CheckpointTokens } from './store/checkpoint-tokens.js';
 import { RedisReads } from './store/redis-reads.js';
-import { Seeder } from './store/seeder.js';
-import { Writers } from './writers.js';
+import { Reloader } from './store/reloader.js';
 
 @Module({
   providers: [
+    ActiveWriters,
     Checkpoints,
+    CheckpointTokens,
     Counters,
     CounterTables,
-    Flusher,
-    Intake,
+    IncrementBuffer,
+    Monitoring,
     Presences,
     RedisFlushes,
-    RedisMarks,
     RedisReads,
-    Seeder,
-    Writers,
+    Reloader,
+    Scheduler,
+    ShutdownSteps,
+    StartupRecovery,
   ],
   exports: [Counters, Presences],
 })

@@ -1,4 +1,6 @@
-/** A name becomes part of Redis keys, log records and metric labels, so it is kept plain. */
+/**
+ * A name becomes part of Redis keys, log records and metric labels, so few characters are allowed.
+ */
 export function assertName(name: string, of: string): void {
   if (typeof name === 'string' && /^[a-z][\w-]{0,63}$/i.test(name)) return;
   throw new TypeError(

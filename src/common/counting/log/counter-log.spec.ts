@@ -16,7 +16,7 @@ const openCells = (log) => [...log.ledger.open.keys()];
 afterEach(() => jest.restoreAllMocks());
 afterAll(() => fs.rmSync(root, { recursive: true }));
 
-/** The disk takes all of the next record but its last `short` bytes. */
+/** Makes the next write stop `short` bytes before the end of its record, as on a full disk. */
 function fillDisk(short) {
   const write: any = fs.writeSync;
   jest
@@ -46,7 +46,8 @@ it('gives every acknowledged increment to exactly one flush, whatever befalls th
       const sent = new Map();
       for (const step of [...steps, { crash: true }, { seal: 2 }]) {
         if (step.short) {
-          // So that the short write is the record's, and not part of a compaction.
+          // Compact now, or the append could compact first and that write would be the one cut
+          // short.
           log.compact();
           fillDisk(step.short);
           expect(() => log.append({ add: step.add })).toThrow('only part');

@@ -10,8 +10,9 @@ const encode = (records: LogRecord[]) =>
   Buffer.from(records.map((record) => `${JSON.stringify(record)}\n`).join(''));
 
 /**
- * A ledger, and the file that lets it outlive its process. Writes are synchronous: one to the page
- * cache costs less than a trip through the thread pool, and records cannot pass each other.
+ * An append-only file of records, and the in-memory ledger that those records add up to. Writes are
+ * synchronous: a write to the page cache is faster than a trip through Node's thread pool, and
+ * records cannot be reordered.
  */
 export class CounterLog {
   readonly ledger = new Ledger();
@@ -21,14 +22,14 @@ export class CounterLog {
   private compactAt = 0;
   private isSynced = true;
 
-  /** Replays the log in `folder`, if there is one, and carries on in a fresh file. */
+  /** Replays the log in `folder`, if there is one, and continues in a new file. */
   constructor(
     readonly folder: string,
     private readonly compactAfterBytes = COMPACT_AFTER_BYTES,
   ) {
     this.path = join(folder, 'log');
     this.replay();
-    // A former owner may still have the old file open, and must not be able to write to ours.
+    // Switch to a new file, since the log's previous owner may be alive and still write to the old.
     this.compact();
   }
 
@@ -37,16 +38,17 @@ export class CounterLog {
     return this.descriptor !== undefined && fs.existsSync(this.path);
   }
 
-  /** If this returns, whoever replays the log will find the record. */
+  /** If this does not throw, any process that later replays the log will find the record. */
   append(record: LogRecord): void {
     if (this.size >= this.compactAt) this.compact();
     const bytes = encode([record]);
-    // At a stated position, so that the next record replaces whatever a failed write left.
+    // Write at an explicit offset, so that the next record overwrites what a failed write left.
     const written = fs.writeSync(this.descriptor ?? -1, bytes, 0, bytes.length, this.size);
     if (written < bytes.length) throw new Error('The disk took only part of a record.');
     this.size += written;
     this.isSynced = false;
-    // We write and then look; an adopter renames and then reads. So one of us sees the other.
+    // We write and then check that the log is ours, while an adopter renames the folder and then
+    // reads. So either the adopter reads this record, or we throw and do not acknowledge it.
     this.assertHeld();
     this.ledger.apply(record);
   }
@@ -55,10 +57,11 @@ export class CounterLog {
     if (!this.isHeld) throw new Error('Another instance has adopted this counter log.');
   }
 
+  /** Atomically replaces the file with the fewest records that rebuild the ledger. */
   compact(): void {
     const bytes = encode(this.ledger.snapshot());
     const draft = `${this.path}.new`;
-    // Unlinked rather than emptied, since a former owner may have this one open too.
+    // Delete the draft instead of truncating it, since a previous owner may have it open too.
     fs.rmSync(draft, { force: true });
     const descriptor = fs.openSync(draft, 'wx', 0o600);
     try {
@@ -74,7 +77,7 @@ export class CounterLog {
     this.descriptor = descriptor;
     this.size = bytes.length;
     this.compactAt = 2 * bytes.length + this.compactAfterBytes;
-    // Or a power cut could bring the old file back.
+    // Sync the folder too, or a power cut could undo the rename.
     const folder = fs.openSync(this.folder, 'r');
     try {
       fs.fsyncSync(folder);
@@ -83,7 +86,7 @@ export class CounterLog {
     }
   }
 
-  /** Bounds what a power cut can take. A dead process needs none of this. */
+  /** Limits what a power cut can lose. A process crash loses nothing even without a sync. */
   async sync(): Promise<void> {
     if (this.isSynced) return;
     this.isSynced = true;
@@ -98,12 +101,12 @@ export class CounterLog {
 
   private replay(): void {
     const lines = fs.readFileSync(this.path, { encoding: 'utf8', flag: 'a+' }).split('\n');
-    // What follows the last line break was torn, and so was never acknowledged.
+    // Text after the last line break is an incomplete write, which was never acknowledged.
     for (const [index, line] of lines.slice(0, -1).entries()) {
       try {
         this.ledger.apply(JSON.parse(line) as LogRecord);
       } catch {
-        // Reading on could give a flush the number of another.
+        // Stop here: skipping a record could shift flush numbers that Redis and MySQL already hold.
         new Logger(CounterLog.name).error(`${this.path} is damaged from line ${index + 1} on.`);
         return;
       }

@@ -1,23 +1,27 @@
 import { chunks } from '../../lists/index.js';
-import { addTo, type Entry } from '../cells.js';
+import { addTo, type LogEntry } from '../cells.js';
 
 export type LogRecord =
-  /** These were acknowledged. */
-  | { readonly add: readonly Entry[] }
-  /** All that is open becomes the next flushes, of at most this many entries each. */
+  /** Increments that were acknowledged. They are "open" until the next `seal` record. */
+  | { readonly add: readonly LogEntry[] }
+  /**
+   * Turns all open increments into the next numbered flushes, of at most this many entries each.
+   */
   | { readonly seal: number }
   /** MySQL has every flush up to this number. */
   | { readonly covered: number };
 
 /**
- * What a writer has acknowledged and MySQL may lack. It follows from the log's records alone, so
- * whoever replays them gives each flush the same number and the same content.
+ * The increments that one log writer has acknowledged and that MySQL may still lack. The ledger
+ * depends only on the log's records, so any process that replays the log arrives at the same
+ * flushes, with the same numbers.
  */
 export class Ledger {
-  /** Increments that belong to no flush yet. */
+  /** Increments that are not yet sealed into a flush, summed by cell. */
   readonly open = new Map<string, number>();
   /** The flushes after `covered`, in order. */
-  readonly flushes: (readonly Entry[])[] = [];
+  readonly flushes: (readonly LogEntry[])[] = [];
+  /** The number of the last flush that MySQL is known to have. */
   covered = 0;
   /** How many entries `flushes` hold. */
   sealedEntries = 0;
@@ -31,7 +35,7 @@ export class Ledger {
     return this.open.size === 0 && this.flushes.length === 0;
   }
 
-  flush(number: number): readonly Entry[] | undefined {
+  flush(number: number): readonly LogEntry[] | undefined {
     return this.flushes[number - this.covered - 1];
   }
 
@@ -50,7 +54,7 @@ export class Ledger {
     }
   }
 
-  /** The fewest records that give this ledger again. */
+  /** The fewest records that rebuild this ledger when replayed. */
   snapshot(): LogRecord[] {
     return [
       { covered: this.covered },

@@ -3,7 +3,10 @@ import fs from 'node:fs';
 import { basename, join } from 'node:path';
 import { CounterLog } from './counter-log.js';
 
-/** `writer.claim.v1`, where the last part is the version of the log's format. */
+/**
+ * A log's folder is named `<log writer's id>.<claim>.v1`. The claim is a random id that changes
+ * each time the log is adopted, and `v1` is the version of the log's format.
+ */
 const FOLDER = /^[\da-f]{16}\.[\da-f]{16}\.v1$/;
 export const ABANDONED_AFTER_MS = 3_000;
 
@@ -12,8 +15,9 @@ export const randomId = (): string => randomBytes(8).toString('hex');
 export const writerOf = (folder: string): string => basename(folder).slice(0, 16);
 
 /**
- * The logs in a data directory that instances may share. Each lies in a folder that its owner
- * keeps touching. That only hints at who is alive: adopting a live writer's log is safe too.
+ * The counter logs in a data directory, which instances may share. Each log has a folder, whose
+ * modification time its owner keeps updating. A folder left untouched suggests that its owner has
+ * died. If that guess is wrong, adopting the log is still safe: see `CounterLog.append`.
  */
 export class LogDirectory {
   constructor(private readonly path: string) {}
@@ -57,7 +61,10 @@ export class LogDirectory {
       .map(([folder]) => folder);
   }
 
-  /** Of several instances that try at once, one gets the log, since only one rename can succeed. */
+  /**
+   * Takes over a log by renaming its folder. If several instances try at once, only one rename
+   * succeeds, and the others get `undefined`.
+   */
   adopt(folder: string): CounterLog | undefined {
     const claimed = this.newFolder(writerOf(folder));
     try {
@@ -74,7 +81,7 @@ export class LogDirectory {
     fs.utimesSync(folder, time, time);
   }
 
-  /** Leaves the log for the next instance, which need not wait to adopt it. */
+  /** Closes the log and backdates its folder, so that another instance can adopt it at once. */
   release(log: CounterLog): void {
     if (log.isHeld) this.touch(log.folder, new Date(0));
     log.close();

@@ -1,12 +1,17 @@
 import { RedisScript } from '../../redis/index.js';
 
-/** Ids in one bitmap, of 1 KB at most. So a large id costs no more than a small one. */
+/**
+ * Ids are split into chunks of this many, each with its own bitmap of at most 1 KB. A single bitmap
+ * would grow with the largest id.
+ */
 export const CHUNK_BITS = 8_192;
 const DAY_TTL_SECONDS = 2 * 86_400;
 
 /**
- * KEYS[1]: a hash of when this Redis began to keep the presence, and each day's count; it also
- * begins the other keys' names. ARGV[1]: the minutes for which an id is online.
+ * Lua that every presence script starts with.
+ * KEYS[1]: a hash with each day's count, and in `since` the time at which the hash was created. Its
+ * name is also the prefix of the presence's other keys.
+ * ARGV[1]: how many minutes an id stays online.
  */
 const PRELUDE = `
 local root, window = KEYS[1], tonumber(ARGV[1])
@@ -16,18 +21,19 @@ local minute = math.floor(now / 60000)
 redis.call('HSETNX', root, 'since', now)
 local since = tonumber(redis.call('HGET', root, 'since'))
 
--- A minute has a bitmap for each chunk of ids, and a sorted set of how many ids each bitmap holds.
+-- Each minute has a bitmap for each chunk, a sorted set of ids per chunk, and a total count.
 local function chunksOf(at) return root .. ':minute:' .. at end
 local function bitmapOf(at, chunk) return chunksOf(at) .. ':' .. chunk end
 local function countOf(at) return chunksOf(at) .. ':count' end
 `;
 
-/** Every reply begins with when this Redis began to keep the presence. */
+/** Every reply starts with the time since which this Redis has held the presence's data. */
 export type PresenceReply<Rest extends unknown[]> = [since: number, ...Rest];
 
 /**
- * ARGV[2…]: the day, then the chunk and the bit of each id. An id is only in the minute when it
- * was last seen, so the minutes' counts add up without counting anyone twice.
+ * Records ids as seen now. ARGV[2]: the day. ARGV[3…]: the chunk and the bit of each id. An id is
+ * removed from the earlier minute in which it was last seen, so the minutes' counts can be summed
+ * without counting it twice.
  */
 export const MARK = new RedisScript<PresenceReply<[]>>(`${PRELUDE}
 local day, ttl = ARGV[2], (window + 2) * 60
@@ -58,11 +64,11 @@ for i = 3, #ARGV, 2 do
 end
 return {since}`);
 
-/** ARGV[2]: the day. */
+/** Returns how many ids were seen on a day. ARGV[2]: the day. */
 export const COUNT_DAY = new RedisScript<PresenceReply<[count: number]>>(`${PRELUDE}
 return {since, tonumber(redis.call('HGET', root, ARGV[2]) or 0)}`);
 
-/** ARGV[2]: how many ids to list. */
+/** Counts the ids that are online, and lists some. ARGV[2]: how many to list. */
 export const ONLINE = new RedisScript<
   PresenceReply<[windowStart: number, count: number, ids: [chunk: string, bit: number][]]>
 >(`${PRELUDE}

@@ -4,7 +4,10 @@ import { assertName } from '../names.js';
 
 export interface PresenceOptions {
   readonly name: string;
-  /** How long an id stays online once seen: up to a minute more. 1 to 60 minutes; default `'5m'`. */
+  /**
+   * How long an id counts as online after it is seen, in whole minutes from 1 to 60. An id may stay
+   * online up to a minute longer. Default: `'5m'`.
+   */
   readonly onlineFor?: Duration;
 }
 
@@ -14,7 +17,8 @@ export interface Presence {
 }
 
 /**
- * Names a record of which ids were seen each day and lately, for the `Presences` service.
+ * Defines a presence, which records the ids seen on each day and in the last few minutes. Use it
+ * through the `Presences` service.
  *
  * @example
  * const shoppers = definePresence({ name: 'shoppers' });

@@ -10,19 +10,20 @@ import type { Presence } from './presence.js';
 
 export interface Online {
   readonly count: number;
-  /** Up to `limit` of them, those of the latest minute first. */
+  /** Up to `limit` of the online ids, starting with those seen in the latest minute. */
   readonly ids: number[];
 }
 
 const MAX_IDS = 1_000;
 
 /**
- * Which ids were seen on a day, and in the last few minutes. It is kept in Redis bitmaps alone, so
- * after a wipe the periods that began before it are not known, and throw `UnavailableError`.
+ * Records which ids were seen on each day, and in the last few minutes. The data lives only in
+ * Redis. So after Redis is wiped, a read of a period that began before the wipe throws
+ * `UnavailableError`.
  */
 @Injectable()
 export class Presences {
-  private readonly markers = new Map<string, Batcher<number, never>>();
+  private readonly batchersByName = new Map<string, Batcher<number, never>>();
   private readonly beginnings = new Map<string, number>();
 
   constructor(
@@ -32,18 +33,20 @@ export class Presences {
     private readonly calendar: Calendar,
   ) {}
 
-  /** Notes that `id`, a safe integer from 0, was seen now. Concurrent calls share a round trip. */
+  /**
+   * Records that `id`, a safe integer from 0, was seen now. Concurrent calls share a round trip.
+   */
   async mark(presence: Presence, id: number): Promise<void> {
     if (!Number.isSafeInteger(id) || id < 0) {
       throw new RangeError(`An id in a presence is a whole number from 0, not ${id}.`);
     }
-    const marker =
-      this.markers.get(presence.name) ??
+    const batcher =
+      this.batchersByName.get(presence.name) ??
       this.batchers.create(`presence:${presence.name}`, (ids: number[]) =>
         this.send(presence, ids),
       );
-    this.markers.set(presence.name, marker);
-    await marker.submit([id]);
+    this.batchersByName.set(presence.name, batcher);
+    await batcher.submit([id]);
   }
 
   /** How many different ids were seen on a day (`YYYY-MM-DD`) of the app's time zone. */
@@ -84,7 +87,10 @@ export class Presences {
     throw new UnavailableError('unavailable', 'Who was seen in that period is no longer known.');
   }
 
-  /** When the presence was first used. An empty Redis cannot tell that from a wipe, but MySQL can. */
+  /**
+   * Returns when the presence was first used, which MySQL records. If Redis's `since` differs from
+   * that time, Redis has been wiped.
+   */
   private async beginningOf({ name }: Presence, since: number): Promise<number> {
     const { database } = this;
     const beganAt =

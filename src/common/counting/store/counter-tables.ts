@@ -4,9 +4,11 @@ import { chunks } from '../../lists/index.js';
 import { type Changes, oldestDayKept } from '../cells.js';
 
 const TOTALS_PER_STATEMENT = 3_000;
-/** A row is up to 15 KB. */
+/** Small, because a row of visitors can take 15 KB. */
 export const VISITORS_PER_STATEMENT = 100;
-/** A writer that has been silent for this long is taken to have lost its disk. */
+/**
+ * A log writer with no checkpoint for this long is assumed to have lost its log, and is deleted.
+ */
 const FORGOTTEN_AFTER_SECONDS = 30 * 86_400;
 
 interface Row {
@@ -24,13 +26,16 @@ export interface VisitorsRow extends Row {
   readonly sketch: Buffer | null;
 }
 
-/** The counts in MySQL. */
+/** The SQL for the counters' tables: totals, visitors, log writers and the checkpoint token. */
 @Injectable()
 export class CounterTables {
   constructor(private readonly database: DatabaseAdapter) {}
 
-  /** Gives the current mark. The rest of the transaction then has the tables to itself. */
-  async lockMark(): Promise<string> {
+  /**
+   * Returns the checkpoint token, which the schema calls `mark`, and locks its row. The lock makes
+   * checkpoints run one at a time across all instances.
+   */
+  async lockToken(): Promise<string> {
     const [row] = await this.database.query<{ mark: string }>(
       'SELECT mark FROM breakwater_counter_mark WHERE id = 1 FOR UPDATE',
     );
@@ -38,11 +43,13 @@ export class CounterTables {
     return row.mark;
   }
 
-  async setMark(mark: string): Promise<void> {
-    await this.database.execute('UPDATE breakwater_counter_mark SET mark = ? WHERE id = 1', [mark]);
+  async setToken(token: string): Promise<void> {
+    await this.database.execute('UPDATE breakwater_counter_mark SET mark = ? WHERE id = 1', [
+      token,
+    ]);
   }
 
-  /** Each writer, with the number of its last flush. */
+  /** Returns each log writer's id, with the number of its last flush in MySQL. */
   async writers(): Promise<Map<string, number>> {
     const rows = await this.database.query<{ writer: string; flush_number: string }>(
       'SELECT writer, flush_number FROM breakwater_counter_writers',
@@ -64,8 +71,8 @@ export class CounterTables {
   }
 
   async addAmounts(amounts: Changes['amounts']): Promise<void> {
-    const rows = [...amounts].flatMap(([board, byKey]) =>
-      [...byKey].map(([key, amount]) => [board, Buffer.from(key), amount]),
+    const rows = [...amounts].flatMap(([setName, byKey]) =>
+      [...byKey].map(([key, amount]) => [setName, Buffer.from(key), amount]),
     );
     for (const piece of chunks(rows, TOTALS_PER_STATEMENT)) {
       await this.database.execute(
@@ -84,7 +91,7 @@ export class CounterTables {
     );
   }
 
-  /** Removes up to `limit` totals of past days, and the writers that are long gone. */
+  /** Deletes up to `limit` totals of days that are no longer kept, and long-silent log writers. */
   async prune(limit: number): Promise<void> {
     await this.database.execute(
       'DELETE FROM breakwater_counter_totals WHERE name < ? ORDER BY name, item LIMIT ?',
@@ -96,15 +103,15 @@ export class CounterTables {
     );
   }
 
-  totals(fromBoard: string) {
-    return this.pages<TotalRow>('breakwater_counter_totals', TOTALS_PER_STATEMENT, fromBoard);
+  totals(fromSetName: string) {
+    return this.pages<TotalRow>('breakwater_counter_totals', TOTALS_PER_STATEMENT, fromSetName);
   }
 
   visitors() {
     return this.pages<VisitorsRow>('breakwater_counter_visitors', VISITORS_PER_STATEMENT, '');
   }
 
-  /** The table in order of its key, in pages that each have one name. */
+  /** Reads the table in primary-key order, and yields groups of rows that have the same `name`. */
   private async *pages<Found extends Row>(
     table: string,
     size: number,

@@ -1,8 +1,20 @@
 import type { RedisConnection } from '../../redis/index.js';
 
-/** The counters' keys. They share a hash slot, so that a flush takes effect whole or not at all. */
+/**
+ * Names the counters' Redis keys. They share a hash slot, so that one script can apply a whole
+ * flush atomically.
+ *
+ * The `state` hash has these fields:
+ * - `w:<id>`: the number of the last flush applied for that log writer.
+ * - `was`, `is`: the checkpoint tokens from before and after the last checkpoint.
+ * - `server`: Redis's replication id when a checkpoint last verified the token.
+ * - `awaited`: the log writers that have yet to resend their flushes after a reload, restart or
+ *   failover. Reads fail while any is listed.
+ * - `seed`, `step`: the token of the reload in progress, and how many steps it has made.
+ * - `until`: when the reload's lease ends, or when reads stop waiting for `awaited`.
+ */
 export class CounterKeys {
-  /** KEYS[1] and KEYS[2] of every script: the state, and the set of all the other keys. */
+  /** KEYS[1] and KEYS[2] of every script: the `state` hash, and a set of all other keys' names. */
   readonly fixed: readonly string[];
   private readonly prefix: string;
 
@@ -11,26 +23,29 @@ export class CounterKeys {
     this.fixed = [`${this.prefix}state`, `${this.prefix}keys`];
   }
 
-  board(board: string): string {
-    return `${this.prefix}totals:${board}`;
+  sortedSet(setName: string): string {
+    return `${this.prefix}totals:${setName}`;
   }
 
-  /** A hash: for each key, the tokens of the visitors that its sketch may lack. */
+  /**
+   * A Redis hash from each key to the hashes of recent visitors, which its sketch may still lack.
+   */
   recent(counter: string): string {
     return `${this.prefix}recent:${counter}`;
   }
 
+  /** A HyperLogLog of one key's visitors. */
   sketch(counter: string, key: string): string {
     return `${this.prefix}sketch:${counter}:${key}`;
   }
 }
 
-/** Lua that the scripts share. */
+/** Lua that every counter script starts with. */
 export const PRELUDE = `
 local state, registry = KEYS[1], KEYS[2]
 
--- Changes when Redis restarts or a replica is promoted: whenever it may have gone back in time.
-local function server()
+-- This id changes when Redis restarts or a replica is promoted, which is when writes can be lost.
+local function replicationId()
   return string.match(redis.call('INFO', 'replication'), 'master_replid:(%x+)')
 end
 
@@ -38,7 +53,8 @@ local function now()
   return tonumber(redis.call('TIME')[1])
 end
 
--- A key that was written and is gone was evicted or deleted, which is treated as a wipe.
+-- Returns false if one of the keys was written earlier and has since been evicted or deleted. It
+-- then deletes the state hash too, so that the next checkpoint reloads everything from MySQL.
 local function intact(keys)
   if #keys == 0 then return true end
   local written = {}

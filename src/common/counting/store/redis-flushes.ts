@@ -1,80 +1,89 @@
 import { Injectable } from '@nestjs/common';
 import { type RedisConnection, RedisConnections, RedisScript } from '../../redis/index.js';
-import { changesOf, type Entry, expiryOf, TOKEN_LENGTH } from '../cells.js';
+import { changesOf, type LogEntry, expiryOf, VISITOR_HASH_LENGTH } from '../cells.js';
 import { CounterKeys, PRELUDE } from './keys.js';
 
 /** Lua can pass about 8,000 values to a command, and an entry takes two. */
 export const MAX_FLUSH_ENTRIES = 3_000;
-/** PFADD takes one key at a time, so a key's visitors wait until they are worth a command. */
-const VISITORS_PER_FOLD = 250;
+/**
+ * PFADD updates one sketch per command, so a key's visitors are collected until there are this
+ * many.
+ */
+const VISITORS_PER_PFADD = 250;
 
-export const FOLD = `
-local function fold(sketch, tokens)
+/** A Lua function that adds concatenated visitor hashes to a HyperLogLog. */
+export const ADD_TO_SKETCH = `
+local function addToSketch(sketch, hashes)
   local list = {}
-  for at = 1, #tokens, ${TOKEN_LENGTH} do list[#list + 1] = tokens:sub(at, at + ${TOKEN_LENGTH - 1}) end
+  for at = 1, #hashes, ${VISITOR_HASH_LENGTH} do list[#list + 1] = hashes:sub(at, at + ${VISITOR_HASH_LENGTH - 1}) end
   redis.call('PFADD', sketch, unpack(list))
 end
 `;
 
 /**
- * Applies a flush if it is the writer's next, in two commands for each board however many keys it
- * touches. ARGV: the writer, the number at which it has caught up, and the flush's number, boards
- * and visitors. Gives the writer's number, or nil if Redis does not know the writer or is unverified.
+ * Applies a flush if its number is the log writer's next, so a repeated flush changes nothing. Each
+ * sorted set takes one read and one write, however many of its keys change.
+ *
+ * KEYS[3…]: the sorted sets and the hashes of recent visitors that the flush changes.
+ * ARGV: the log writer's id, `caughtUpAt`, the flush's number, and its totals and visitors as JSON.
+ *
+ * Returns the number of the log writer's last applied flush. Returns nil if a checkpoint must run
+ * first: Redis does not know the log writer, has restarted or failed over, or has lost a key.
  */
-const FLUSH = new RedisScript<number | null>(`${PRELUDE}${FOLD}
+const FLUSH = new RedisScript<number | null>(`${PRELUDE}${ADD_TO_SKETCH}
 local writer = ARGV[1]
-local verified, awaited, taken = unpack(redis.call('HMGET', state, 'server', 'awaited', 'w:' .. writer))
-if not taken or verified ~= server() then return false end
-taken = tonumber(taken)
+local verified, awaited, lastInRedis = unpack(redis.call('HMGET', state, 'server', 'awaited', 'w:' .. writer))
+if not lastInRedis or verified ~= replicationId() then return false end
+lastInRedis = tonumber(lastInRedis)
 
-if tonumber(ARGV[3]) == taken + 1 then
-  local boards, visitors = cjson.decode(ARGV[4]), cjson.decode(ARGV[5])
+if tonumber(ARGV[3]) == lastInRedis + 1 then
+  local sets, visitors = cjson.decode(ARGV[4]), cjson.decode(ARGV[5])
   local touched = {unpack(KEYS, 3)}
   for _, group in ipairs(visitors) do
-    for i, earlier in ipairs(redis.call('HMGET', group.hash, unpack(group.keys))) do
-      group.tokens[i] = (earlier or '') .. group.tokens[i]
-      if #group.tokens[i] >= ${VISITORS_PER_FOLD * TOKEN_LENGTH} then
+    for i, earlier in ipairs(redis.call('HMGET', group.recent, unpack(group.keys))) do
+      group.hashes[i] = (earlier or '') .. group.hashes[i]
+      if #group.hashes[i] >= ${VISITORS_PER_PFADD * VISITOR_HASH_LENGTH} then
         touched[#touched + 1] = group.sketches .. group.keys[i]
       end
     end
   end
   if not intact(touched) then return false end
 
-  -- Only a script's first write can be refused for lack of memory, so none is left half done.
-  taken = redis.call('HINCRBY', state, 'w:' .. writer, 1)
+  -- A full Redis refuses only a script's first write, so the flush is applied whole or not at all.
+  lastInRedis = redis.call('HINCRBY', state, 'w:' .. writer, 1)
   if #touched > 0 then redis.call('SADD', registry, unpack(touched)) end
-  for _, board in ipairs(boards) do
+  for _, set in ipairs(sets) do
     local scores = {}
-    for i, total in ipairs(redis.call('ZMSCORE', board.set, unpack(board.keys))) do
-      scores[2 * i - 1], scores[2 * i] = (total or 0) + board.amounts[i], board.keys[i]
+    for i, total in ipairs(redis.call('ZMSCORE', set.name, unpack(set.keys))) do
+      scores[2 * i - 1], scores[2 * i] = (total or 0) + set.amounts[i], set.keys[i]
     end
-    redis.call('ZADD', board.set, unpack(scores))
-    if board.expiry > 0 then redis.call('PEXPIREAT', board.set, board.expiry) end
+    redis.call('ZADD', set.name, unpack(scores))
+    if set.expiry > 0 then redis.call('PEXPIREAT', set.name, set.expiry) end
   end
   for _, group in ipairs(visitors) do
     local fields = {}
-    for i, tokens in ipairs(group.tokens) do
-      if #tokens >= ${VISITORS_PER_FOLD * TOKEN_LENGTH} then
-        fold(group.sketches .. group.keys[i], tokens)
-        tokens = ''
+    for i, hashes in ipairs(group.hashes) do
+      if #hashes >= ${VISITORS_PER_PFADD * VISITOR_HASH_LENGTH} then
+        addToSketch(group.sketches .. group.keys[i], hashes)
+        hashes = ''
       end
-      fields[2 * i - 1], fields[2 * i] = group.keys[i], tokens
+      fields[2 * i - 1], fields[2 * i] = group.keys[i], hashes
     end
-    redis.call('HSET', group.hash, unpack(fields))
+    redis.call('HSET', group.recent, unpack(fields))
   end
 end
 
-if taken >= tonumber(ARGV[2]) and awaited:find(writer) then
+if lastInRedis >= tonumber(ARGV[2]) and awaited:find(writer) then
   redis.call('HSET', state, 'awaited', (awaited:gsub(writer .. ',', '')))
 end
-return taken`);
+return lastInRedis`);
 
 export interface Flush {
   readonly number: number;
-  readonly entries: readonly Entry[];
+  readonly entries: readonly LogEntry[];
 }
 
-/** Adds the writers' flushes to the counts in Redis, each once and in order. */
+/** Adds the log writers' flushes to the totals in Redis, each flush once and in order. */
 @Injectable()
 export class RedisFlushes {
   private readonly redis: RedisConnection;
@@ -86,27 +95,33 @@ export class RedisFlushes {
   }
 
   /**
-   * Gives the number of the writer's last flush in Redis, or null if the writer has to join first.
-   * After a recovery, readers stop waiting for this writer once that number reaches `caughtUpAt`.
+   * Returns the number of the log writer's last flush in Redis, or null if a checkpoint must
+   * register the log writer first. With no `flush`, it only asks for that number.
+   * @param caughtUpAt After Redis may have lost data, reads stop waiting for this log writer once
+   * Redis has its flush with this number.
    */
   send(writer: string, flush: Flush | undefined, caughtUpAt: number): Promise<number | null> {
     const changes = changesOf(flush?.entries ?? []);
-    const boards = [...changes.amounts].map(([board, amounts]) => ({
-      set: this.keys.board(board),
-      expiry: expiryOf(board),
+    const sets = [...changes.amounts].map(([setName, amounts]) => ({
+      name: this.keys.sortedSet(setName),
+      expiry: expiryOf(setName),
       keys: [...amounts.keys()],
       amounts: [...amounts.values()],
     }));
-    const visitors = [...changes.visitors].map(([counter, tokens]) => ({
-      hash: this.keys.recent(counter),
+    const visitors = [...changes.visitors].map(([counter, hashes]) => ({
+      recent: this.keys.recent(counter),
       sketches: this.keys.sketch(counter, ''),
-      keys: [...tokens.keys()],
-      tokens: [...tokens.values()],
+      keys: [...hashes.keys()],
+      hashes: [...hashes.values()],
     }));
     return this.redis.script(
       FLUSH,
-      [...this.keys.fixed, ...boards.map(({ set }) => set), ...visitors.map(({ hash }) => hash)],
-      [writer, caughtUpAt, flush?.number ?? 0, JSON.stringify(boards), JSON.stringify(visitors)],
+      [
+        ...this.keys.fixed,
+        ...sets.map(({ name }) => name),
+        ...visitors.map(({ recent }) => recent),
+      ],
+      [writer, caughtUpAt, flush?.number ?? 0, JSON.stringify(sets), JSON.stringify(visitors)],
     );
   }
 }

@@ -10,33 +10,41 @@ import { expiryOf, oldestDayKept } from '../cells.js';
 import { CounterTables } from './counter-tables.js';
 import { CounterKeys, PRELUDE } from './keys.js';
 
-/** After this long without a step, another instance may start the seeding again. */
-export const SEED_LEASE_SECONDS = 4;
+/** If a reload makes no progress for this long, another instance may start a new one. */
+export const RELOAD_LEASE_SECONDS = 4;
 
-/** ARGV[1], ARGV[2]: the seeding's mark, and how many steps it has made. Nil if either differs. */
-const seedStep = (body: string) =>
+/**
+ * Builds a script for one step of a reload, which also renews the reload's lease.
+ * ARGV[1]: the reload's token. ARGV[2]: how many steps it has made. If Redis has other values, it
+ * has lost data again or another reload has taken over, and the script returns nil.
+ */
+const reloadStep = (body: string) =>
   new RedisScript<number | null>(`${PRELUDE}
-local seed, step = unpack(redis.call('HMGET', state, 'seed', 'step'))
-if seed ~= ARGV[1] or step ~= ARGV[2] then return false end
-redis.call('HSET', state, 'step', step + 1, 'until', now() + ${SEED_LEASE_SECONDS})
+local token, step = unpack(redis.call('HMGET', state, 'seed', 'step'))
+if token ~= ARGV[1] or step ~= ARGV[2] then return false end
+redis.call('HSET', state, 'step', step + 1, 'until', now() + ${RELOAD_LEASE_SECONDS})
 ${body}`);
 
-/** Removes some of the old keys, and gives how many. */
-const CLEAR = seedStep(`
+/** Deletes up to 1,000 of the counters' old keys, and returns how many. */
+const CLEAR = reloadStep(`
 local old = redis.call('SPOP', registry, 1000)
 if #old > 0 then redis.call('UNLINK', unpack(old)) end
 return #old`);
 
-/** KEYS[3…]: what the command writes. ARGV[3…]: when that expires, then the command. */
-const WRITE = seedStep(`
+/**
+ * Runs one write command. KEYS[3…]: the keys that it writes.
+ * ARGV[3]: when KEYS[3] expires, or 0 for never. ARGV[4…]: the command and its arguments.
+ */
+const WRITE = reloadStep(`
 redis.call('SADD', registry, unpack(KEYS, 3))
 redis.call(unpack(ARGV, 4))
 if ARGV[3] ~= '0' then redis.call('PEXPIREAT', KEYS[3], ARGV[3]) end
 return 1`);
 
-const FINISH = seedStep(`
+/** Makes the reload's token Redis's checkpoint token, which lets checkpoints run again. */
+const FINISH = reloadStep(`
 redis.call('HDEL', state, 'seed', 'step')
-return redis.call('HSET', state, 'is', seed)`);
+return redis.call('HSET', state, 'is', token)`);
 
 type Step = (
   script: RedisScript<number | null>,
@@ -45,15 +53,16 @@ type Step = (
 ) => Promise<number>;
 
 /**
- * Copies the counts from MySQL to Redis, a page at a time. The tables stand still meanwhile,
- * since a checkpoint needs a Redis with MySQL's mark, and this one gets it last.
+ * Copies the totals and visitors from MySQL to Redis, a page at a time. The tables cannot change
+ * meanwhile: a checkpoint adds to them only if Redis has MySQL's token, and the reload stores that
+ * token as its last step.
  */
 @Injectable()
-export class Seeder {
-  private readonly logger = new Logger(Seeder.name);
+export class Reloader {
+  private readonly logger = new Logger(Reloader.name);
   private readonly redis: RedisConnection;
   private readonly keys: CounterKeys;
-  private readonly seeds: Tally;
+  private readonly reloads: Tally;
 
   constructor(
     { main }: RedisConnections,
@@ -62,34 +71,34 @@ export class Seeder {
   ) {
     this.redis = main;
     this.keys = new CounterKeys(main);
-    this.seeds = metrics.counter({
+    this.reloads = metrics.counter({
       name: 'counter_seeds_total',
       help: 'Times that Redis was given the counts from MySQL.',
     });
   }
 
-  async seed(mark: string): Promise<void> {
+  async reload(token: string): Promise<void> {
     let steps = 0;
     const step: Step = async (script, keys = [], args = []) => {
       const allKeys = [...this.keys.fixed, ...keys];
-      const reply = await this.redis.script(script, allKeys, [mark, steps++, ...args]);
-      if (reply === null) throw new Error('Redis lost the counts again while they were seeded.');
+      const reply = await this.redis.script(script, allKeys, [token, steps++, ...args]);
+      if (reply === null) throw new Error('Redis lost the counts again while they were reloaded.');
       return reply;
     };
     while ((await step(CLEAR)) > 0);
     const totals = await this.copyTotals(step);
     await this.copyVisitors(step);
     await step(FINISH);
-    this.seeds.add();
+    this.reloads.add();
     if (totals > 0) this.logger.log(`Restored ${totals} totals to Redis from MySQL.`);
   }
 
   private async copyTotals(step: Step): Promise<number> {
     let copied = 0;
-    for await (const [board, rows] of this.tables.totals(oldestDayKept())) {
-      const key = this.keys.board(board);
+    for await (const [setName, rows] of this.tables.totals(oldestDayKept())) {
+      const key = this.keys.sortedSet(setName);
       const scores = rows.flatMap(({ total, item }) => [total, item]);
-      await step(WRITE, [key], [expiryOf(board), 'ZADD', key, ...scores]);
+      await step(WRITE, [key], [expiryOf(setName), 'ZADD', key, ...scores]);
       copied += rows.length;
     }
     return copied;

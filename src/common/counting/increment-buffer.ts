@@ -3,19 +3,19 @@ import { Shutdown } from '../lifecycle/index.js';
 import { Outage } from '../observability/index.js';
 import { overloaded, UnavailableError } from '../resilience/index.js';
 import { addTo } from './cells.js';
-import type { Writer } from './writer.js';
-import { Writers } from './writers.js';
+import type { LogWriter } from './log-writer.js';
+import { ActiveWriters } from './active-writers.js';
 
 /** Gathers the increments of one turn of the event loop, and logs them with one write. */
 @Injectable()
-export class Intake {
+export class IncrementBuffer {
   private readonly outage = new Outage('The counter log');
   private readonly cells = new Map<string, number>();
-  private logged: Promise<Writer> | undefined;
+  private logged: Promise<LogWriter> | undefined;
   private isClosed = false;
 
   constructor(
-    private readonly writers: Writers,
+    private readonly writers: ActiveWriters,
     shutdown: Shutdown,
   ) {
     shutdown.on('close', () => (this.isClosed = true));
@@ -25,8 +25,8 @@ export class Intake {
     return this.outage.active;
   }
 
-  /** Resolves, to the writer that has it, once the increment is in the log. */
-  add(cell: string, amount: number, visitor?: string): Promise<Writer> {
+  /** Resolves once the increment is in the log, with the log writer that logged it. */
+  add(cell: string, amount: number, visitor?: string): Promise<LogWriter> {
     const { own } = this.writers;
     if (own && !(own.hasRoomFor(cell) && own.hasRoomFor(visitor ?? cell))) {
       return Promise.reject(overloaded('the counters'));
@@ -37,7 +37,7 @@ export class Intake {
     return this.logged;
   }
 
-  private write(): Writer {
+  private write(): LogWriter {
     const entries = [...this.cells];
     this.cells.clear();
     this.logged = undefined;
