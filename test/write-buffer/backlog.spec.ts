@@ -6,9 +6,11 @@ import { startApp } from '../support/app.js';
 import { startInstance, stopAll, until, useServers } from '../support/index.js';
 import { MANUAL } from './notes-app.js';
 
-/** `BACKLOG=1000000` runs it on a full buffer. With any such size, it prints what that cost. */
+/**
+ * Set `BACKLOG=1000000` to test a full buffer. If it is set, the test prints time and memory used.
+ */
 const BACKLOG = Number(process.env.BACKLOG ?? 100_000);
-/** Room for the app and a batch, whatever the backlog. Past it, the instance dies. */
+/** A heap limit that fits the app and one batch, so the instance dies if it loads the backlog. */
 const HEAP_MB = 100;
 const WAVE = 10_000;
 

@@ -30,7 +30,7 @@ async function start(options = {}, onBad: () => unknown = throwing(new TypeError
   app.hooks.before = (items) => items.some(isBad) && onBad();
   const failed = async () =>
     (await app.deadLetters.list(1_000)).map(({ key }) => Number(key)).sort((a, b) => a - b);
-  /** Makes attempts to drain until one succeeds, and gives their number. */
+  /** Retries the drain until it succeeds, and returns the number of attempts. */
   const drain = async () => {
     for (let attempts = 1; attempts < 50; attempts++) {
       const [{ status }] = await Promise.allSettled([app.settle()]);
@@ -177,7 +177,7 @@ describe('an item that needs an earlier one', () => {
   it('does not overwrite a later item with its key by being stored late', async () => {
     const app = await start();
     const needParent = byForeignKey(app);
-    // The edit cannot be the control, which leaves that to the parent.
+    // The edit fails its dry run, so the parent becomes the control.
     app.hooks.after = async (items) => {
       await needParent(items);
       if (items[0]!.text === 'edited' && app.batches.length < 4) throw new Error('not yet');
@@ -301,7 +301,7 @@ describe('a drain method', () => {
       ended.open();
     });
     await app.append(bad(1));
-    // A failed transaction is remembered for ten seconds. This lets them pass at once.
+    // A failed transaction is remembered for ten seconds. Fire that timer at once.
     const { setTimeout } = global;
     const hurried = (run, delay, ...rest) => setTimeout(run, delay === 10_000 ? 1 : delay, ...rest);
     jest.spyOn(global, 'setTimeout').mockImplementation(hurried as any);

@@ -84,7 +84,7 @@ describe('appending', () => {
     await app.appendAll([...notes(400), ...notes(100)]);
     const stats = await servers.redis.call('INFO', 'commandstats');
     expect(stats).toContain('cmdstat_xadd:calls=399,');
-    // The periodic checks of this and other patterns are scripts too.
+    // The count includes the scripts that this and other patterns run periodically.
     expect(Number(/cmdstat_evalsha:calls=(\d+)/.exec(stats)![1])).toBeLessThan(20);
   });
 
@@ -346,7 +346,7 @@ describe('races', () => {
     expect(await app.status(note(1))).toBe('stored');
   });
 
-  /** Holds a drain of `app` once it has read its batch. The result lets that one batch finish. */
+  /** Pauses a drain of `app` after it reads its batch. Returns a function that lets it finish. */
   async function holdDrain(app) {
     const [reached, proceed] = [latch(), latch()];
     app.hooks.before = () => {
@@ -369,7 +369,7 @@ describe('races', () => {
     expect(await app.status(note(1))).toBe('pending');
   });
 
-  /** Holds a drain of `app` between its commit and its removal of the batch. */
+  /** Pauses a drain of `app` after it commits, and before it removes the batch from Redis. */
   async function holdRemoval(app) {
     const [reached, proceed] = [latch(), latch()];
     app.hooks.after = () => {
@@ -404,7 +404,7 @@ describe('races', () => {
     await servers.redis.call('DEL', streamOf(name).replace(/entries$/, 'read'));
     await servers.mysql.query('DELETE FROM notes');
     await other.append(note(1));
-    // Another drain's read, which stores nothing, must not stand in for the one that was lost.
+    // Another drain's read position must not substitute for the lost one: it has stored nothing.
     other.hooks.before = () => Promise.reject(new Error('broken'));
     await other.settle().catch(() => {});
     await finish();

@@ -23,7 +23,7 @@ beforeAll(async () => {
   products = await mapConcurrent(Array(7), 7, () => createReservable(fleet.a));
 });
 
-/** Has `a` accept reservations while `b` is kept from Redis, so that `a` is the one to drain. */
+/** Makes reservations on `a` while `b` is cut off from Redis, so that `a` must drain them. */
 async function reserveOnA(product, trap) {
   fleet.b.redisLink.cut();
   await until(async () => (await bufferStatus(fleet.a)) === 'up');
@@ -49,7 +49,7 @@ async function afterCommitting(product) {
   expect(await depth()).toBe(shoppers.length);
 }
 
-it('answers 201 while Redis is away, and 503 for a status that only Redis could give', async () => {
+it('answers 201 while Redis is unavailable, and 503 for a status that only Redis could give', async () => {
   const [product, { b }] = [products.pop(), fleet];
   b.redisLink.cut();
   expect(await reserve(b, product, shoppers[0])).toMatchObject({
@@ -64,7 +64,7 @@ it.each([
   ['after reading', () => fleet.a.redisLink.holdReplyTo('xrange')],
   ['before committing', () => fleet.a.mysqlLink.holdReplyTo(INSERT)],
   ['after committing', afterCommitting],
-  // With the appends done, only the removal names markers.
+  // The appends are over, so the only command that names pending markers is the removal.
   ['while removing', () => fleet.a.redisLink.holdReplyTo(':pending:')],
 ])('stores each row once when the drainer is killed %s', async (_, trap) => {
   const product = products.pop();

@@ -39,7 +39,7 @@ class Tag {
 }
 registerEncoding(Decimal, { encode: (one) => one.valueOf(), decode: (text) => new Decimal(text) });
 
-/** Everything about a value that a drain method could notice. */
+/** Describes everything about a value that a drain method could observe. */
 function describeValue(value: any): unknown {
   if (Object(value) !== value) return value;
   if (value instanceof Decimal) return { decimal: value.valueOf() };

@@ -23,7 +23,7 @@ export interface Note {
 export const CREATE_NOTES =
   'CREATE TABLE notes (id INT PRIMARY KEY, author INT NOT NULL, text VARCHAR(10) NOT NULL)';
 export const TOO_LONG = 'more than ten characters';
-/** Leaves the draining to `settle()`. */
+/** Options under which no drain becomes due, so that only `settle()` drains. */
 export const MANUAL = { drainAt: 1_000_000, drainAfter: '1h' } as const;
 
 export const note = (id: number, text = 'hello'): Note => ({ author: id % 100, id, text });
@@ -42,7 +42,7 @@ type Hook = (items: Note[]) => unknown;
 const open: { stop(): Promise<void> }[] = [];
 export const stopNotesApps = () => stopAll(open.splice(0));
 
-/** A host app with one buffer. `hooks` run inside its drain method, round the INSERT. */
+/** Starts an app with one buffer. `hooks` run in its drain method, before and after the INSERT. */
 export async function startNotes({ mysql, redis, breakwater, entities, ...options }: Options) {
   const name = options.name ?? freshName();
   const buffer = defineWriteBuffer<Note>({

@@ -32,7 +32,7 @@ afterEach(async () => {
   await servers.mysql.query('DELETE FROM notes');
 });
 
-describe('Redis away', () => {
+describe('Redis unavailable', () => {
   it.each(['cut', 'stall'])('writes by group commit while its link is %s', async (fault) => {
     const link = await kept(startLink(servers.redis));
     const app = await start({ redis: link });
@@ -119,24 +119,24 @@ describe('Redis away', () => {
   });
 });
 
-describe('Redis unfit to hold the only copy', () => {
+describe('Redis failing the durability check', () => {
   useTimeLimits({ durabilityCheckMs: 50 });
 
   it.each([
     ['appendonly', 'no', 'yes'],
     ['appendfsync', 'everysec', 'always'],
     ['maxmemory-policy', 'allkeys-lru', 'volatile-lru'],
-  ])('notices %s %s, and its cure', async (setting, unfit, fit) => {
+  ])('notices %s %s, and its cure', async (setting, unsafe, safe) => {
     const app = await start();
     expect(await app.append(note(1))).toBe('pending');
 
-    await configure(setting, unfit);
+    await configure(setting, unsafe);
     await app.untilHealth('off');
     expect(app.health().detail).toContain(setting);
     expect(await app.append(note(2))).toBe('stored');
     expect(await app.status(note(1))).toBe('pending');
 
-    await configure(setting, fit);
+    await configure(setting, safe);
     await app.untilHealth('up');
     expect(await app.append(note(3))).toBe('pending');
   });
@@ -153,7 +153,7 @@ describe('Redis unfit to hold the only copy', () => {
     await until(() => app.health().detail?.includes('is writing its append-only file'));
     expect(await app.append(note(1))).toBe('stored');
 
-    // Turning it off ends the rewrite.
+    // Turning the append-only file off ends the rewrite.
     await set('appendonly', 'no');
     await stallRewrites(0);
     await set('appendonly', 'yes');
@@ -170,7 +170,7 @@ describe('Redis unfit to hold the only copy', () => {
     link.heal();
     const release = await link.holdReplyTo('appendfsync');
 
-    // Health would say `down` instead of `off` if a drain had been looked for during the cut.
+    // Health would say `down` instead of `off` if the drainer had checked Redis during the cut.
     expect(app.app.get(DurableRedis).fault).toBeDefined();
     expect(await app.append(note(1))).toBe('stored');
     release();
@@ -186,7 +186,7 @@ describe('Redis unfit to hold the only copy', () => {
   });
 });
 
-describe('MySQL away', () => {
+describe('MySQL unavailable', () => {
   it('keeps accepting, guesses no status, and stores everything afterwards', async () => {
     const link = await kept(startLink(servers.mysql));
     const app = await start({ mysql: link, drainAt: 10, breakwater: { guardedPoolSize: 2 } });
@@ -196,7 +196,7 @@ describe('MySQL away', () => {
 
     expect(new Set(await app.appendAll(notes(50)))).toEqual(new Set(['pending']));
     await app.untilHealth('down');
-    // It has been shown as stored, so its repeat must not make it pending.
+    // The item's status was already `stored`, so appending it again must not make it `pending`.
     await expect(app.status(note(1))).rejects.toMatchObject(UNAVAILABLE);
     expect(await app.has(note(2))).toBe(true);
     await expect(app.has(note(51))).rejects.toMatchObject(UNAVAILABLE);
@@ -209,7 +209,7 @@ describe('MySQL away', () => {
     expect(await app.metric('buffer_dead_letters')).toBe(0);
   });
 
-  it('refuses when Redis is away as well', async () => {
+  it('refuses when Redis is unavailable as well', async () => {
     const [mysql, redis] = [
       await kept(startLink(servers.mysql)),
       await kept(startLink(servers.redis)),

@@ -3,12 +3,12 @@ import { isMissingKey, keyId } from '../encoding/index.js';
 import type { WriteBuffer, WriteId } from './define-write-buffer.js';
 
 const MAX_ID_BYTES = 255;
-/** Begins each id that is not the key's own text. Unicode keeps this character out of real text. */
-const MARK = '\uffff';
-/** UTF-8 cannot carry half a surrogate pair. */
-const NEEDS_MARK = /^\uffff|\p{Surrogate}/u;
+/** Prefixes each id that is not simply the key's text. U+FFFF does not occur in normal text. */
+const ESCAPE = '\uffff';
+/** Text that would look escaped already, or has a lone surrogate, which UTF-8 cannot encode. */
+const NEEDS_ESCAPE = /^\uffff|\p{Surrogate}/u;
 
-/** Where an item is looked up: the ids of its owner and its key. */
+/** Identifies an item within its buffer: its owner and its key, each converted by `toId`. */
 export interface Address {
   readonly owner: string;
   readonly key: string;
@@ -19,8 +19,9 @@ export function addressOf<Item>(buffer: WriteBuffer<Item>, item: Item): Address 
 }
 
 /**
- * Two keys have one id if `keyId` holds them equal. Numbers and text that fit are their own ids,
- * even where `keyId` would quote or hash them, because stored entries and letters are filed so.
+ * Converts an owner or a key to the text that Redis and MySQL store. Keys that `keyId` treats as
+ * equal get the same id. A number or short text is used as it is, even where `keyId` would quote or
+ * hash it, because existing entries and dead letters are stored under those ids.
  */
 export function toId(key: WriteId, bufferName: string): string {
   if (isMissingKey(key)) {
@@ -30,14 +31,14 @@ export function toId(key: WriteId, bufferName: string): string {
   }
   if (typeof key === 'number') return String(key);
   const text = typeof key === 'bigint' ? String(key) : key;
-  if (typeof text === 'string' && fitsAsId(text) && !NEEDS_MARK.test(text)) return text;
+  if (typeof text === 'string' && fitsAsId(text) && !NEEDS_ESCAPE.test(text)) return text;
   const id = keyId(key);
-  return MARK + (fitsAsId(MARK + id) ? id : `~#${hash('sha256', id, 'base64url')}`);
+  return ESCAPE + (fitsAsId(ESCAPE + id) ? id : `~#${hash('sha256', id, 'base64url')}`);
 }
 
-/** An id as people see it. */
+/** The id without its escape character, for display. */
 export function showId(id: string): string {
-  return id.startsWith(MARK) ? id.slice(MARK.length) : id;
+  return id.startsWith(ESCAPE) ? id.slice(ESCAPE.length) : id;
 }
 
 export function fitsAsId(text: string): boolean {

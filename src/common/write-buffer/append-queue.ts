@@ -1,60 +1,62 @@
 import type { Entry } from './entry.js';
 
 const MAX_BATCH = 500;
-/** Not worth a second round trip. */
+/** Up to this many waiting appends go in one batch, since splitting them would not pay. */
 const SMALL_BATCH = 32;
 /** Keeps a batch of large items well inside a command's time limit. */
 const MAX_BATCH_BYTES = 1024 * 1024;
 
-interface Call<Outcome> {
+interface Call<Result> {
   readonly entry: Entry;
-  readonly resolve: (outcome: Outcome) => void;
+  readonly resolve: (outcome: Result) => void;
 }
 
 /**
- * Gathers one shard's appends into batches, with one in flight. It is not a `Batcher`, which holds
- * an AsyncLocalStorage open for each batch: on this path that would be nearly all of the time.
+ * Gathers one shard's appends into batches, and sends one batch at a time. It does not use
+ * `Batcher`, which enables an AsyncLocalStorage during each batch and so slows every promise in the
+ * process. Under load, a batch of appends is nearly always in flight.
  */
-export class AppendQueue<Outcome> {
-  private readonly waiting: Call<Outcome>[] = [];
+export class AppendQueue<Result> {
+  private readonly waiting: Call<Result>[] = [];
   private isBusy = false;
 
-  /** @param send Never rejects, and gives an outcome for each entry, in order. */
-  constructor(private readonly send: (entries: Entry[]) => Promise<Outcome[]>) {}
+  /** @param send Must never reject, and must return one result for each entry, in order. */
+  constructor(private readonly send: (entries: Entry[]) => Promise<Result[]>) {}
 
   get length(): number {
     return this.waiting.length;
   }
 
-  push(entry: Entry): Promise<Outcome> {
+  push(entry: Entry): Promise<Result> {
     return new Promise((resolve) => {
       this.waiting.push({ entry, resolve });
       this.schedule();
     });
   }
 
-  /** At the end of this turn of the event loop, so that requests read in it share a batch. */
+  /** Sends at the end of this turn of the event loop, so that all its requests share a batch. */
   private schedule(): void {
     if (this.isBusy) return;
     this.isBusy = true;
-    setImmediate(() => void this.flush());
+    setImmediate(() => void this.sendAll());
   }
 
   /**
-   * A crowd goes in two halves, and each batch leaves before the last one's callers go on. So Redis
-   * works on one half while this process answers the other, and neither waits for its turn.
+   * The first batch takes only half of a long queue, and each batch is sent before the previous
+   * batch's callers resume. So Redis works on one half while this process answers the other half's
+   * requests, and neither sits idle.
    */
-  private async flush(): Promise<void> {
+  private async sendAll(): Promise<void> {
     let calls = this.take(Math.max(SMALL_BATCH, this.waiting.length / 2));
     while (calls.length > 0) {
-      const outcomes = await this.send(calls.map(({ entry }) => entry));
-      calls.forEach(({ resolve }, index) => resolve(outcomes[index]!));
+      const results = await this.send(calls.map(({ entry }) => entry));
+      calls.forEach(({ resolve }, index) => resolve(results[index]!));
       calls = this.take(MAX_BATCH);
     }
     this.isBusy = false;
   }
 
-  private take(wanted: number): Call<Outcome>[] {
+  private take(wanted: number): Call<Result>[] {
     const most = Math.min(wanted, MAX_BATCH);
     let bytes = 0;
     const end = this.waiting.findIndex(

@@ -4,7 +4,7 @@ import type { Shard } from './shard.js';
 
 export type BufferTallies = Record<'buffered' | 'direct' | 'full' | 'drained', Tally>;
 
-/** The gauges describe the whole fleet, so every instance reports the same figures. */
+/** The gauges are read from Redis and MySQL, so every instance reports the same values. */
 export function bufferMetrics(
   metrics: Metrics,
   buffer: string,

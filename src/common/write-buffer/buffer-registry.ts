@@ -56,7 +56,7 @@ export class BufferRegistry implements OnModuleInit {
     );
   }
 
-  /** On demand, since another module's `onModuleInit` may append before ours has run. */
+  /** Built on first use, since another module's `onModuleInit` may append before ours has run. */
   private all(): Map<string, RunningBuffer<unknown>> {
     return (this.buffers ??= this.discover());
   }

@@ -31,12 +31,13 @@ interface Row {
 }
 
 const TABLE = 'breakwater_dead_letters';
-/** Even of the largest items, so many fit in MySQL's default `max_allowed_packet`. */
+/** This many items of the largest size still fit in MySQL's default `max_allowed_packet`. */
 const ADDED_AT_ONCE = 100;
 
 /**
- * Dead letters live in MySQL, where they outlast Redis, and where one is removed by the very
- * commit that stores its item. One that is discarded stays, hidden, so its item is still `failed`.
+ * Dead letters are kept in MySQL, so that they survive the loss of Redis, and so that the
+ * transaction that stores an item can also delete its dead letter. A discarded dead letter is
+ * hidden, not deleted, so that its item's status stays `failed`. The others are called "open".
  */
 @Injectable()
 export class DeadLetterTable {
@@ -49,7 +50,8 @@ export class DeadLetterTable {
       return [fingerprint, buffer, version, owner, key, body, reason, acceptedAt, Date.now()];
     });
     for (const part of chunks(rows, ADDED_AT_ONCE)) {
-      // A replay leaves a discarded letter as it is. The same item sent anew brings it back.
+      // If the same entry is drained twice, a discarded dead letter stays discarded. If the item
+      // was appended again, its `accepted_at` differs, and the dead letter is reopened.
       await this.database.execute(
         `INSERT INTO ${TABLE}
          (fingerprint, buffer, version, owner, item_key, body, reason, accepted_at, failed_at)
@@ -61,15 +63,15 @@ export class DeadLetterTable {
     }
   }
 
-  /** Records that a letter has failed again, and says whether it is still there. */
+  /** Records why a retry failed. Returns false if the dead letter no longer exists. */
   async noteFailure(id: number, reason: string): Promise<boolean> {
     const sql = `UPDATE ${TABLE} SET reason = ?, failed_at = ? WHERE id = ?`;
     return (await this.database.execute(sql, [reason, Date.now(), id])).affectedRows > 0;
   }
 
-  /** Removes the letters, if any, of entries that are now being stored. */
+  /** Deletes any dead letters of these entries. Call it in the transaction that stores them. */
   async clear(buffer: string, entries: readonly Entry[]): Promise<void> {
-    // There are almost never any, and asking is cheaper than hashing a whole batch.
+    // A buffer rarely has dead letters, and this query is faster than hashing a whole batch.
     const any = await this.database.query(`SELECT 1 FROM ${TABLE} WHERE buffer = ? LIMIT 1`, [
       buffer,
     ]);
@@ -79,7 +81,7 @@ export class DeadLetterTable {
     ]);
   }
 
-  /** Those of the addresses that have a letter. */
+  /** Returns the addresses that have a dead letter, open or discarded. */
   async among(buffer: string, addresses: readonly Address[]): Promise<Map<Address, true>> {
     const rows = await this.database.query<Pick<Row, 'owner' | 'item_key'>>(
       `SELECT owner, item_key FROM ${TABLE} WHERE buffer = ? AND owner IN (?) AND item_key IN (?)`,
@@ -101,7 +103,7 @@ export class DeadLetterTable {
   }
 
   async listOpen(limit: number, before = Number.MAX_SAFE_INTEGER): Promise<DeadLetterRecord[]> {
-    // Left to choose, MariaDB reads every row that is newer than the cursor.
+    // Without FORCE INDEX, MariaDB scans every row that is newer than the cursor.
     const rows = await this.database.query<Row>(
       `SELECT * FROM ${TABLE} FORCE INDEX (dead_letters_open)
        WHERE discarded = FALSE AND id < ? ORDER BY id DESC LIMIT ?`,
@@ -125,7 +127,7 @@ export class DeadLetterTable {
   }
 
   private async select(where: string, parameters: unknown[]): Promise<DeadLetterRecord[]> {
-    // `DeadLetters` may be asked in an app that defines no buffer.
+    // An app that defines no buffer has not created the table, but may still call `DeadLetters`.
     await this.database.ensureTables(BUFFER_TABLES);
     const rows = await this.database.query<Row>(
       `SELECT * FROM ${TABLE} WHERE ${where}`,

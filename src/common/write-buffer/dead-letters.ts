@@ -11,7 +11,7 @@ export interface DeadLetter {
   readonly buffer: string;
   readonly owner: string;
   readonly key: string;
-  /** `null` if this version cannot read it. */
+  /** `null` if this instance cannot decode it, as when its format or its class is unknown here. */
   readonly item: unknown;
   readonly reason: string;
   readonly acceptedAt: Date;
@@ -27,12 +27,14 @@ export class DeadLetters {
     private readonly codec: EntryCodec,
   ) {}
 
-  /** Newest first, starting below the id `before`. */
+  /** Lists dead letters, newest first. For the next page, pass the last one's id as `before`. */
   async list(limit: number, before?: number): Promise<DeadLetter[]> {
     return (await this.table.listOpen(limit, before)).map((record) => this.toDeadLetter(record));
   }
 
-  /** Gives the item to its drain method now. `undefined` if there is no such letter. */
+  /**
+   * Calls the drain method with the item now. Returns `undefined` if there is no such dead letter.
+   */
   async retry(id: number): Promise<RetryResult | undefined> {
     const letter = await this.table.findOpen(id);
     if (!letter) return undefined;
@@ -41,7 +43,9 @@ export class DeadLetters {
     return buffer.writer.retry(letter);
   }
 
-  /** Takes it off the list, and says whether there was one. Its item's status stays `failed`. */
+  /**
+   * Hides the dead letter from `list`, and returns whether it exists. Its status stays `failed`.
+   */
   discard(id: number): Promise<boolean> {
     return this.table.discard(id);
   }

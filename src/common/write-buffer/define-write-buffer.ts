@@ -5,15 +5,15 @@ import { BUFFER_TABLES } from './migrations/index.js';
 const LONGEST_TIMEOUT_MS = 3_600_000;
 const ISOLATIONS = ['READ UNCOMMITTED', 'READ COMMITTED', 'REPEATABLE READ', 'SERIALIZABLE'];
 
-/** A key, compared as a cache's is: `1`, `'1'` and `1n` are equal, and so are two equal tuples. */
+/** An owner or key. As in a cache, `1`, `'1'` and `1n` are equal, and tuples compare by content. */
 export type WriteId = string | number | bigint | boolean | object;
 
 export interface WriteBufferOptions<Item> {
   /** Letters, digits and dashes. Drain the buffer before you rename it. */
   readonly name: string;
-  /** Identifies an item among its owner's, as the table's unique key does. */
+  /** Identifies an item among the items of its owner, like the table's unique key. */
   readonly key: (item: Item) => WriteId;
-  /** Whose item it is, for listing those that are not stored yet. Default: its key. */
+  /** Whom the item belongs to. `unstoredOf` lists items by owner. Default: the item's key. */
   readonly owner?: (item: Item) => WriteId;
   /** A drain runs once this many items wait. Default: 500. */
   readonly drainAt?: number;
@@ -22,8 +22,9 @@ export interface WriteBufferOptions<Item> {
   /** How long one call of the drain method may take. Default: 30 s. */
   readonly drainTimeout?: Duration;
   /**
-   * Of the drain method's transaction. A transaction inside the method can ask for no other.
-   * Default: `READ COMMITTED`, or that of the transaction in which `append` is called.
+   * The isolation level of the drain method's transaction. A transaction inside the method cannot
+   * ask for a different one. Default: `READ COMMITTED`, or, if `append` is called inside a
+   * transaction, that transaction's level.
    */
   readonly isolation?: TransactionOptions['isolation'];
   /** The most items that the drain method gets at once. Default: 5,000. */

@@ -9,8 +9,10 @@ import type { Entry } from './entry.js';
 import { DrainTimeoutError, type Failure, failureOf } from './failure.js';
 import type { Attempts } from './triage.js';
 
+/** How long triage waits for a temporary fault to clear. */
 const PAUSE_MS = 500;
-const IMPATIENT_SHARE = 0.1;
+/** The fraction of `drainTimeout` that an attempt with `shortTimeout` gets. */
+const SHORT_TIMEOUT_SHARE = 0.1;
 /** Thrown to roll a dry run back. */
 const DRY_RUN_PASSED = new Error('The dry run has passed.');
 
@@ -28,16 +30,16 @@ export class DrainAttempts<Item> implements Attempts<Entry> {
     private readonly services: AttemptServices,
   ) {}
 
-  /** Stores the entry in the caller's transaction, whose owner decides how long to wait. */
+  /** Stores the entry in the caller's transaction. `drainTimeout` does not apply there. */
   join(entry: Entry): Promise<void> {
     return this.inTransaction(() => this.drainAndClear([entry]));
   }
 
   async store(
     entries: readonly Entry[],
-    options?: { impatient: boolean },
+    options?: { shortTimeout: boolean },
   ): Promise<Failure | undefined> {
-    const limitMs = this.buffer.drainTimeoutMs * (options?.impatient ? IMPATIENT_SHARE : 1);
+    const limitMs = this.buffer.drainTimeoutMs * (options?.shortTimeout ? SHORT_TIMEOUT_SHARE : 1);
     let isCommitting = false;
     try {
       await this.inTransaction(async () => {
@@ -67,8 +69,9 @@ export class DrainAttempts<Item> implements Attempts<Entry> {
   }
 
   /**
-   * A timeout rolls the transaction back, but cannot stop the method. The savepoint lasts
-   * for as long as the method runs, so its later statements fail and do not commit on their own.
+   * A timeout rolls the transaction back, but cannot stop the drain method. So the method runs in a
+   * savepoint, which keeps it tied to that transaction until it returns. Any statement that it
+   * sends after the timeout then fails, instead of committing by itself.
    */
   private drainWithin(limitMs: number, entries: readonly Entry[]): Promise<void> {
     return withTimeout(
@@ -79,7 +82,7 @@ export class DrainAttempts<Item> implements Attempts<Entry> {
   }
 
   private async drainAndClear(entries: readonly Entry[]): Promise<void> {
-    // Decoded for each attempt, since the method may change what it is given.
+    // Decode afresh for each attempt, since the drain method may mutate its items.
     await this.drain(entries.map((entry) => this.services.codec.decode<Item>(entry)));
     await this.services.deadLetters.clear(this.buffer.name, entries);
   }

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
-import { msUntilDue, precedes, shares } from './drain-plan.js';
+import { msUntilDue, shares } from './drain-plan.js';
+import { precedes } from './stream-id.js';
 
 const SEEDED = { seed: 1 };
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);

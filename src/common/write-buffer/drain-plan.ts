@@ -1,8 +1,8 @@
-/** What waits in one shard. */
+/** The entries that wait in one shard. */
 export interface Backlog {
   readonly depth: number;
   readonly firstId: string | undefined;
-  /** By Redis's own clock. */
+  /** Measured by Redis's clock, so that the instances' clocks do not matter. */
   readonly oldestAgeMs: number;
 }
 
@@ -19,7 +19,10 @@ export function oldestAgeMs(backlogs: readonly Backlog[]): number {
   return Math.max(0, ...backlogs.map((backlog) => backlog.oldestAgeMs));
 }
 
-/** Judged on what Redis holds, so that more instances do not mean more and smaller drains. */
+/**
+ * How long until a drain is due. It depends on the backlog in Redis, not on this instance's
+ * appends, so adding instances does not cause more and smaller drains.
+ */
 export function msUntilDue(backlogs: readonly Backlog[], trigger: Trigger): number {
   const depth = totalDepth(backlogs);
   if (depth === 0) return Infinity;
@@ -27,7 +30,7 @@ export function msUntilDue(backlogs: readonly Backlog[], trigger: Trigger): numb
   return Math.max(trigger.drainAfterMs - oldestAgeMs(backlogs), 0);
 }
 
-/** How many to take from each shard: `limit` in all if there are as many, and evenly. */
+/** How many entries to read from each shard: up to `limit` in all, shared as evenly as possible. */
 export function shares(depths: readonly number[], limit: number): number[] {
   const shallowestFirst = [...depths.entries()].sort(([, a], [, b]) => a - b);
   const taken = depths.map(() => 0);
@@ -42,10 +45,4 @@ export function shares(depths: readonly number[], limit: number): number[] {
 export function spread<T>(items: readonly T[], count: number): T[] {
   const step = Math.ceil(items.length / count);
   return items.filter((_, index) => (items.length - 1 - index) % step === 0).reverse();
-}
-
-/** Whether stream id `a` comes before `b`. */
-export function precedes(a: string, b: string): boolean {
-  const [aTime, bTime] = [parseInt(a), parseInt(b)];
-  return aTime === bTime ? a.length < b.length || (a.length === b.length && a < b) : aTime < bTime;
 }

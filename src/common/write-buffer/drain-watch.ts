@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { precedes } from './drain-plan.js';
+import { precedes } from './stream-id.js';
 import type { Shard } from './shard.js';
 
 const POLL_MS = 25;
-/** One poll in so many asks after each entry, since an operator can delete one out of turn. */
-const THOROUGH_EVERY = 20;
+/** Every so many polls check each id, since an operator can delete an entry from mid-stream. */
+const CHECK_EACH_ID_EVERY = 20;
 
 interface Waiter {
   readonly id: string;
@@ -12,8 +12,8 @@ interface Waiter {
 }
 
 /**
- * Tells callers when their entries have left a shard, whichever instance drained them. A drain
- * takes entries in order, so one look at the shard's first id serves every caller.
+ * Tells callers when their entries have left a shard, whichever instance drained them. Entries are
+ * drained in order, so polling the shard's first id is enough to answer every caller.
  */
 export class DrainWatch {
   private readonly waiters = new Set<Waiter>();
@@ -43,10 +43,11 @@ export class DrainWatch {
     this.isPolling = true;
     for (let polls = 1; this.waiters.size > 0; polls++) {
       await sleep(POLL_MS);
-      // Taken first: the reply says nothing of entries that are appended after it was asked for.
+      // Copy the waiters before the query, whose reply says nothing about entries appended later.
       const waiters = [...this.waiters];
       const ids = waiters.map(({ id }) => id);
-      const asking = polls % THOROUGH_EVERY ? this.drainedAmong(ids) : this.shard.missingAmong(ids);
+      const asking =
+        polls % CHECK_EACH_ID_EVERY ? this.drainedAmong(ids) : this.shard.missingAmong(ids);
       const gone = await asking.catch(() => undefined);
       for (const { id, release } of waiters) {
         if (gone?.has(id) || this.shutdown.aborted) release();

@@ -7,9 +7,9 @@ export const DRAINS = Symbol('Drains');
 export type DrainMethod<Item> = (writes: BufferedWrite<Item>[]) => Promise<unknown>;
 
 /**
- * Marks the method that stores a buffer's items. It runs in a transaction, which may be rolled back
- * even if it succeeds, and in no caller's async context. It can be given an item again, and items in
- * any order, so let a unique key make a replay harmless.
+ * Declares the method that stores a buffer's items. It runs in a transaction, which may be rolled
+ * back even if the method succeeds, and outside any caller's async context. It may receive an item
+ * twice, and items in any order, so use a unique key to make a repeat harmless.
  *
  * @example
  * @Drains(likes)

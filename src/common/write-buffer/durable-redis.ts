@@ -9,25 +9,33 @@ import {
   type ScriptArgument,
 } from '../redis/index.js';
 import { UnavailableError } from '../resilience/index.js';
-import { type Followers, followersOf, hasAppendOnlyFile, whyUnfit } from './fitness.js';
+import {
+  type ReplicaCounts,
+  countReplicas,
+  hasAppendOnlyFile,
+  whyNotDurable,
+} from './durability-check.js';
 
-/** How long a master whose replicas fell behind is spared, so that callers do not all wait on it. */
+/**
+ * After a replica misses a write, its master gets no writes for this long, so callers do not wait.
+ */
 const LAG_PAUSE_MS = 2_000;
 
-interface Verdict {
+/** What the last durability check found on one master. */
+interface CheckResult {
   fault: string | undefined;
-  followers?: Followers;
+  replicas?: ReplicaCounts;
   hasFile?: boolean;
   laggingUntil: number;
 }
 
-/** Writes to Redis only where the write will outlive a crash, and says so when it may not. */
+/** Writes to a Redis master only if it has passed the durability check, and otherwise throws. */
 @Injectable()
 export class DurableRedis {
   private readonly needsReplica: boolean;
-  private readonly unfitness = new Outage('Buffering in Redis');
-  /** By socket: after a reconnect it may be another server, or one with other settings. */
-  private readonly verdicts = new WeakMap<object, Verdict>();
+  private readonly outage = new Outage('Buffering in Redis');
+  /** Keyed by socket: after a reconnect the server may be another one, or have other settings. */
+  private readonly checkResults = new WeakMap<object, CheckResult>();
   private connection: RedisConnection;
 
   constructor(
@@ -39,7 +47,7 @@ export class DurableRedis {
     this.needsReplica = connections.main.address.topology !== 'single';
   }
 
-  /** Why some or all writes are being turned down, if they are. */
+  /** Why writes to some or all masters are being refused, or `undefined` if none are. */
   get fault(): string | undefined {
     if (!this.connection.isUp) return 'Redis is unavailable';
     return this.connection
@@ -48,18 +56,24 @@ export class DurableRedis {
       .find(Boolean);
   }
 
-  /** Not in the constructor, so that an app with no buffer pays nothing. */
+  /**
+   * Starts the periodic checks. Not in the constructor, so that an app with no buffer runs none.
+   */
   async start(): Promise<void> {
-    // WAIT blocks its connection.
+    // WAIT blocks its connection, so it must not share one with other commands.
     if (this.needsReplica) this.connection = this.connections.dedicated(this.connections.main);
     await this.connection.firstAttempt;
     const { durabilityCheckMs } = this.limits;
-    const probe = this.tasks.schedule('Redis fitness', durabilityCheckMs, () => this.probe());
-    this.connection.client.on('ready', () => void probe.runNow());
-    await probe.runNow();
+    const task = this.tasks.schedule('Redis durability check', durabilityCheckMs, () =>
+      this.checkAll(),
+    );
+    this.connection.client.on('ready', () => void task.runNow());
+    await task.runNow();
   }
 
-  /** If this rejects, the script may have run, but nothing may be promised on the strength of it. */
+  /**
+   * If this rejects, the script may still have run, but its writes must not be treated as durable.
+   */
   async write<Reply>(
     script: RedisScript<Reply>,
     keys: readonly [string, ...string[]],
@@ -70,12 +84,12 @@ export class DurableRedis {
     if (fault) throw new UnavailableError('unavailable', fault);
     if (!this.needsReplica) return this.connection.script(script, keys, args);
 
-    // WAIT vouches only for what its own socket sent before it. So both leave together, and the
-    // script goes in full: by hash it could be refused, and sent again after the WAIT.
-    const verdict = this.verdicts.get(master.stream)!;
-    const { expected } = verdict.followers!;
+    // WAIT covers only the writes sent before it on the same socket, so send both together. Use
+    // EVAL, not EVALSHA: after a NOSCRIPT error the script would be resent after the WAIT.
+    const result = this.checkResults.get(master.stream)!;
+    const { expected } = result.replicas!;
     const { replicaWaitMs } = this.limits;
-    const [reply, replicas] = await this.connection.run(
+    const [reply, acknowledged] = await this.connection.run(
       () =>
         Promise.all([
           master.call('eval', [script.source, keys.length, ...keys, ...args]),
@@ -83,27 +97,27 @@ export class DurableRedis {
         ]),
       { timeoutMs: replicaWaitMs + 1_000 },
     );
-    if (replicas >= expected) return reply as Reply;
-    verdict.laggingUntil = performance.now() + LAG_PAUSE_MS;
+    if (acknowledged >= expected) return reply as Reply;
+    result.laggingUntil = performance.now() + LAG_PAUSE_MS;
     throw new UnavailableError('unavailable', 'A replica did not acknowledge the write.');
   }
 
   private faultOf(master: Redis): string | undefined {
-    const verdict = master.status === 'ready' ? this.verdicts.get(master.stream) : undefined;
-    if (!verdict) return 'Redis is unavailable';
-    return performance.now() < verdict.laggingUntil ? "Redis's replicas lag" : verdict.fault;
+    const result = master.status === 'ready' ? this.checkResults.get(master.stream) : undefined;
+    if (!result) return 'Redis is unavailable';
+    return performance.now() < result.laggingUntil ? "Redis's replicas lag" : result.fault;
   }
 
-  private async probe(): Promise<void> {
+  private async checkAll(): Promise<void> {
     const masters = this.connection.masters().filter(({ status }) => status === 'ready');
-    // One that cannot be reached is reported by its connection.
-    await Promise.allSettled(masters.map((master) => this.examine(master)));
+    // Ignore failures: a master that cannot be reached is already logged by its connection.
+    await Promise.allSettled(masters.map((master) => this.check(master)));
     const { fault } = this;
-    if (fault) this.unfitness.begin(`${fault}, so buffered writes go straight to MySQL`);
-    else this.unfitness.end();
+    if (fault) this.outage.begin(`${fault}, so buffered writes go straight to MySQL`);
+    else this.outage.end();
   }
 
-  private async examine(master: Redis): Promise<void> {
+  private async check(master: Redis): Promise<void> {
     const { stream } = master;
     const [info, setting] = await this.connection.run(() =>
       Promise.all([
@@ -111,16 +125,16 @@ export class DurableRedis {
         unlessForbidden(master.config('GET', 'appendfsync')),
       ]),
     );
-    const verdict = this.verdicts.get(stream) ?? { fault: undefined, laggingUntil: 0 };
+    const result = this.checkResults.get(stream) ?? { fault: undefined, laggingUntil: 0 };
     if (this.needsReplica) {
-      verdict.followers = followersOf(info ?? '', verdict.followers, performance.now());
+      result.replicas = countReplicas(info ?? '', result.replicas, performance.now());
     }
-    const hasFile = (verdict.hasFile = hasAppendOnlyFile(info ?? '', verdict.hasFile ?? false));
-    verdict.fault =
+    const hasFile = (result.hasFile = hasAppendOnlyFile(info ?? '', result.hasFile ?? false));
+    result.fault =
       info === undefined
         ? 'Redis needs to allow INFO'
-        : whyUnfit({ info, hasFile, appendfsync: setting?.[1], followers: verdict.followers });
-    this.verdicts.set(stream, verdict);
+        : whyNotDurable({ info, hasFile, appendfsync: setting?.[1], replicas: result.replicas });
+    this.checkResults.set(stream, result);
   }
 }
 

@@ -7,7 +7,7 @@ import type { Entry } from './entry.js';
 import { UnreadableEntryError } from './failure.js';
 import { isPlainData } from './plain-data.js';
 
-/** Plain data stays in the first version, which is faster and which every release can drain. */
+/** Plain data uses format 1, which is faster, and which instances of every release can drain. */
 const VERSION = { plain: '1', value: '2' };
 const MAX_ITEM_BYTES = 64 * 1024;
 
@@ -36,7 +36,9 @@ export class EntryCodec {
     return { version, owner, key, acceptedAt: Date.now(), body };
   }
 
-  /** Gives a fresh item each time. Throws an `UnreadableEntryError` if it cannot. */
+  /**
+   * Returns a new copy of the item each time. Throws `UnreadableEntryError` if it cannot decode it.
+   */
   decode<Item>({ version, body, acceptedAt }: Entry): BufferedWrite<Item> {
     try {
       return { item: this.itemOf(version, body) as Item, acceptedAt: new Date(acceptedAt) };

@@ -9,8 +9,9 @@ export type RetryResult =
   { readonly status: 'stored' } | { readonly status: 'failed'; readonly reason: string };
 
 /**
- * Takes entries into MySQL: through the drain method, or failing that as dead letters. An append can
- * set off a drain, which must not see that one caller's tenant or request.
+ * Stores entries in MySQL through the drain method, and bad ones as dead letters. It works in an
+ * empty async context, because one caller's append can start a drain, and the drain method must not
+ * see that caller's tenant or request.
  */
 export class EntryWriter {
   constructor(
@@ -19,7 +20,10 @@ export class EntryWriter {
     private readonly services: Pick<AttemptServices, 'database' | 'deadLetters'>,
   ) {}
 
-  /** For entries from Redis. Unless the result has a fault, MySQL has each as a row or a letter. */
+  /**
+   * Stores entries read from Redis. Unless the result has a `fault`, each is now a row or a dead
+   * letter, and can be removed from Redis.
+   */
   writeBacklog(
     entries: readonly Entry[],
     options: TriageOptions<Entry>,
@@ -28,19 +32,22 @@ export class EntryWriter {
     return inEmptyContext(() => database.background(() => this.write(entries, options)));
   }
 
-  /** For entries whose callers wait. Any of them may be the only good one, so all are candidates. */
+  /**
+   * Stores entries that skipped Redis, while their callers wait. There is no backlog in which
+   * triage could find a control, so every entry is a candidate.
+   */
   writeDirect(entries: readonly Entry[]): Promise<TriageResult<Entry>> {
     const candidates = () => (entries.length > 1 ? entries.toReversed() : []);
     return inEmptyContext(() => this.write(entries, { candidates }));
   }
 
-  /** A letter has been judged already, so any failure leaves it a letter, with the new reason. */
+  /** Tries a dead letter again, without triage. On any failure it stays, with the new reason. */
   retry({ id, entry }: DeadLetterRecord): Promise<RetryResult> {
     return inEmptyContext(async (): Promise<RetryResult> => {
       const failure = await this.attempts.store([entry]);
       if (!failure) return { status: 'stored' };
       const reason = reasonOf(failure);
-      // If the letter has gone, the commit took effect and only its reply was lost.
+      // If the dead letter is gone, the commit that deletes it succeeded and its reply was lost.
       const isKept = await this.services.deadLetters.noteFailure(id, reason);
       return isKept ? { status: 'failed', reason } : { status: 'stored' };
     });

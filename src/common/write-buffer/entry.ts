@@ -2,7 +2,7 @@ import type { Address } from './address.js';
 
 /** An item as Redis and the dead-letter table hold it. */
 export interface Entry extends Address {
-  /** How the body is encoded. Those that this code writes are one character long. */
+  /** The body's format. It must be one character when appended, as the append script assumes. */
   readonly version: string;
   /** Milliseconds since 1970. */
   readonly acceptedAt: number;

@@ -4,8 +4,10 @@ import { describeError } from '../observability/index.js';
 /** Why an attempt to store some entries failed. */
 export interface Failure {
   /**
-   * `refusal`: the error itself blames an item. `outage`: it blames a server. `commit`: the drain
-   * method had succeeded. After a `timeout` or an `other` error, only more attempts can tell.
+   * - `refusal`: an item is at fault. MySQL rejected its values, or it cannot be decoded.
+   * - `outage`: a server is unavailable or overloaded.
+   * - `commit`: the drain method succeeded, and the commit failed.
+   * - `timeout`, `other`: the cause is unknown, and only further attempts can find it.
    */
   readonly kind: 'refusal' | 'outage' | 'commit' | 'timeout' | 'other';
   readonly error: unknown;
@@ -14,7 +16,7 @@ export interface Failure {
 export class UnreadableEntryError extends Error {}
 export class DrainTimeoutError extends Error {}
 
-/** Well inside the `reason` column, which would otherwise refuse the dead letter itself. */
+/** Keeps a reason within the `reason` column, or MySQL would reject the dead letter itself. */
 const LONGEST_REASON = 2_000;
 
 /** The errors with which MySQL refuses a row's values. */
@@ -41,7 +43,7 @@ export function failureOf(error: unknown): Failure {
   return { kind: isOutage(error) ? 'outage' : 'other', error };
 }
 
-/** The text that a dead letter keeps. A drain method can throw any value at all. */
+/** The reason to store with a dead letter. It must not throw, whatever the drain method threw. */
 export function reasonOf({ error }: Failure): string {
   try {
     return describeError(error).slice(0, LONGEST_REASON);

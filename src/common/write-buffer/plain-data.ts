@@ -4,8 +4,9 @@ const DEEPEST = 32;
 const BYTE_ORDER_MARK = 0xfeff;
 
 /**
- * Whether msgpackr alone gives the value back the same. It is an allow-list: a wrong "no" only
- * sends the value through the `ValueCodec`, which carries it or says why it cannot.
+ * Whether the value survives msgpackr's encoding and decoding unchanged. When in doubt it returns
+ * false, which is safe: the value then goes to `ValueCodec`, which encodes it or explains why it
+ * cannot. This is stricter than `kindOf`, since it describes msgpackr's limits and not the codec's.
  */
 export function isPlainData(value: unknown, depth = 0): boolean {
   switch (typeof value) {
@@ -36,7 +37,7 @@ function isPlainObject(object: object, depth: number): boolean {
   const keys = Reflect.ownKeys(object);
   switch (prototype) {
     case Array.prototype: {
-      // Own keys come in order, so this says that it has every index, then `length`, and no more.
+      // Indexes are listed before `length`, so this checks for no holes and no extra fields.
       const array = object as unknown[];
       return keys.length === array.length + 1 && keys.at(-1) === 'length' && arePlain(array, depth);
     }
@@ -53,7 +54,7 @@ function isPlainObject(object: object, depth: number): boolean {
 function hasPlainFields(object: object, depth: number): boolean {
   let visible = 0;
   for (const name in object) {
-    // msgpackr renames `__proto__`, and tells an object's type by its `constructor`.
+    // msgpackr renames `__proto__`, and uses `constructor` to detect an object's type.
     if (name === '__proto__' || name === 'constructor' || !isPlainText(name)) return false;
     if (!isPlainData((object as Record<string, unknown>)[name], depth)) return false;
     visible++;

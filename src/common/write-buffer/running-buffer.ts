@@ -16,7 +16,7 @@ import { EntryWriter } from './entry-writer.js';
 import type { Entry } from './entry.js';
 import type { Failure } from './failure.js';
 import type { Shard } from './shard.js';
-import { createShards, shardFor } from './shards.js';
+import { createShards, shardFor } from './sharding.js';
 
 /** `pending`: safe in Redis. `stored`: committed. `failed`: a bad item, kept as a dead letter. */
 export type WriteStatus = 'pending' | 'stored' | 'failed';
@@ -34,13 +34,13 @@ export interface BufferServices extends DrainerServices, AttemptServices {
 }
 
 type Path = 'buffered' | 'full' | 'direct';
-type DirectOutcome = 'stored' | 'failed' | Failure;
+type DirectResult = 'stored' | 'failed' | Failure;
 
 const MAX_QUEUED_APPENDS = 20_000;
 const DIRECT_BATCH = 500;
 const SWEEP_INTERVAL = '5s';
 
-/** One buffer in one app. */
+/** One write buffer at run time in one app: its shards, its queues of appends, and its drainer. */
 export class RunningBuffer<Item> {
   readonly writer: EntryWriter;
   readonly drainer: Drainer<Item>;
@@ -48,7 +48,7 @@ export class RunningBuffer<Item> {
   private readonly shards: readonly Shard[];
   private readonly queues = new Map<Shard, AppendQueue<Path>>();
   private readonly watches = new Map<Shard, DrainWatch>();
-  private readonly direct: Batcher<Entry, DirectOutcome>;
+  private readonly direct: Batcher<Entry, DirectResult>;
   private readonly failures: Batcher<Address, true>;
   private readonly tallies: BufferTallies;
   private readonly appendFault: Outage;
@@ -94,7 +94,7 @@ export class RunningBuffer<Item> {
 
   async append(entry: Entry, caller: Caller | undefined): Promise<WriteStatus> {
     if (this.services.database.inTransaction) {
-      // Redis could not roll it back with the rest.
+      // Write it in the caller's transaction, since a rollback could not undo an append to Redis.
       await this.attempts.join(entry);
       return 'stored';
     }
@@ -103,9 +103,9 @@ export class RunningBuffer<Item> {
     this.tallies[path].add();
     if (path === 'buffered') return 'pending';
     if (path === 'full') throw overloaded(`the buffer of ${this.definition.name}`);
-    const outcome = (await this.direct.submit([entry], caller)).get(entry)!;
-    if (typeof outcome === 'string') return outcome;
-    throw outcome.error;
+    const result = (await this.direct.submit([entry], caller)).get(entry)!;
+    if (typeof result === 'string') return result;
+    throw result.error;
   }
 
   async isPending(address: Address): Promise<boolean> {
@@ -135,7 +135,7 @@ export class RunningBuffer<Item> {
     if (id !== null) await this.watches.get(shard)!.until(id, timeoutMs);
   }
 
-  /** Deletes some of the markers whose entries an operator has removed. */
+  /** Deletes some of the pending markers whose entries an operator has removed. */
   private async sweep(): Promise<void> {
     const { redis, shutdown } = this.services;
     if (!redis.main.isUp) return;
@@ -149,18 +149,19 @@ export class RunningBuffer<Item> {
       this.drainer.nudge();
       return entries.map((_, index) => (refused.has(index) ? 'full' : 'buffered'));
     } catch (error) {
-      // Outages are logged where they are found. If Redis did take the entries, they are replayed.
+      // Fall back to MySQL. If Redis did store the entries, draining them later is a harmless
+      // repeat. An `UnavailableError` is already logged by the connection or the durability check.
       if (!(error instanceof UnavailableError)) this.appendFault.begin(error);
       return entries.map(() => 'direct');
     }
   }
 
-  private async writeDirect(entries: Entry[]): Promise<Map<Entry, DirectOutcome>> {
+  private async writeDirect(entries: Entry[]): Promise<Map<Entry, DirectResult>> {
     const { stored, bad, fault } = await this.writer.writeDirect(entries);
-    const outcomeOf = (entry: Entry): DirectOutcome => {
+    const resultOf = (entry: Entry): DirectResult => {
       if (stored.has(entry)) return 'stored';
       return bad.has(entry) ? 'failed' : fault!;
     };
-    return new Map(entries.map((entry) => [entry, outcomeOf(entry)]));
+    return new Map(entries.map((entry) => [entry, resultOf(entry)]));
   }
 }

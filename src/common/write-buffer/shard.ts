@@ -1,27 +1,24 @@
-import { randomUUID } from 'node:crypto';
-import { pack } from 'msgpackr';
 import { chunks } from '../lists/index.js';
 import { type RedisConnection, RedisScript } from '../redis/index.js';
 import type { Address } from './address.js';
-import { type Backlog, precedes } from './drain-plan.js';
+import type { Backlog } from './drain-plan.js';
 import type { DurableRedis } from './durable-redis.js';
 import type { Entry } from './entry.js';
+import { ENTRIES_PER_SCRIPT, type ShardKeys } from './shard-keys.js';
+import { ShardReader } from './shard-reader.js';
 import { StaleMarkers } from './stale-markers.js';
 import { packRecords, parseEntry } from './stream-format.js';
-
-/** `precedes`, in Lua. */
-const PRECEDES = `
-  local function precedes(a, b)
-    local aTime, aSequence = a:match('(%d+)-(%d+)')
-    local bTime, bSequence = b:match('(%d+)-(%d+)')
-    if aTime == bTime then return tonumber(aSequence) < tonumber(bSequence) end
-    return tonumber(aTime) < tonumber(bTime)
-  end`;
+import { PRECEDES } from './stream-id.js';
 
 /**
- * KEYS: the stream, the read positions, then each entry's markers. ARGV: the stream's capacity, a character for each
- * entry's version, and the entries as `packRecords` lays them out. Gives the depth, then the places
- * of those refused.
+ * Adds entries to the stream, and points each one's pending marker at it. An entry is merged
+ * instead if its marker points at an equal entry that no drain has read.
+ *
+ * KEYS: the stream, the read positions, then each entry's pending markers.
+ * ARGV: the stream's capacity, one character for each entry's version, and the output of
+ * `packRecords`.
+ *
+ * Returns the stream's length, then the indexes of the entries for which there was no room.
  */
 const APPEND = new RedisScript<[depth: number, ...refused: number[]]>(`${PRECEDES}
   local positions
@@ -40,7 +37,7 @@ const APPEND = new RedisScript<[depth: number, ...refused: number[]]>(`${PRECEDE
     local id = redis.call('HGET', KEYS[i], key)
     local waiting = id and isUnread(id) and redis.call('XRANGE', KEYS[1], id, id)[1]
     if waiting and waiting[2][1] == version and waiting[2][2]:sub(9) == record:sub(9) then
-      -- The same but for its time. It still writes, so that WAIT covers the entry it relies on.
+      -- A repeat. Write anyway, so that WAIT also covers the earlier entry.
       redis.call('HSET', KEYS[i], key, id)
     elseif depth < tonumber(ARGV[1]) then
       redis.call('HSET', KEYS[i], key, redis.call('XADD', KEYS[1], '*', version, record))
@@ -52,49 +49,16 @@ const APPEND = new RedisScript<[depth: number, ...refused: number[]]>(`${PRECEDE
   reply[1] = depth
   return reply`);
 
-/** KEYS: the stream. Gives its depth and, unless that is 0, its first id and that entry's age. */
+/** KEYS: the stream. Returns its length and, if it is not empty, its first entry's id and age. */
 const PEEK = new RedisScript<[depth: number, firstId?: string, ageMs?: number]>(`
   local depth = redis.call('XLEN', KEYS[1])
   if depth == 0 then return {0} end
   local id, now = redis.call('XRANGE', KEYS[1], '-', '+', 'COUNT', 1)[1][1], redis.call('TIME')
   return {depth, id, now[1] * 1000 + now[2] / 1000 - string.match(id, '%d+')}`);
 
-/** KEYS: the read positions. ARGV: a reader, an id. Moves the reader's position, but never back. */
-const NOTE_READ = new RedisScript<null>(`${PRECEDES}
-  local position = redis.call('HGET', KEYS[1], ARGV[1])
-  if position and not precedes(position, ARGV[2]) then return end
-  -- A full Redis must still be drained, and it allows HSET only in a script that has written.
-  redis.call('HDEL', KEYS[1], ARGV[1])
-  redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])`);
-
 /**
- * KEYS: the stream, the read positions, then each entry's markers. ARGV: the last entry's fields
- * joined, the entries' keys and ids as two lists in MessagePack, and the reader. Removes the
- * stream's start, through that entry.
+ * KEYS: the stream, an owner's pending markers. Returns the fields of the entries they point at.
  */
-const REMOVE = new RedisScript<null>(`${PRECEDES}
-  local keys, ids = unpack(cmsgpack.unpack(ARGV[2]))
-  local lastId = ids[#ids]
-  -- A promoted replica can give the ids that were read to other entries.
-  local last = redis.call('XRANGE', KEYS[1], lastId, lastId)[1]
-  if not last or table.concat(last[2]) ~= ARGV[1] then return end
-  -- It can also lack an earlier removal, whose markers would then outlive their entries.
-  if redis.call('XRANGE', KEYS[1], '-', '(' .. ids[1], 'COUNT', 1)[1] then return end
-  -- Or it can lack this reader's position, and have merged an append into a committed entry.
-  local position = redis.call('HGET', KEYS[2], ARGV[3])
-  if not position or precedes(position, lastId) then return end
-  for i, id in ipairs(ids) do
-    -- The marker may by now stand for a newer entry.
-    if redis.call('HGET', KEYS[i + 2], keys[i]) == id then redis.call('HDEL', KEYS[i + 2], keys[i]) end
-  end
-  redis.call('XTRIM', KEYS[1], 'MINID', lastId)
-  redis.call('XDEL', KEYS[1], lastId)
-  local positions = redis.call('HGETALL', KEYS[2])
-  for at = 1, #positions, 2 do
-    if not precedes(lastId, positions[at + 1]) then redis.call('HDEL', KEYS[2], positions[at]) end
-  end`);
-
-/** KEYS: the stream, an owner's markers. Gives the fields of each entry that they stand for. */
 const LIST = new RedisScript<Buffer[][]>(`
   local entries = {}
   for _, id in ipairs(redis.call('HVALS', KEYS[2])) do
@@ -103,12 +67,15 @@ const LIST = new RedisScript<Buffer[][]>(`
   end
   return entries`);
 
-/** KEYS: the stream, an owner's markers. ARGV: a key. Gives its entry's id, if that is still there. */
+/**
+ * KEYS: the stream, an owner's pending markers. ARGV: an item's key.
+ * Returns the id in that key's marker, or nil unless the stream still has that entry.
+ */
 const FIND = new RedisScript<string | null>(`
   local id = redis.call('HGET', KEYS[2], ARGV[1])
   return id and redis.call('XRANGE', KEYS[1], id, id)[1] and id or false`);
 
-/** KEYS: the stream. ARGV: ids. Gives those that it does not hold. */
+/** KEYS: the stream. ARGV: entry ids. Returns the ids that the stream does not have. */
 const MISSING = new RedisScript<string[]>(`
   local missing = {}
   for _, id in ipairs(ARGV) do
@@ -116,54 +83,34 @@ const MISSING = new RedisScript<string[]>(`
   end
   return missing`);
 
-/** Redis serves nobody else while a script runs, so appends get their turns between these. */
-const ENTRIES_AT_ONCE = 1_000;
-
-const BEFORE_ALL = '0-0';
-
-type Row = [id: Buffer, fields: Buffer[]];
-
-/** Entries from the start of a shard, which stay there until `remove` is called. */
-export interface Slice {
-  readonly entries: readonly Entry[];
-  remove(): Promise<void>;
-  /** The shard's newest `count` entries, and `count` more that differ from one call to the next. */
-  sampleBehind(count: number): AsyncIterable<Entry>;
-}
-
 /**
- * One hash slot of a buffer: a stream of entries, and for each owner a hash of markers from key to
- * the newest entry's id. A marker is removed with its entry. An operator can remove an entry by
- * itself, so a marker counts only while its entry is there.
+ * The part of a buffer that lies in one hash slot: a stream of entries, and their pending markers.
+ * A pending marker maps an item's owner and key to the id of its newest entry. A drain removes both
+ * together, but an operator can delete an entry alone, so a marker is valid only while its entry
+ * exists.
  *
- * An append is merged into an equal entry only if that lies beyond every drain's read position. An
- * entry that has been read may be committed already, and its row changed or deleted since.
+ * An append is merged into an equal entry only if no drain has read that entry. An entry that has
+ * been read may already be committed, and the app may since have changed or deleted its row.
  */
 export class Shard {
-  /** As last seen. Other instances change it too. */
+  /** The stream's length in Redis's latest reply. Other instances may have changed it since. */
   depth = 0;
+  readonly reader: ShardReader;
   readonly staleMarkers: StaleMarkers;
-  private readonly stream: string;
-  /** A hash from each reader to the id of the furthest entry that it has read. */
-  private readonly readPositions: string;
-  private readonly reader = randomUUID();
-  /** How far `sampleAfter` has come on its way through the stream. */
-  private sampledThrough = BEFORE_ALL;
 
   constructor(
-    private readonly prefix: string,
+    private readonly keys: ShardKeys,
     private readonly capacity: number,
     private readonly redis: RedisConnection,
     private readonly durable: DurableRedis,
   ) {
-    this.stream = `${prefix}:entries`;
-    this.readPositions = `${prefix}:read`;
-    this.staleMarkers = new StaleMarkers(redis, this.stream, this.markersOf(''));
+    this.reader = new ShardReader(keys, redis);
+    this.staleMarkers = new StaleMarkers(redis, keys.stream, keys.markersOf(''));
   }
 
-  /** Gives the places in `entries` of those for which there was no room. */
+  /** Returns the indexes of the entries for which there was no room. */
   async append(entries: readonly Entry[]): Promise<Set<number>> {
-    const [depth, ...refused] = await this.durable.write(APPEND, this.keysFor(entries), [
+    const [depth, ...refused] = await this.durable.write(APPEND, this.keys.forEntries(entries), [
       this.capacity,
       entries.map(({ version }) => version).join(''),
       packRecords(entries),
@@ -173,77 +120,30 @@ export class Shard {
   }
 
   async peek(): Promise<Backlog> {
-    const [depth, firstId, ageMs = 0] = await this.redis.script(PEEK, [this.stream]);
+    const [depth, firstId, ageMs = 0] = await this.redis.script(PEEK, [this.keys.stream]);
     this.depth = depth;
     return { depth, firstId, oldestAgeMs: Math.max(ageMs, 0) };
   }
 
-  async read(count: number): Promise<Slice> {
-    const rows = count > 0 ? await this.rowsAfter(BEFORE_ALL, count) : [];
-    const lastId = rows.at(-1)?.[0].toString() ?? BEFORE_ALL;
-    // An append that is merged before this is safe, since the entries are stored only afterwards.
-    if (rows.length > 0)
-      await this.redis.script(NOTE_READ, [this.readPositions], [this.reader, lastId]);
-    const entries = rows.map(([, fields]) => parseEntry(fields));
-    const entriesOf = chunks(entries, ENTRIES_AT_ONCE);
-    const removals = chunks(rows, ENTRIES_AT_ONCE).map((part, index) =>
-      this.removalOf(part, entriesOf[index]!),
-    );
-    const remove = async () => {
-      for (const removal of removals) await removal();
-    };
-    return { entries, remove, sampleBehind: this.sampleAfter.bind(this, lastId) };
-  }
-
   /** The id of the newest entry that waits at this address. */
   idAt({ owner, key }: Address): Promise<string | null> {
-    return this.redis.script(FIND, [this.stream, this.markersOf(owner)], [key]);
+    return this.redis.script(FIND, [this.keys.stream, this.keys.markersOf(owner)], [key]);
   }
 
-  /** Those of the ids whose entries have gone. */
+  /** Returns the ids whose entries are no longer in the stream. */
   async missingAmong(ids: readonly string[]): Promise<Set<string>> {
     const missing: string[] = [];
-    for (const part of chunks(ids, ENTRIES_AT_ONCE)) {
-      missing.push(...(await this.redis.script(MISSING, [this.stream], part)));
+    for (const part of chunks(ids, ENTRIES_PER_SCRIPT)) {
+      missing.push(...(await this.redis.script(MISSING, [this.keys.stream], part)));
     }
     return new Set(missing);
   }
 
   async pendingOf(owner: string): Promise<Entry[]> {
-    const entries = await this.redis.scriptBuffers(LIST, [this.stream, this.markersOf(owner)]);
+    const entries = await this.redis.scriptBuffers(LIST, [
+      this.keys.stream,
+      this.keys.markersOf(owner),
+    ]);
     return entries.map(parseEntry);
-  }
-
-  private async *sampleAfter(id: string, count: number): AsyncIterable<Entry> {
-    const newest = await this.redis.run((client) =>
-      client.xrevrangeBuffer(this.stream, '+', `(${id}`, 'COUNT', count),
-    );
-    const start = precedes(id, this.sampledThrough) ? this.sampledThrough : id;
-    const next = newest.length < count ? [] : await this.rowsAfter(start, count);
-    for (const [, fields] of [...newest, ...next]) yield parseEntry(fields);
-    // Not reached if the caller has found what it wanted, so the next batch is offered the same.
-    this.sampledThrough = next[count - 1]?.[0].toString() ?? BEFORE_ALL;
-  }
-
-  private rowsAfter(id: string, count: number): Promise<Row[]> {
-    return this.redis.run((client) =>
-      client.xrangeBuffer(this.stream, `(${id}`, '+', 'COUNT', count),
-    );
-  }
-
-  /** Keeps only what it needs of the rows while MySQL works, which spares the garbage collector. */
-  private removalOf(rows: readonly Row[], entries: readonly Entry[]) {
-    const lastFields = Buffer.concat(rows.at(-1)![1]);
-    const markers = pack([entries.map(({ key }) => key), rows.map(([id]) => id.toString())]);
-    return () =>
-      this.redis.script(REMOVE, this.keysFor(entries), [lastFields, markers, this.reader]);
-  }
-
-  private keysFor(entries: readonly Entry[]): [string, ...string[]] {
-    return [this.stream, this.readPositions, ...entries.map(({ owner }) => this.markersOf(owner))];
-  }
-
-  private markersOf(owner: string): string {
-    return `${this.prefix}:pending:${owner}`;
   }
 }

@@ -4,9 +4,12 @@ import { type RedisConnection, RedisScript } from '../redis/index.js';
 const STEP = 500;
 
 /**
- * KEYS: the stream, then hashes of markers. ARGV: where to go on in the first hash, and how many
- * markers to check. Deletes those whose entries have gone. Gives how many it deleted, how many
- * hashes it finished, and where to go on in the next one.
+ * Deletes the pending markers whose entries are no longer in the stream.
+ *
+ * KEYS: the stream, then hashes of pending markers.
+ * ARGV: the HSCAN cursor for the first hash, and about how many markers to check.
+ *
+ * Returns how many markers it deleted, how many hashes it finished, and the next hash's cursor.
  */
 const SWEEP = new RedisScript<[deleted: number, finished: number, cursor: string]>(`
   local cursor, left, deleted, i = ARGV[1], tonumber(ARGV[2]), 0, 2
@@ -25,13 +28,13 @@ const SWEEP = new RedisScript<[deleted: number, finished: number, cursor: string
   return {deleted, i - 2, cursor}`);
 
 /**
- * Deletes the markers that are left when someone trims or deletes a shard's entries. Look-ups
- * ignore those, so this only frees memory, and it works through Redis's keys in small steps.
+ * Deletes the pending markers left behind when an operator trims or deletes a shard's entries.
+ * Look-ups already ignore those markers, so this only frees memory, and can scan Redis slowly.
  */
 export class StaleMarkers {
   private readonly pattern: string;
   private keyCursor = '0';
-  /** Found by the last SCAN, and not yet checked to their end. */
+  /** The hashes that the last SCAN found, and that are not yet fully checked. */
   private hashes: string[] = [];
   private hashCursor = '0';
 
@@ -43,7 +46,7 @@ export class StaleMarkers {
     this.pattern = `${markersPrefix.replace(/[*?[\]\\]/g, '\\$&')}*`;
   }
 
-  /** Takes one step, and more for as long as they find something. */
+  /** Scans one step further, and keeps going as long as each step deletes a marker. */
   async sweep(stop: AbortSignal): Promise<void> {
     while (!stop.aborted && (await this.step()) > 0);
   }

@@ -1,6 +1,7 @@
-// A stream entry has one field, named for the format's version, since the Redis client spends more
-// on each string than on its bytes. Its value is a record: the time as a double, the owner and the
-// key, each after a byte for its length, and then the body. A later format changes only the body.
+// A stream entry has a single field, because the Redis client's cost is mostly per argument and not
+// per byte. The field's name is the format's version. Its value is a record: the time of acceptance
+// as a double, the owner and the key, each preceded by a length byte, and then the body. A new
+// version may change only the body.
 import { pack } from 'msgpackr';
 import { fitsAsId } from './address.js';
 import type { Entry } from './entry.js';
@@ -8,7 +9,7 @@ import type { Entry } from './entry.js';
 const TIME_BYTES = 8;
 const LENGTH_BYTES = 4;
 
-/** The entries' records as one argument for a script, each after its length. */
+/** Packs the entries' records into one script argument, each preceded by its length. */
 export function packRecords(entries: readonly Entry[]): Buffer {
   const packed = Buffer.allocUnsafe(entries.reduce((sum, entry) => sum + mostBytesOf(entry), 0));
   let end = 0;
@@ -28,12 +29,12 @@ export function packRecords(entries: readonly Entry[]): Buffer {
   return packed.subarray(0, end);
 }
 
-/** UTF-8 takes up to three bytes for each unit of a string's length. */
+/** An upper bound: UTF-8 takes at most three bytes for each UTF-16 code unit. */
 function mostBytesOf({ owner, key, body }: Entry): number {
   return LENGTH_BYTES + TIME_BYTES + 2 + 3 * (owner.length + key.length) + body.length;
 }
 
-/** An entry of any other shape keeps all of its fields as its body, under no version. */
+/** A malformed entry gets an empty version, and its raw fields as its body, for its dead letter. */
 export function parseEntry(fields: readonly Buffer[]): Entry {
   const entry = fields.length === 2 ? parseRecord(fields[0]!.toString(), fields[1]!) : undefined;
   return entry ?? { version: '', owner: '', key: '', acceptedAt: 0, body: pack(fields) };

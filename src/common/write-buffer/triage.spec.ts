@@ -21,9 +21,9 @@ async function run(items: number[], rule: Rule, options = {}) {
     return kind ? { kind, error: new Error(kind) } : undefined;
   };
   const attempts = {
-    async store(some: readonly number[], how?: { impatient: boolean }) {
+    async store(some: readonly number[], how?: { shortTimeout: boolean }) {
       const failure = attempt(some);
-      log.push(how?.impatient ? 'impatient' : (failure?.kind ?? 'stored'));
+      log.push(how?.shortTimeout ? 'shortTimeout' : (failure?.kind ?? 'stored'));
       if (!failure) committed.push(...some);
       return failure;
     },
@@ -39,7 +39,7 @@ async function run(items: number[], rule: Rule, options = {}) {
 }
 
 const kinds = fc.constantFrom(false, false, 'other', 'timeout', 'refusal' as const);
-/** For each item, how it fails. One at least is good. */
+/** How each item fails, if it does. At least one item is good. */
 const faults = fc.array(kinds, { maxLength: 60, size: 'max' }).filter((all) => all.includes(false));
 const ruleOf = (all) => (some) => some.map((item) => all[item]).find(Boolean) ?? false;
 
@@ -66,7 +66,7 @@ it('blames no good item for a fault that fails every call for a while, whenever 
   await fc.assert(property, { seed: 1, numRuns: 2_000 });
 });
 
-/** Fails an item whose parent is neither committed nor ahead of it in the call. */
+/** Fails an item unless its parent is already committed, or comes earlier in the same call. */
 const lacksParent = (parents: (number | undefined)[], some, committed) =>
   some.some((item, at) => {
     const parent = parents[item];

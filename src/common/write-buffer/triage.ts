@@ -1,47 +1,55 @@
 import type { Failure } from './failure.js';
 
-/** Attempts to store entries, each in a transaction of its own. They give a failure, or nothing. */
+/** Calls the drain method, each time in a new transaction. A call returns its failure, if any. */
 export interface Attempts<Entry> {
-  /** With `impatient`, it has only a part of the usual time. */
-  store(entries: readonly Entry[], options?: { impatient: boolean }): Promise<Failure | undefined>;
+  /** With `shortTimeout`, the attempt gets only a fraction of `drainTimeout`. */
+  store(
+    entries: readonly Entry[],
+    options?: { shortTimeout: boolean },
+  ): Promise<Failure | undefined>;
   /** Rolls back even if it succeeds. */
   dryRun(entry: Entry): Promise<Failure | undefined>;
-  /** Gives a passing fault time to pass. */
+  /** Waits long enough for a temporary fault to clear. */
   pause(): Promise<void>;
 }
 
 export interface TriageOptions<Entry> {
-  /** The entries that may serve as the control: objects of the batch, or others that are unstored. */
+  /** Entries to try as the control: the batch's own objects, or other entries not yet stored. */
   readonly candidates: () => Iterable<Entry> | AsyncIterable<Entry>;
-  /** Equal for entries that write the same row. By default none do. */
+  /** Returns the same text for entries that write the same row. By default, no two entries do. */
   readonly keyOf?: (entry: Entry) => string;
-  /** Treats an error that blames a server like any other, since it has lasted too long. */
+  /** Treat an error that looks like an outage as any other, because it has lasted too long. */
   readonly distrustOutages?: boolean;
 }
 
 export interface TriageResult<Entry> {
   readonly stored: ReadonlySet<Entry>;
-  /** The entries that are at fault themselves. None is known to be, if there is a `fault`. */
+  /** The entries that failed through their own fault. Empty if there is a `fault`. */
   readonly bad: ReadonlyMap<Entry, Failure>;
-  /** Why the remaining entries, if there are any, are not stored. */
+  /** The failure that ended triage early, such as an outage. Some entries may then be unstored. */
   readonly fault: Failure | undefined;
 }
 
-/** Bounds the attempts that are wasted if the drain method breaks for every item halfway through. */
+/**
+ * Suspects are judged in groups of this size. That limits the attempts wasted if the drain method
+ * starts failing for every item partway through triage.
+ */
 const MAX_SUSPECTS = 16;
 
 /**
- * Stores a batch, and finds the entries that keep it from being stored.
+ * Stores a batch. If that fails, triage separates the bad entries from the good, and stores the
+ * good.
  *
- * An error seldom says whether one item is bad or the drain method is broken for all. So a failed
- * batch needs a control: an entry that passes a dry run. The batch is then halved until each
- * failing entry stands alone. Such a suspect is bad if it fails once more, between two dry runs
- * that the control passes. The control is stored last, because a drain method may skip an item
- * that is stored already, and its success would then prove nothing.
+ * An error seldom says whether one item is bad or the drain method is broken for all items. So
+ * triage first finds a control: an entry that passes a dry run, which shows that the method works.
+ * It then splits the batch in halves until each failing entry is alone, and calls that entry a
+ * suspect. A suspect is bad if it fails again between two successful dry runs of the control. The
+ * control is stored last, because a drain method may skip an item that is already stored, and a dry
+ * run of it would then prove nothing.
  *
- * That stores entries out of order, although one may need an earlier one, as a reply needs its
- * comment. So an entry is tried again if it failed before an earlier one was stored, or if it was
- * stored before an earlier one with its key.
+ * This stores entries out of order, although one may depend on an earlier one, as a reply depends
+ * on its comment. So an entry is tried again if it failed before an earlier entry was stored, or if
+ * an earlier entry with the same key was stored after it.
  */
 export function triage<Entry>(
   entries: readonly Entry[],
@@ -106,7 +114,10 @@ class Triage<Entry> {
     else if (failure) throw new GeneralFault(failure);
   }
 
-  /** In the batch's order, so that one pass also stores a chain of entries that need each other. */
+  /**
+   * Retries the entries that were tried before an earlier entry was stored. It goes in the batch's
+   * order, so one pass is enough for a chain of entries that each depend on the previous one.
+   */
   private async repeatThoseTriedEarly(entries: readonly Entry[]): Promise<void> {
     let lastStore = 0;
     const lastStoreByKey = new Map<unknown, number>();
@@ -116,7 +127,7 @@ class Triage<Entry> {
       if (this.bad.has(entry)) {
         if (call < lastStore) await this.retryBad(entry);
       } else if (call < (lastStoreByKey.get(key) ?? 0)) {
-        // An earlier entry has overwritten it.
+        // An older entry with the same key was stored later, and overwrote this one's row.
         const failure = await this.store([entry]);
         if (failure) throw new GeneralFault(failure);
       }
@@ -132,9 +143,11 @@ class Triage<Entry> {
     if (!failure) return void this.bad.delete(entry);
     this.bad.set(entry, failure);
     if (failure.kind === 'refusal') return;
-    // Only a suspect has been judged against the control while that was unstored.
+    // MySQL refused this entry before, and now it fails differently. It was never tested against
+    // the control, so the new failure cannot be blamed on it.
     if (kind === 'refusal') throw new GeneralFault(failure);
-    // A stored control proves little by passing, but its failure still shows a general fault.
+    // The control may be stored by now, so passing proves little. Failing still shows a general
+    // fault.
     const ofControl = await this.attempts.dryRun(this.control!);
     if (ofControl && ofControl.kind !== 'refusal') throw new GeneralFault(ofControl);
   }
@@ -149,14 +162,15 @@ class Triage<Entry> {
   private async storeHalves(entries: readonly Entry[], failure: Failure): Promise<void> {
     const middle = entries.length >> 1;
     for (const half of [entries.slice(0, middle), entries.slice(middle)]) {
-      // Giving up early on several entries only halves them again, so a hang is found sooner.
-      const impatient = failure.kind === 'timeout' && half.length > 1;
-      if (half.length > 0) await this.storeOrHalve(half, impatient);
+      // A false timeout on several entries only splits them again, so a short one finds a hang
+      // sooner.
+      const shortTimeout = failure.kind === 'timeout' && half.length > 1;
+      if (half.length > 0) await this.storeOrHalve(half, shortTimeout);
     }
   }
 
-  private async storeOrHalve(entries: readonly Entry[], impatient = false): Promise<void> {
-    const failure = await this.store(entries, impatient);
+  private async storeOrHalve(entries: readonly Entry[], shortTimeout = false): Promise<void> {
+    const failure = await this.store(entries, shortTimeout);
     if (!failure) return;
     if (entries.length === 1) await this.noteLoneFailure(entries[0]!, failure);
     else await this.storeHalves(entries, failure);
@@ -186,8 +200,11 @@ class Triage<Entry> {
     if (failure) throw new GeneralFault(failure);
   }
 
-  private async store(entries: readonly Entry[], impatient = false): Promise<Failure | undefined> {
-    const failure = this.unlessGeneral(await this.attempts.store(entries, { impatient }));
+  private async store(
+    entries: readonly Entry[],
+    shortTimeout = false,
+  ): Promise<Failure | undefined> {
+    const failure = this.unlessGeneral(await this.attempts.store(entries, { shortTimeout }));
     this.calls++;
     for (const entry of entries) {
       this.lastCall.set(entry, this.calls);
@@ -197,8 +214,8 @@ class Triage<Entry> {
   }
 
   /**
-   * In an outage, more attempts would only add to a struggling server's load. And a dry run does not
-   * commit, so the control cannot show that commits work.
+   * Ends triage on a failure that further attempts cannot explain. In an outage they would only add
+   * load. A failed commit cannot be checked against the control, since dry runs never commit.
    */
   private unlessGeneral(failure: Failure | undefined): Failure | undefined {
     const isOutage = failure?.kind === 'outage' && !this.options.distrustOutages;

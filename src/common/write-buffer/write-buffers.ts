@@ -7,13 +7,18 @@ import type { WriteBuffer, WriteId } from './define-write-buffer.js';
 import { EntryCodec } from './entry-codec.js';
 import type { UnstoredWrite, WriteStatus } from './running-buffer.js';
 
-/** Whether the item's row is in MySQL. Ask the primary, and no cache. */
+/**
+ * Returns whether the item's row is in MySQL. It must read the primary, not a replica or a cache.
+ */
 export type IsStored = () => Promise<boolean>;
 
 /**
- * Appends to write buffers, and says what has become of an item. An item moves from Redis to a dead
- * letter or a row, and from a dead letter to a row, and arrives before it leaves. So look-ups go in
- * that order, and cannot miss it. What cannot be known is an `UnavailableError`.
+ * Appends to write buffers, and reports an item's status. If a server that the answer depends on is
+ * unavailable, it throws `UnavailableError`.
+ *
+ * An item only moves forward: from Redis to a dead letter or a row, and from a dead letter to a
+ * row. It is written to the next place before it is removed from the last. Look-ups check the
+ * places in that order, so they cannot miss an item that is moving.
  */
 @Injectable()
 export class WriteBuffers {
@@ -23,10 +28,11 @@ export class WriteBuffers {
   ) {}
 
   /**
-   * Accepts an item into Redis, or stores it at once if Redis cannot be trusted with it or this is
-   * called in a transaction. An item equal to one that no drain has read yet adds nothing. It throws
-   * a TypeError for an item that the drain method would not get back the same.
-   * @param caller On a `@HotPath()` route, so that nothing waits for MySQL once they have gone.
+   * Accepts an item into Redis. It stores the item in MySQL at once instead if Redis is unavailable
+   * or fails the durability check, or if it is called in a transaction. A repeat of an item that no
+   * drain has read yet is merged with it. Rejects with a TypeError if the item would not survive
+   * encoding unchanged.
+   * @param caller On a `@HotPath()` route, lets a direct write be skipped if the caller has gone.
    */
   append<Item>(buffer: WriteBuffer<Item>, item: Item, caller?: Caller): Promise<WriteStatus> {
     // Not async, which would cost every call two more promises.
@@ -37,15 +43,19 @@ export class WriteBuffers {
     }
   }
 
-  /** Waits until the item has left Redis, the time is up or a shutdown begins. Then ask `statusOf`. */
+  /**
+   * Waits until the item leaves Redis, the timeout passes or a shutdown begins. Call `statusOf`
+   * afterwards to learn whether the item was stored.
+   */
   async awaitDrain<Item>(buffer: WriteBuffer<Item>, item: Item, timeout: Duration): Promise<void> {
     const timeoutMs = toMilliseconds(timeout, 'The timeout of awaitDrain');
     await this.registry.of(buffer).awaitDrain(addressOf(buffer, item), timeoutMs);
   }
 
   /**
-   * The status of the item with this one's owner and key, or `undefined` if none was accepted. It
-   * always needs MySQL: an item that waits in Redis may also be stored, and have been shown as such.
+   * Returns the status of the item with this owner and key, or `undefined` if none was accepted. It
+   * always queries MySQL, because an item in Redis may also be stored already, and a status must
+   * never go back from `stored` to `pending`.
    */
   async statusOf<Item>(
     buffer: WriteBuffer<Item>,
@@ -54,25 +64,28 @@ export class WriteBuffers {
   ): Promise<WriteStatus | undefined> {
     const running = this.registry.of(buffer);
     const address = addressOf(buffer, item);
-    const [marker] = await Promise.allSettled([running.isPending(address)]);
-    const mayHaveFailed = marker.status === 'fulfilled' && !marker.value;
+    const [pending] = await Promise.allSettled([running.isPending(address)]);
+    const mayHaveFailed = pending.status === 'fulfilled' && !pending.value;
     const hasFailed = mayHaveFailed && (await running.hasFailed(address));
     if (await isStored()) return 'stored';
-    if (marker.status === 'rejected') throw marker.reason;
-    if (marker.value) return 'pending';
+    if (pending.status === 'rejected') throw pending.reason;
+    if (pending.value) return 'pending';
     return hasFailed ? 'failed' : undefined;
   }
 
-  /** Whether the item is pending or stored. For a yes, one of the two servers is enough. */
+  /** Whether the item is pending or stored. It can return true even if Redis or MySQL is down. */
   async has<Item>(buffer: WriteBuffer<Item>, item: Item, isStored: IsStored): Promise<boolean> {
     const running = this.registry.of(buffer);
-    const [marker] = await Promise.allSettled([running.isPending(addressOf(buffer, item))]);
-    if (marker.status === 'fulfilled') return marker.value || isStored();
+    const [pending] = await Promise.allSettled([running.isPending(addressOf(buffer, item))]);
+    if (pending.status === 'fulfilled') return pending.value || isStored();
     if (await isStored()) return true;
-    throw marker.reason;
+    throw pending.reason;
   }
 
-  /** An owner's pending and failed items. Read their rows after this, and let a row win. */
+  /**
+   * Returns an owner's pending and failed items. To list all of the owner's items, query your table
+   * after this call, and prefer the row where an item appears in both.
+   */
   async unstoredOf<Item>(
     buffer: WriteBuffer<Item>,
     owner: WriteId,

@@ -1,13 +1,13 @@
-import { followersOf, hasAppendOnlyFile } from './fitness.js';
+import { countReplicas, hasAppendOnlyFile } from './durability-check.js';
 
 const info = (replicas: number) => 'slave0:port=6380,state=online\r\n'.repeat(replicas);
 
 it('expects a replica that has left for 10 s, and one that has joined at once', () => {
-  const both = followersOf(info(2), followersOf(info(1), undefined, 0), 1_000);
+  const both = countReplicas(info(2), countReplicas(info(1), undefined, 0), 1_000);
   expect(both.expected).toBe(2);
-  const missed = followersOf(info(1), both, 10_999);
+  const missed = countReplicas(info(1), both, 10_999);
   expect(missed).toMatchObject({ online: 1, expected: 2 });
-  expect(followersOf(info(1), missed, 11_000)).toMatchObject({ online: 1, expected: 1 });
+  expect(countReplicas(info(1), missed, 11_000)).toMatchObject({ online: 1, expected: 1 });
 });
 
 it('trusts an append-only file through a rewrite only if it has been seen whole', () => {
