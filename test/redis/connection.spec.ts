@@ -1,4 +1,5 @@
 import { RedisConnection } from '../../src/common/redis/redis-connection.js';
+import { RedisConnector } from '../../src/common/redis/redis-connector.js';
 import { parseRedisUrl } from '../../src/common/redis/redis-url.js';
 import { RedisConnections, RedisScript, UnavailableError } from '../../src/index.js';
 import { startApp } from '../support/app.js';
@@ -44,6 +45,17 @@ it('stays down, and does not fall back to database 0, if its database does not e
   await until(() => events.length >= 2).finally(() => connection.close());
   expect(events).not.toContain('ready');
   expect(events[0]).toContain('DB index is out of range');
+});
+
+it('keeps passwords out of its address, and still gives them to a dedicated connection', async () => {
+  await servers.redis.call('ACL', 'SETUSER', 'ada', 'on', '>hunter2', '~*', '&*', '+@all');
+  const url = `redis://ada:hunter2@${new URL(servers.redis.url).host}`;
+  const connection = app.get(RedisConnector).open('redis-as-ada', url);
+  expect(JSON.stringify(connection.address)).not.toMatch(/ada|hunter2/);
+
+  const dedicated = app.get(RedisConnections).dedicated(connection);
+  await until(() => dedicated.isUp);
+  expect(await dedicated.run((client) => client.call('ACL', 'WHOAMI'))).toBe('ada');
 });
 
 it('runs scripts across a SCRIPT FLUSH', async () => {

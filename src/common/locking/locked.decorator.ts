@@ -3,6 +3,7 @@ import {
   type MethodDecoratorFor,
   wrapMethod,
 } from '../decorating/index.js';
+import { signalScopeOf } from './lock-signals.js';
 import { type LockOptions, lockTiming } from './lock-timing.js';
 import { Locks } from './locks.js';
 
@@ -40,9 +41,10 @@ export function Locked(options: LockedOptions = {}): AsyncMethodDecorator {
     sharesByName: options.name === undefined,
     bind(locks, method) {
       const { name = method.name, key, ifHeld } = options;
+      const signals = signalScopeOf(locks);
       return (...args) => {
         const lock = key ? `${name}:${key(...(args as never[]))}` : name;
-        const work = locks.exposingSignal(() => method.invoke(...args));
+        const work = (signal: AbortSignal) => signals.run(signal, () => method.invoke(...args));
         return ifHeld === 'skip'
           ? locks.tryRun(lock, work, options)
           : locks.run(lock, work, options);

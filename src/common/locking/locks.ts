@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Scope } from '../lifecycle/index.js';
 import { Callers, refusalAfterWait } from '../resilience/index.js';
 import { HeldLock } from './held-lock.js';
+import { signalScopeOf } from './lock-signals.js';
 import { type LockOptions, lockTiming } from './lock-timing.js';
 import { type Grant, Quorum } from './quorum.js';
 
@@ -18,8 +18,6 @@ const RETRY_DELAY_MS = 50;
  */
 @Injectable()
 export class Locks {
-  private readonly signals = new Scope<AbortSignal>();
-
   constructor(
     private readonly quorum: Quorum,
     private readonly callers: Callers,
@@ -27,7 +25,7 @@ export class Locks {
 
   /** Inside a `@Locked` method: aborts if the lock is lost. */
   get signal(): AbortSignal {
-    const { current } = this.signals;
+    const { current } = signalScopeOf(this);
     if (!current) throw new Error('Locks.signal is there only inside a @Locked method.');
     return current;
   }
@@ -50,11 +48,6 @@ export class Locks {
       const refusal = refusalAfterWait('a lock', waiter, maxWaitMs);
       if (refusal) throw refusal;
     }
-  }
-
-  /** Makes `work` find its signal in `Locks.signal`. */
-  exposingSignal<T>(work: () => Promise<T>): Work<T> {
-    return (signal) => this.signals.run(signal, work);
   }
 }
 

@@ -1,5 +1,6 @@
 export * from './redis-connection.js';
 export * from './redis-connections.js';
+export * from './redis-connector.js';
 export * from './redis-script.js';
 export * from './redis-url.js';
 export * from './redis.module.js';

@@ -26,6 +26,8 @@ const SERVER_UNFIT =
  * the next socket is the probe. A call that fails may or may not have taken effect.
  */
 export class RedisConnection {
+  /** Where it connects. Credentials are left out, so this is safe to log. */
+  readonly address: Pick<RedisAddress, 'topology' | 'nodes' | 'tls' | 'db'>;
   /** For libraries that take a client. Everything else goes through `run`. */
   readonly client: RedisClient;
   /** Resolves once connected, or once it is clear that this will not happen soon. */
@@ -33,12 +35,14 @@ export class RedisConnection {
   private slotsRefreshedAt = -Infinity;
 
   constructor(
-    readonly address: RedisAddress,
+    address: RedisAddress,
     private readonly keyPrefix: string,
     private readonly calls: Tally,
     autoPipelining: boolean,
     private readonly commandTimeoutMs: number,
   ) {
+    const { topology, nodes, tls, db } = address;
+    this.address = { topology, nodes, tls, db };
     this.client = createClient(address, autoPipelining);
     // Callers learn of errors from their commands.
     this.client.on('error', () => {});

@@ -1,13 +1,14 @@
 import { Module } from '@nestjs/common';
-import { Settings, Shutdown, TimeLimits } from '../lifecycle/index.js';
-import { Health, Metrics } from '../observability/index.js';
+import { Settings } from '../lifecycle/index.js';
 import { RedisConnections } from './redis-connections.js';
+import { RedisConnector } from './redis-connector.js';
 
 @Module({
   providers: [
+    RedisConnector,
     {
       provide: RedisConnections,
-      inject: [Settings, Shutdown, Metrics, Health, TimeLimits],
+      inject: [RedisConnector, Settings],
       async useFactory(...parts: ConstructorParameters<typeof RedisConnections>) {
         const connections = new RedisConnections(...parts);
         await Promise.all([connections.main.firstAttempt, connections.cache.firstAttempt]);
@@ -15,6 +16,6 @@ import { RedisConnections } from './redis-connections.js';
       },
     },
   ],
-  exports: [RedisConnections],
+  exports: [RedisConnections, RedisConnector],
 })
 export class RedisModule {}

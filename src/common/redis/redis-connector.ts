@@ -1,0 +1,55 @@
+import { Injectable } from '@nestjs/common';
+import { Settings, Shutdown, TimeLimits } from '../lifecycle/index.js';
+import { Health, measureBreaker, Metrics, Outage } from '../observability/index.js';
+import { RedisConnection } from './redis-connection.js';
+import { parseRedisUrl, type RedisAddress } from './redis-url.js';
+
+/** Opens the app's Redis connections, reports on them, and closes them at shutdown. */
+@Injectable()
+export class RedisConnector {
+  /** With their passwords, which a connection's own `address` leaves out. */
+  readonly #addresses = new WeakMap<RedisConnection, RedisAddress>();
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly shutdown: Shutdown,
+    private readonly metrics: Metrics,
+    private readonly health: Health,
+    private readonly limits: TimeLimits,
+  ) {}
+
+  /** Connects to a server, which health and metrics then show under `name`. */
+  open(name: string, url: string): RedisConnection {
+    const connection = this.connect(parseRedisUrl(url), true);
+    const outage = new Outage(name);
+    const begin = (cause: unknown) => !this.shutdown.signal.aborted && outage.begin(cause);
+    connection.client
+      .on('error', begin)
+      .on('close', () => begin('the connection closed'))
+      .on('ready', () => outage.end());
+    this.health.register(name, () => ({ status: connection.isUp ? 'up' : 'down' }));
+    measureBreaker(this.metrics, name, () => !connection.isUp);
+    return connection;
+  }
+
+  /**
+   * Opens another connection to the same server, without pipelining, health or a breaker's gauge.
+   */
+  dedicated(like: RedisConnection): RedisConnection {
+    return this.connect(this.#addresses.get(like)!, false);
+  }
+
+  private connect(address: RedisAddress, autoPipelining: boolean): RedisConnection {
+    const calls = this.metrics.counter({ name: 'redis_calls_total', help: 'Calls sent to Redis.' });
+    const connection = new RedisConnection(
+      address,
+      this.settings.keyPrefix,
+      calls,
+      autoPipelining,
+      this.limits.redisCommandMs,
+    );
+    this.#addresses.set(connection, address);
+    this.shutdown.on('close', () => connection.close());
+    return connection;
+  }
+}
