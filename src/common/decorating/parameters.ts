@@ -1,4 +1,4 @@
-import { type Invoke, undecorated } from './wrap-method.js';
+import { undecorated } from './undecorated.js';
 
 export interface ParameterList {
   /** How many arguments count. `Infinity` with a rest parameter, or if it is not known. */
@@ -17,7 +17,7 @@ export function parametersOf(
   descriptor: PropertyDescriptor,
 ): ParameterList {
   // What is not a method is refused by `wrapMethod`.
-  const method = undecorated((descriptor?.value ?? Function.prototype) as Invoke);
+  const method = undecorated((descriptor?.value ?? Function.prototype) as () => unknown);
   const types = Reflect.getMetadata('design:paramtypes', prototype, property) as
     unknown[] | undefined;
   const source = String(method).replace(/\/\*[^]*?\*\/|\/\/.*/g, '');

@@ -1,5 +1,7 @@
 import type { Abstract } from '@nestjs/common';
+import { type ParameterList, parametersOf } from './parameters.js';
 import { injectRuntime, PASS_THROUGH } from './runtime-slots.js';
+import { recordWrapper } from './undecorated.js';
 
 export type Invoke = (...args: unknown[]) => Promise<unknown>;
 
@@ -22,7 +24,7 @@ export interface Wrapping<Runtime> {
   /** The method's name keys what the fleet shares, so no other class may have the same. */
   readonly sharesByName?: boolean;
   /** Runs once for each instance, on the first call. State kept here is that instance's alone. */
-  readonly bind: (runtime: Runtime, method: BoundMethod) => Invoke;
+  readonly bind: (runtime: Runtime, method: BoundMethod, parameters: ParameterList) => Invoke;
 }
 
 export interface SharedName {
@@ -32,13 +34,6 @@ export interface SharedName {
 
 export const SHARED_BY_NAME = Symbol('Shared by name');
 const APPLIED = Symbol('Breakwater decorators');
-
-const beneathWrappers = new WeakMap<Invoke, Invoke>();
-
-/** The function beneath any of Breakwater's own decorators. */
-export function undecorated(method: Invoke): Invoke {
-  return beneathWrappers.get(method) ?? method;
-}
 
 /** Builds a method decorator that wraps the method and keeps its name and metadata. */
 export function wrapMethod<Runtime>(wrapping: Wrapping<Runtime>) {
@@ -58,6 +53,7 @@ export function wrapMethod<Runtime>(wrapping: Wrapping<Runtime>) {
     // The class's own name is taken now, since Nest's `mixin()` gives it a random one afterwards.
     const nameOn = ({ constructor }: object) =>
       constructor === prototype.constructor ? name : `${constructor.name}/${name}`;
+    const parameters = parametersOf(prototype, property, descriptor);
     const slot = injectRuntime(prototype, runtime);
     const bound = new WeakMap<object, Invoke>();
 
@@ -70,11 +66,8 @@ export function wrapMethod<Runtime>(wrapping: Wrapping<Runtime>) {
             `List the class under providers, or in a unit test use passThrough() from 'breakwater/testing'.`,
         );
       }
-      const call = bind(injected as Runtime, {
-        name: nameOn(instance),
-        instance,
-        invoke: method.bind(instance),
-      });
+      const boundMethod = { name: nameOn(instance), instance, invoke: method.bind(instance) };
+      const call = bind(injected as Runtime, boundMethod, parameters);
       bound.set(instance, call);
       return call;
     }
@@ -99,7 +92,7 @@ export function wrapMethod<Runtime>(wrapping: Wrapping<Runtime>) {
       name: { value: method.name },
       length: { value: method.length },
     });
-    beneathWrappers.set(wrapper, undecorated(method));
+    recordWrapper(wrapper, method);
     descriptor.value = wrapper;
   };
 }

@@ -1,4 +1,4 @@
-import { type AsyncMethodDecorator, parametersOf, wrapMethod } from '../decorating/index.js';
+import { type AsyncMethodDecorator, wrapMethod } from '../decorating/index.js';
 import { type Duration, toMilliseconds } from '../lifecycle/index.js';
 import { loadTimeoutOf } from '../resilience/index.js';
 import { DisplayCache } from './display-cache.js';
@@ -25,14 +25,10 @@ export function CachedForDisplay({
   // To the store, zero means for ever.
   const ttlMs = Math.max(1, toMilliseconds(ttl, 'ttl of @CachedForDisplay'));
   const loadTimeoutMs = loadTimeoutOf(loadTimeout, 'loadTimeout of @CachedForDisplay');
-  return (prototype: object, property: string | symbol, descriptor: PropertyDescriptor) => {
-    const { arity } = parametersOf(prototype, property, descriptor);
-    const wrap = wrapMethod({
-      decorator: 'CachedForDisplay',
-      runtime: DisplayCache,
-      sharesByName: true,
-      bind: (cache, method) => cache.readerOf(method, { ttlMs, loadTimeoutMs, arity }),
-    });
-    wrap(prototype, property, descriptor);
-  };
+  return wrapMethod({
+    decorator: 'CachedForDisplay',
+    runtime: DisplayCache,
+    sharesByName: true,
+    bind: (cache, method, { arity }) => cache.readerOf(method, { ttlMs, loadTimeoutMs, arity }),
+  });
 }
