@@ -9,7 +9,7 @@ import { decorateMethod } from '../auth/decorate.js';
 class AddedParts {
   running = 0;
 
-  /** Takes 100 ms, and gives how many such parts had begun when it was half way. */
+  /** Takes 100 ms, and returns how many such parts had started by its halfway point. */
   async slow() {
     this.running++;
     await sleep(50);

@@ -98,7 +98,7 @@ it("aborts the signal of a holder whose lock was taken, who then leaves the new 
   });
 });
 
-// On real masters either cause soon follows the other, and would hide that one was missed.
+// This uses a fake grant: on real masters one cause soon follows the other, and would mask a bug.
 it.each([
   ['a renewal is refused, long before its expiry', 3_600_000, () => Promise.resolve(undefined)],
   ['it expires, with a renewal still unanswered', 50, () => new Promise<never>(() => {})],

@@ -7,7 +7,7 @@ import { BreakwaterTestingModule } from '../../src/testing/index.js';
 import { startApp } from '../support/app.js';
 import { useServers } from '../support/index.js';
 
-// What the decorators of @nestjs/graphql, @nestjs/websockets and @nestjs/microservices record.
+// The metadata that @nestjs/graphql, @nestjs/websockets and @nestjs/microservices would set.
 const Resolver = (type: string) => SetMetadata('graphql:resolver_type', type);
 const ResolveField = SetMetadata('graphql:resolve_property', true);
 const SubscribeMessage = SetMetadata('websockets:message_mapping', true);
@@ -46,7 +46,7 @@ describe('a call that is not an HTTP request', () => {
   });
   afterAll(() => app.close());
 
-  /** Through guards and interceptors, by the class that @nestjs/graphql uses for this. */
+  /** Calls a method through its guards and interceptors, the way that @nestjs/graphql does. */
   function call(method: string, type: string, ...args: unknown[]) {
     const articles = app.get(Articles);
     const unused = Array(5).fill(undefined);

@@ -130,7 +130,7 @@ describe.each([
   it('holds back the headers of an @Sse route until its request is counted', async () => {
     const limits = app.get(RateLimits);
     const enforce = limits.enforce.bind(limits);
-    // Timers of one length fire in order, so the second ends after the one that sends the headers.
+    // Equal timers fire in order, so the second fires after Nest's, which sends the headers.
     jest.spyOn(limits, 'enforce').mockImplementation(async (...args) => {
       await sleep(0);
       await sleep(0);

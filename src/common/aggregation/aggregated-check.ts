@@ -3,7 +3,7 @@ import { DecoratedMethods } from '../decorating/index.js';
 import { type EntryPoint, entryPointOf } from '../entry-points/index.js';
 import { PAGE_OPTIONS } from './aggregation.interceptor.js';
 
-/** Where Nest always runs interceptors, and sends what they return as one answer. */
+/** The entry points for which Nest always runs interceptors, and sends a single response. */
 const ASSEMBLED: EntryPoint[] = [
   'an HTTP route',
   'a GraphQL query or mutation',
@@ -11,7 +11,7 @@ const ASSEMBLED: EntryPoint[] = [
   'a microservice handler',
 ];
 
-/** Stops the start if an `@Aggregated` stands where its parts would never be loaded. */
+/** Fails start-up if `@Aggregated` is on a method whose parts would never be loaded. */
 @Injectable()
 export class AggregatedCheck implements OnModuleInit {
   constructor(private readonly methods: DecoratedMethods) {}

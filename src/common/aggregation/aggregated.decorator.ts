@@ -4,10 +4,10 @@ import { AggregationInterceptor, PAGE_OPTIONS } from './aggregation.interceptor.
 import { type PageOptions, partLimits, type Parts } from './parts.js';
 
 /**
- * Runs the named parts that a route returns side by side, each with a timeout, a bounded pool and
- * a breaker of its own. The response holds each part's value, and under `degraded` the names of
- * those that fell back. On an HTTP route, `Server-Timing` gives their times. It also works on a
- * GraphQL query or mutation and on a message handler. Anywhere else it is refused at start-up.
+ * Loads the named parts that a route returns concurrently, each with its own timeout, concurrency
+ * limit and circuit breaker. The response holds each part's value, and lists under `degraded` the
+ * parts that used their fallback. On an HTTP route, `Server-Timing` reports their times. It also
+ * works on a GraphQL query or mutation and on a message handler. Anywhere else, start-up fails.
  *
  * @example
  * @Get(':id/overview')

@@ -16,7 +16,7 @@ interface Response {
   header(name: string, value: string): unknown;
 }
 
-/** Runs the parts that a handler returns side by side, and answers with their values. */
+/** Loads the parts that a handler returns concurrently, and responds with their values. */
 @Injectable()
 export class AggregationInterceptor implements NestInterceptor<Parts, object> {
   constructor(private readonly runners: PartRunners) {}

@@ -14,7 +14,7 @@ import { PartRunners } from './part-runners.js';
 })
 export class AggregationModule {
   constructor(discovery: DiscoveryService) {
-    // The last interceptor is nearest to the method, so all others see the page and not its parts.
+    // The last interceptor gets the method's result first, so the others see the assembled page.
     placeLast(discovery, INTERCEPTORS_METADATA, AggregationInterceptor, (method) =>
       Reflect.hasMetadata(PAGE_OPTIONS, method),
     );

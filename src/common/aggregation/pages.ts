@@ -9,14 +9,17 @@ import type { NamedPage, PartOptions, Parts } from './parts.js';
 
 declare const SUBJECT: unique symbol;
 
-/** A page that any provider can add a part to. `Subject` is what it is about, such as a user's id. */
+/**
+ * A page that any provider can add a part to. `Subject` is the type of the argument that each part
+ * receives, such as a user's id.
+ */
 export type PageDefinition<Subject> = NamedPage & { readonly [SUBJECT]?: Subject };
 
 interface Contribution {
   readonly page: NamedPage;
   readonly name: string;
   readonly options: PartOptions;
-  /** The method gets no more than it declares: `@CachedRead` would make the signal part of its key. */
+  /** How many arguments to pass. An undeclared signal could become part of a cache's key. */
   readonly parameterCount: number | undefined;
 }
 
@@ -84,6 +87,8 @@ export class Pages implements OnModuleInit {
   }
 
   /**
+   * Returns the parts that `@PagePart` methods have added, for an `@Aggregated` route to return.
+   *
    * @example
    * @Get('dashboard')
    * @Aggregated(dashboard)
@@ -110,7 +115,7 @@ export class Pages implements OnModuleInit {
     }
     const load = (...args: unknown[]) => method.invoke(...args.slice(0, parameterCount));
     this.pages.set(page.name, parts.set(name, { options, method: method.name, load }));
-    // Now, so that a bad name or limit stops the start, and the part's metrics exist from it.
+    // Create the runner now, so that a bad name or limit fails start-up, and its metrics exist.
     this.runners.get(page, name, options);
   }
 }

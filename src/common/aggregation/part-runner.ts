@@ -32,7 +32,7 @@ const PROBE_AFTER_MS = 1_000;
 
 class PartTimeout extends Error {}
 
-/** Loads one part of one page, so that however it misbehaves it costs the page only its timeout. */
+/** Loads one part of one page. Even if the part fails or hangs, the page waits only its timeout. */
 export class PartRunner {
   private readonly logger = new Logger('Aggregated');
   private readonly subject: string;
@@ -50,7 +50,7 @@ export class PartRunner {
     this.subject = `${page.name}.${name}`;
     const { timeoutMs, ...bounds } = partLimits(this.subject, page, limits);
     this.timeoutMs = timeoutMs;
-    // The timeout ends a wait first. The pool's own limit only clears the waiter away.
+    // The part's timeout fires first. `maxWaitMs` only removes the abandoned call from the queue.
     const pool = { name: this.subject, ...bounds, maxWaitMs: 2 * timeoutMs };
     this.bulkhead = new Bulkhead(pool, metrics);
     this.breaker = breakerFor(this.subject);
@@ -64,7 +64,7 @@ export class PartRunner {
     let value: unknown;
     let fellBack: FallbackReason | undefined;
     try {
-      // While a probe is out the breaker holds calls back, and that time counts too.
+      // A half-open breaker delays calls until its trial call ends, so the deadline is set first.
       value = await this.breaker.execute(() => this.loadBy(started + this.timeoutMs, load));
     } catch (error) {
       value = fallback;
@@ -79,7 +79,7 @@ export class PartRunner {
   private async loadBy(deadline: number, load: PartLoader): Promise<unknown> {
     const controller = new AbortController();
     const caller = { gone: false };
-    // A load keeps its place until it really ends, so loads that hang cannot pile up.
+    // A load that timed out holds its slot until it really ends, so hung loads cannot pile up.
     const loading = this.bulkhead.run(() => load(controller.signal), caller);
     try {
       return await withTimeout(loading, Math.max(0, deadline - performance.now()), () => {
@@ -94,7 +94,7 @@ export class PartRunner {
     }
   }
 
-  /** The page answers 200, so nothing else would tell of it. */
+  /** The page still responds with 200, so without this log the error would go unnoticed. */
   private logBug(error: unknown): void {
     const stack = error instanceof Error ? error.stack : undefined;
     this.logger.error(`${this.subject} failed: ${describeError(error)}`, stack);
@@ -102,8 +102,8 @@ export class PartRunner {
 }
 
 function breakerFor(subject: string): CircuitBreakerPolicy {
-  // Shedding is already prompt, and opening on it would turn a burst into an outage.
-  // A 4xx is about one caller's request, and must not take the part away from the others.
+  // Two kinds of error do not count. An overload already fails fast, and opening the breaker for it
+  // would make a short burst an outage. A 4xx is about one request, not the part's health.
   const failures = handleWhen(
     (error) => reasonFor(error) !== 'overloaded' && !isClientError(error),
   );

@@ -3,14 +3,14 @@ import { Metrics } from '../observability/index.js';
 import { PartRunner } from './part-runner.js';
 import { assertPartName, type NamedPage, type PartLimits } from './parts.js';
 
-/** Keeps each part's pool and breaker from one request to the next. */
+/** Keeps one runner for each part, so that its concurrency limit and breaker span requests. */
 @Injectable()
 export class PartRunners {
   private readonly runners = new Map<string, PartRunner>();
 
   constructor(private readonly metrics: Metrics) {}
 
-  /** `limits` count the first time that a part is asked for. */
+  /** `limits` are used only by the first call for a part, which creates its runner. */
   get(page: NamedPage, name: string, limits: PartLimits): PartRunner {
     const key = `${page.name} ${name}`;
     let runner = this.runners.get(key);

@@ -1,16 +1,16 @@
 import { type Duration, toMilliseconds } from '../lifecycle/index.js';
 
 export interface PartLimits {
-  /** How long the page waits for the part, its wait for a place included. Default: 150 ms. */
+  /** How long the page waits for the part, including time spent queued. Default: 150 ms. */
   readonly timeout?: Duration;
   /** Loads of this part that may run at once on an instance. Default: 50. */
   readonly maxRunning?: number;
-  /** Loads that may wait for a place. Past that, the part falls back at once. Default: 1,000. */
+  /** Loads that may be queued. Past that, the part uses its fallback at once. Default: 1,000. */
   readonly maxWaiting?: number;
 }
 
 export interface PartOptions extends PartLimits {
-  /** Stands in when the part cannot be loaded. Default: `null`. */
+  /** The value to use when the part cannot be loaded. Default: `null`. */
   readonly fallback?: unknown;
 }
 
@@ -24,7 +24,7 @@ export interface Part extends PartOptions {
 /** What an `@Aggregated` handler returns. The names become metric labels, so keep them fixed. */
 export type Parts = Readonly<Record<string, PartLoader | Part>>;
 
-/** A page's name, and the limits of those of its parts that set none of their own. */
+/** A page's name, and the default limits for its parts. */
 export interface PageOptions extends PartLimits {
   /** For metrics and logs. Default: `Controller.method`. */
   readonly name?: string;
@@ -32,7 +32,7 @@ export interface PageOptions extends PartLimits {
 
 export type NamedPage = PageOptions & { readonly name: string };
 
-/** A part's own limits, or else its page's, or else the defaults. */
+/** Validates and returns a part's limits. Each falls back to the page's, and then to a default. */
 export function partLimits(subject: string, page: PartLimits, part: PartLimits = {}) {
   const timeoutMs = toMilliseconds(part.timeout ?? page.timeout ?? 150, `timeout of ${subject}`);
   const maxRunning = part.maxRunning ?? page.maxRunning ?? 50;
@@ -47,7 +47,9 @@ export function partLimits(subject: string, page: PartLimits, part: PartLimits =
   return { timeoutMs, maxRunning, maxWaiting };
 }
 
-/** A name goes into the `Server-Timing` header, and into the body beside `degraded`. */
+/**
+ * A name must be valid in a `Server-Timing` header, and must not clash with the `degraded` field.
+ */
 export function assertPartName(name: string): void {
   if (/^[a-z][\w-]*$/i.test(name) && name !== 'degraded') return;
   throw new TypeError(

@@ -4,7 +4,7 @@ import { assertName } from './names.js';
 export interface CounterOptions {
   /** Identifies the counter in Redis and MySQL, so a renamed counter starts from zero. */
   readonly name: string;
-  /** Acknowledge an increment only once every instance would read it. Default: false. */
+  /** Makes `add` wait until Redis has the increment, so every instance reads it. Default: false. */
   readonly exact?: boolean;
   /** Keep a ranking for each day too, and allow `top`. Default: false. */
   readonly ranked?: boolean;
@@ -38,7 +38,8 @@ export function isAnyCounterDefined(): boolean {
 }
 
 /**
- * Validates a key now, because by the time MySQL rejected it the increment would be acknowledged.
+ * Returns the key as text. It rejects here any key that MySQL would reject at the checkpoint, by
+ * which time the increment would already be acknowledged.
  */
 export function keyText(key: CounterKey): string {
   const isValid =

@@ -6,11 +6,13 @@ export interface DecoratedMethod<Metadata> extends BoundMethod {
   readonly metadata: Metadata;
   /** The function on the prototype, which carries the rest of the method's metadata. */
   readonly handler: Invoke;
-  /** If not, `instance` is Nest's empty stand-in for the class, and `invoke` is of no use. */
+  /**
+   * If false, `instance` is only Nest's placeholder for the class, and `invoke` must not be used.
+   */
   readonly isOnSingleton: boolean;
 }
 
-/** Finds the app's methods that were marked with `SetMetadata`. Ask from `onModuleInit` on. */
+/** Finds the app's methods that carry a metadata key. Call it in `onModuleInit` or later. */
 @Injectable()
 export class DecoratedMethods implements OnModuleInit {
   constructor(
@@ -31,7 +33,7 @@ export class DecoratedMethods implements OnModuleInit {
     }
   }
 
-  /** For methods that Breakwater is to call, and that would otherwise never run. */
+  /** Finds methods that Breakwater will call itself. Throws if one is not on a singleton. */
   find<Metadata>(key: symbol): DecoratedMethod<Metadata>[] {
     return this.findInAnyScope<Metadata>(key).map(assertOnSingleton);
   }
@@ -49,7 +51,7 @@ export class DecoratedMethods implements OnModuleInit {
     });
   }
 
-  /** Each with whether it is a singleton. */
+  /** Maps every provider and controller to whether it is a singleton. */
   private instances(): Map<object, boolean> {
     const instances = new Map<object, boolean>();
     for (const wrapper of [...this.discovery.getProviders(), ...this.discovery.getControllers()]) {

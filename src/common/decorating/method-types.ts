@@ -1,8 +1,8 @@
 export type AsyncMethod = (...args: never[]) => Promise<unknown>;
 
 /**
- * A decorator that keeps the method's type and accepts only methods of the given shape.
- * On any other, the compiler's error spells out `Advice`.
+ * A decorator that keeps the method's type and accepts only methods assignable to `Shape`. For any
+ * other method, the compiler's error message includes the text of `Advice`.
  */
 export type MethodDecoratorFor<Shape, Advice extends string> = <Method>(
   prototype: object,

@@ -1,12 +1,12 @@
 import { undecorated } from './undecorated.js';
 
 export interface ParameterList {
-  /** How many arguments count. `Infinity` with a rest parameter, or if it is not known. */
+  /** How many arguments the method takes. `Infinity` with a rest parameter, or if unknown. */
   readonly arity: number;
-  /** 0 if it is not known. */
+  /** How many parameters the compiler's metadata lists, or 0 if there is no metadata. */
   readonly declared: number;
   readonly hasDefault: boolean;
-  /** Whether another library's wrapper may be hiding a default value. */
+  /** Whether another library seems to have wrapped the method, which would hide a default value. */
   readonly isHidden: boolean;
 }
 
@@ -16,12 +16,12 @@ export function parametersOf(
   property: string | symbol,
   descriptor: PropertyDescriptor,
 ): ParameterList {
-  // What is not a method is refused by `wrapMethod`.
+  // Tolerate a decorator on something other than a method: `wrapMethod` reports that mistake.
   const method = undecorated((descriptor?.value ?? Function.prototype) as () => unknown);
   const types = Reflect.getMetadata('design:paramtypes', prototype, property) as
     unknown[] | undefined;
   const source = String(method).replace(/\/\*[^]*?\*\/|\/\/.*/g, '');
-  // Without a default value, no `)` or `=` can come before the end of the list.
+  // Take the text up to the first `)`. If that cuts the list short, it has a default's `=` by then.
   const list = /\(([^)]*)/.exec(source)?.[1] ?? '';
   const hasRest = list.includes('...') || (list.trim() === '' && /\barguments\b/.test(source));
   // `length` stops at the first parameter that has a default, or is the rest.
@@ -34,7 +34,7 @@ export function parametersOf(
   };
 }
 
-/** For a decorator that calls its method with one list, and would lose any other argument. */
+/** Throws on a second argument, which a decorator that merges callers' lists would have to drop. */
 export function assertOnlyList(method: string, args: readonly unknown[], arity: number): void {
   if (args.length < 2 || args.slice(1, arity).every((arg) => arg === undefined)) return;
   throw new TypeError(

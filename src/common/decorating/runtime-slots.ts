@@ -1,6 +1,9 @@
 import { type Abstract, Inject, Optional } from '@nestjs/common';
 
-/** A property and its provider's token. A unit test makes it `true`: decorators then just call the method. */
+/**
+ * Both an injection token and the property that it is injected into. A unit test sets it to `true`,
+ * which makes the decorators call their methods directly.
+ */
 export const PASS_THROUGH = Symbol('pass through');
 
 const ADVICE =
@@ -9,16 +12,18 @@ const ADVICE =
 
 const slots = new Map<Abstract<unknown>, symbol>();
 
-/** The services that decorators have asked for, each with the property that Nest injects it into. */
+/**
+ * Maps each decorator's runtime (the provider that does its work) to the property that holds it.
+ */
 export const runtimeSlots: ReadonlyMap<Abstract<unknown>, symbol> = slots;
 
-/** Has Nest inject `runtime` into every instance of the class, and returns the property. */
+/** Makes Nest inject `runtime` into every instance of the class. Returns the property's key. */
 export function injectRuntime(prototype: object, runtime: Abstract<unknown>): symbol {
-  // Nest prints the description when it cannot resolve the property.
+  // Nest's error for a missing provider prints the symbol's description, so put the advice there.
   const slot = slots.get(runtime) ?? Symbol(ADVICE);
   slots.set(runtime, slot);
   Inject(runtime)(prototype, slot);
-  // Apart from the runtimes, since a test may stand in for one that its service also calls.
+  // A separate flag and not a fake runtime, since a test may mock a runtime that its service calls.
   Inject(PASS_THROUGH)(prototype, PASS_THROUGH);
   Optional()(prototype, PASS_THROUGH);
   return slot;

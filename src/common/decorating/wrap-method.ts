@@ -10,20 +10,23 @@ export interface BoundMethod {
   /** `Class.method`, or `Subclass/Class.method`: for messages, metric labels and shared keys. */
   readonly name: string;
   readonly instance: object;
-  /** Calls what lies beneath the decorator. */
+  /** Calls the wrapped method, including any decorators written below this one. */
   readonly invoke: Invoke;
 }
 
 export interface Wrapping<Runtime> {
-  /** Without the `@`. */
+  /** The decorator's name, without the `@`. */
   readonly decorator: string;
   /** The provider that does the decorator's work. Each app has its own. */
   readonly runtime: Abstract<Runtime>;
-  /** Decorators that must not be written beneath this one. */
+  /** The decorators that this one must be written below, if a method has both. */
   readonly mustBeBelow?: readonly string[];
-  /** The method's name keys what the fleet shares, so no other class may have the same. */
+  /** The method's name is part of a Redis key, so start-up fails if another class has the same. */
   readonly sharesByName?: boolean;
-  /** Runs once for each instance, on the first call. State kept here is that instance's alone. */
+  /**
+   * Returns the function that replaces the method. It runs once for each instance of the class, on
+   * the first call, so state that it creates belongs to that instance.
+   */
   readonly bind: (runtime: Runtime, method: BoundMethod, parameters: ParameterList) => Invoke;
 }
 
@@ -50,7 +53,7 @@ export function wrapMethod<Runtime>(wrapping: Wrapping<Runtime>) {
     const misplaced = beneath.find((other) => mustBeBelow?.includes(other));
     if (misplaced) throw new TypeError(`On ${name}, write @${misplaced} above @${decorator}.`);
 
-    // The class's own name is taken now, since Nest's `mixin()` gives it a random one afterwards.
+    // `name` was read above, because Nest's `mixin()` later gives the class a random name.
     const nameOn = ({ constructor }: object) =>
       constructor === prototype.constructor ? name : `${constructor.name}/${name}`;
     const parameters = parametersOf(prototype, property, descriptor);
@@ -82,7 +85,7 @@ export function wrapMethod<Runtime>(wrapping: Wrapping<Runtime>) {
       }
     }
 
-    // Guards and routes are metadata on the function: dropping it would open the route.
+    // Nest stores guards and routes as metadata on the function. Losing it would drop the guards.
     for (const key of Reflect.getOwnMetadataKeys(method)) {
       Reflect.defineMetadata(key, Reflect.getOwnMetadata(key, method), wrapper);
     }

@@ -4,15 +4,15 @@ import { loadTimeoutOf } from '../resilience/index.js';
 import { DisplayCache } from './display-cache.js';
 
 export interface DisplayCacheOptions {
-  /** Default: 750 ms, which with a counter's flush keeps a figure within 2 s. */
+  /** Default: 750 ms. With a counter's 500 ms flush, a total is then less than 2 s old. */
   readonly ttl?: Duration;
-  /** How long callers wait for another's load before one of them loads again. Default: 30 s. */
+  /** How long callers wait for a load in progress before one starts another. Default: 30 s. */
   readonly loadTimeout?: Duration;
 }
 
 /**
- * Shares the method's result across instances for a moment. Nothing evicts it, so it is for
- * leaderboards and list pages. Its keys and values are those of `@CachedRead`.
+ * Caches the method's result in Redis for a moment, for all instances. Nothing evicts it, so use it
+ * for leaderboards and list pages. Keys and values follow the rules of `@CachedRead`.
  *
  * @example
  * @CachedForDisplay()
@@ -22,7 +22,7 @@ export function CachedForDisplay({
   ttl = '750ms',
   loadTimeout,
 }: DisplayCacheOptions = {}): AsyncMethodDecorator {
-  // To the store, zero means for ever.
+  // At least 1, since the store treats 0 as "never expires".
   const ttlMs = Math.max(1, toMilliseconds(ttl, 'ttl of @CachedForDisplay'));
   const loadTimeoutMs = loadTimeoutOf(loadTimeout, 'loadTimeout of @CachedForDisplay');
   return wrapMethod({

@@ -4,7 +4,7 @@ import { RedisConnections } from '../redis/index.js';
 import { DisplayCache } from './display-cache.js';
 import { redisStore } from './redis-store.js';
 
-// CACHE_MANAGER is not exported, so a host app's own stays its own.
+// CACHE_MANAGER is not exported, so it cannot replace one that the host app provides.
 @Module({
   imports: [
     CacheModule.registerAsync({

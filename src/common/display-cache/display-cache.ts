@@ -24,7 +24,7 @@ interface Result {
   readonly fellBack: boolean;
 }
 
-/** Plain time-limited caching on `CACHE_MANAGER`, for figures on which nothing is decided. */
+/** Caches results until they expire, with no eviction. It is for values that are only displayed. */
 @Injectable()
 export class DisplayCache {
   constructor(
@@ -35,7 +35,7 @@ export class DisplayCache {
     private readonly sharedWork: SharedWork,
   ) {}
 
-  /** The cached form of one instance's method. */
+  /** Wraps one instance's method with the cache. */
   readerOf({ name, invoke }: BoundMethod, { ttlMs, loadTimeoutMs, arity }: DisplayLimits): Invoke {
     const { transactions, entities, fallbacks, sharedWork } = this;
     const codec = new ValueCodec({ subject: `A result of ${name}`, entities: entities.all });
@@ -67,11 +67,12 @@ export class DisplayCache {
         return transactions.within(() => invoke(...args));
       }
       const key = `${name}:${hash('sha256', JSON.stringify([tenant, id]), 'base64url')}`;
-      // The caller may change its arguments before the method has been called.
+      // Copy the arguments, since the caller could mutate them while we wait for Redis.
       const snapshot = copyOf(args.slice(0, arity));
       const { bytes, fellBack } = await share(key, snapshot, sharedWork.originIn(tenant));
       if (fellBack) fallbacks.note();
-      // So that a hit and a miss give the same types, and each caller its own copy.
+      // Decode even after a miss, so that types are the same as on a hit, and each caller has a
+      // copy.
       return codec.decode(bytes);
     };
   }

@@ -4,9 +4,9 @@ import { Keyv } from 'keyv';
 import type { RedisConnection } from '../redis/index.js';
 
 /**
- * cache-manager's store, and the only use of cache-manager-ioredis-yet, which is deprecated. It is
- * handed just the commands that it may send: its `clear()` is FLUSHDB, which would take the write
- * buffer with it. Keyv turns a failure into a miss.
+ * The Redis store for cache-manager. This is the only use of cache-manager-ioredis-yet, which is
+ * deprecated. It gets a client with only a few commands, because its `clear()` sends FLUSHDB, which
+ * would also delete buffered writes. Keyv treats a failed command as a miss.
  */
 export function redisStore(redis: RedisConnection): Keyv {
   const commands = {

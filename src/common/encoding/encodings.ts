@@ -10,7 +10,7 @@ export interface EncodingOptions<Instance, Data> {
   /** Returns data from which `decode` makes an equal instance. In a key, equal data is one key. */
   readonly encode: (instance: Instance) => Data;
   readonly decode: (data: Data) => Instance;
-  /** Callers share one instance, since nothing can change it. By default each gets its own. */
+  /** Set it if instances cannot be changed, so callers can share one. Default: each gets a copy. */
   readonly immutable?: boolean;
 }
 
@@ -18,7 +18,7 @@ export interface Encoding extends Required<EncodingOptions<object, unknown>> {
   readonly prototype: object;
 }
 
-// Like a decorator's metadata, an encoding belongs to its class and not to an app.
+// Global, not per app: like a decorator's metadata, an encoding belongs to its class.
 const byPrototype = new Map<unknown, Encoding>();
 const byName = new Map<string, Encoding>();
 

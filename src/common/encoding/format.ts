@@ -1,6 +1,6 @@
 /**
- * Whatever MessagePack cannot carry as it is becomes a list that begins with one of these, or with
- * the name of a class. They are stored, so a number keeps its meaning.
+ * A value that MessagePack cannot encode exactly is stored as an array whose first element is one
+ * of these tags, or a class's name. The numbers are stored, so never change or reuse one.
  */
 export const Tag = {
   object: 0,
@@ -13,7 +13,7 @@ export const Tag = {
   registered: 6,
   withoutPrototype: 7,
   negativeZero: 8,
-  /** Text with half a surrogate pair or a leading byte order mark, which UTF-8 decoders lose. */
+  /** Text with a lone surrogate or a leading byte order mark, which would not survive UTF-8. */
   utf16: 9,
   /** Followed by the names of a class and of its static field. */
   constant: 10,

@@ -3,17 +3,19 @@ import { types } from 'node:util';
 import { encodingOf } from './encodings.js';
 import { classNameOf, hiddenPartOf, kindOf } from './object-kind.js';
 
-/** Puts the parts of an object, a set or a map in the order in which they are spelt. */
+/** Orders the serialized members of an object, a set or a map. */
 type Arrange = (parts: string[]) => string[];
 const sorted: Arrange = (parts) => parts.sort();
 
 const LONGEST_ID = 200;
 const DEEPEST = 100;
-/** `~` begins every id that is not the key's own text, and UTF-8 cannot carry half a surrogate pair. */
+/**
+ * Text that cannot be its own id: `~` prefixes serialized keys, and UTF-8 has no lone surrogates.
+ */
 const NEEDS_QUOTING = /^~|\p{Surrogate}/u;
 
 /**
- * The text that stands for a key: two keys are equal if their ids are. `1`, `'1'` and `1n` are one
+ * Converts a key to text. Two keys are equal if their ids are equal. `1`, `'1'` and `1n` are one
  * key, because drivers and the binlog disagree about the type of an id.
  */
 export function keyId(key: unknown): string {
@@ -24,19 +26,22 @@ export function keyId(key: unknown): string {
 }
 
 /**
- * Text of any length that also tells apart keys which differ only in order, as two ways to sort a
- * list may. It suits entries that nobody evicts, since a writer would have to match the order.
+ * Serializes a key like `keyId`, but keeps the order of fields, as in a sort order, and never
+ * hashes. Use it only for entries that are never evicted, since an eviction would have to match the
+ * order.
  */
 export function spellInOrder(key: unknown): string {
   return spell(key, 0, (parts) => parts);
 }
 
-/** What a missing field turns into. As a key, it would make unrelated things stand for each other. */
+/**
+ * Whether the key probably came from a missing field. Unrelated items would all share such a key.
+ */
 export function isMissingKey(key: unknown): boolean {
   return key === undefined || key === null || Number.isNaN(key);
 }
 
-/** `undefined` for what cannot be a key, and is therefore equal only to itself. */
+/** Like `keyId`, but returns `undefined` for a value that cannot be a key, such as a function. */
 export function keyIdIfAny(key: unknown): string | undefined {
   try {
     return keyId(key);
@@ -46,8 +51,8 @@ export function keyIdIfAny(key: unknown): string | undefined {
 }
 
 /**
- * One argument is the key, and several are a tuple. Those left out at the end do not count, nor do
- * any past the method's `arity`, such as the index that `Array.map` adds.
+ * The key for a call: its only argument, or a tuple of several. It ignores trailing `undefined`
+ * arguments, and any beyond the method's `arity`, such as the index that `Array.map` passes.
  */
 export function keyOfArguments(args: readonly unknown[], arity = Infinity): unknown {
   let count = Math.min(args.length, arity);
@@ -68,12 +73,12 @@ function spell(part: unknown, depth: number, arrange: Arrange): string {
     case 'object':
       return part === null ? 'null' : spellObject(part, depth + 1, arrange);
     default:
-      throw unfitKey(`a ${typeof part}`, 'Use plain values');
+      throw unsupportedKey(`a ${typeof part}`, 'Use plain values');
   }
 }
 
 function spellObject(part: object, depth: number, arrange: Arrange): string {
-  if (depth > DEEPEST) throw unfitKey('a circular reference', 'Use plain values');
+  if (depth > DEEPEST) throw unsupportedKey('a circular reference', 'Use plain values');
   const spellOne = (one: unknown) => spell(one, depth, arrange);
   const spellEach = () => Array.from(part as Iterable<unknown>, spellOne);
   const encoding = encodingOf(part);
@@ -82,12 +87,12 @@ function spellObject(part: object, depth: number, arrange: Arrange): string {
 
   const kind = kindOf(part);
   const name = classNameOf(part);
-  // With toJSON, a class says that its fields are not its value: luxon's also hold what it has cached.
+  // A class with toJSON may have fields that are not part of its value, such as luxon's caches.
   if (kind === 'opaque' || (kind === 'active' && 'toJSON' in part)) {
-    throw unfitKey(`a ${name}`, `Call registerEncoding(${name}, …), or use plain values`);
+    throw unsupportedKey(`a ${name}`, `Call registerEncoding(${name}, …), or use plain values`);
   }
   const hidden = hiddenPartOf(part, kind);
-  if (hidden) throw unfitKey(`a ${name} with ${hidden}`, 'Use plain values');
+  if (hidden) throw unsupportedKey(`a ${name} with ${hidden}`, 'Use plain values');
   switch (kind) {
     case 'array':
       return `[${spellEach().join()}]`;
@@ -101,12 +106,13 @@ function spellObject(part: object, depth: number, arrange: Arrange): string {
       const fields = Object.entries(part)
         .filter(([, value]) => value !== undefined)
         .map(([field, value]) => `${JSON.stringify(field)}:${spellOne(value)}`);
-      // As for the compiler, an instance with no methods is the same as a literal with its fields.
+      // As in TypeScript's types, an instance with no methods equals a literal with the same
+      // fields.
       return `${kind === 'active' ? JSON.stringify(name) : ''}{${arrange(fields).join()}}`;
     }
   }
 }
 
-function unfitKey(what: string, advice: string): TypeError {
+function unsupportedKey(what: string, advice: string): TypeError {
   return new TypeError(`A key cannot hold ${what}. ${advice}.`);
 }

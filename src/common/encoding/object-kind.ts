@@ -1,4 +1,4 @@
-// Keys, stored values and copies all ask here what an object is, so that they cannot disagree.
+// Keys, stored values and copies all classify objects here, so that they cannot disagree.
 import { types } from 'node:util';
 
 export type ObjectKind =
@@ -11,12 +11,14 @@ export type ObjectKind =
   | 'plain'
   /** An instance of a class that has only fields. */
   | 'data'
-  /** An instance of a class with methods or accessors, which may write to it when it is read. */
+  /** An instance of a class with methods or accessors, which may mutate it even on a read. */
   | 'active'
   /** Its state is not all in its fields: a built-in such as a URL, or a class with `#private` ones. */
   | 'opaque';
 
-/** `this.#field`, what compilers turn that into for older targets, and a WeakMap keyed by `this`. */
+/**
+ * Matches source that uses `this.#field`, its down-levelled forms, or a WeakMap keyed by `this`.
+ */
 const USES_HIDDEN_STATE =
   /[\w$)\]?]\.#[\w$]|(?:private_?field_?[gs]et|__private[gs]et)\w*\)?\(this\b|\.[gs]et\(this[,)]/i;
 
@@ -25,7 +27,7 @@ const kindsOfClasses = new WeakMap<object, ObjectKind>();
 export function kindOf(object: object): ObjectKind {
   const prototype = Object.getPrototypeOf(object) as object | null;
   const builtIn = builtInKindOf(object);
-  // A subclass of Array or Map would come back as its base class.
+  // A subclass of Array or Map is opaque, since it would be decoded as its base class.
   if (builtIn) return builtIn === 'bytes' || isRoot(parentOf(prototype)) ? builtIn : 'opaque';
   if (isRoot(prototype)) return 'plain';
   if (isIterator(object)) return 'opaque';
@@ -46,7 +48,9 @@ export function classNameOf(object: object): string {
   return (object.constructor as { name?: string } | undefined)?.name || 'class with no name';
 }
 
-/** The static field, such as `Status.ACTIVE`, in which its class or a parent holds this instance. */
+/**
+ * Returns the name of the static field that holds this instance, as `ACTIVE` in `Status.ACTIVE`.
+ */
 export function constantNameOf(object: object): string | undefined {
   const type: unknown = object.constructor;
   if (typeof type !== 'function' || type === Object) return undefined;
@@ -54,12 +58,12 @@ export function constantNameOf(object: object): string | undefined {
   return undefined;
 }
 
-/** What the object has that `Object.entries`, or iterating over it, would leave out. */
+/** Describes any part of the object that `Object.entries` or iteration would miss. */
 export function hiddenPartOf(object: object, kind: ObjectKind): string | undefined {
   const names = Object.keys(object);
   const visible = names.length;
   if (kind === 'array') {
-    // Indexes come first, so a field that makes up for a hole would be the last name.
+    // Indexes are listed first. So if a hole and an extra field cancel out, the field is last.
     const isWhole = visible === (object as unknown[]).length;
     const endsInIndex = visible === 0 || names.at(-1) === String(visible - 1);
     return isWhole && endsInIndex ? undefined : 'holes or fields of its own';
@@ -71,7 +75,7 @@ export function hiddenPartOf(object: object, kind: ObjectKind): string | undefin
   if (keys.length === visible) return undefined;
   const hidden = keys.find((key) => {
     const field = Object.getOwnPropertyDescriptor(object, key)!;
-    // TypeORM repeats the class's accessor for a lazy relation on each entity.
+    // TypeORM copies a lazy relation's accessor from the class onto each entity. It holds no data.
     const isInherited = 'get' in field && key in (parentOf(object) ?? {});
     return typeof key === 'symbol' || !(field.enumerable || isInherited);
   });

@@ -1,7 +1,7 @@
 import { Decimal } from 'decimal.js';
 import { PrivateCopies } from './private-copies.js';
 
-/** What two callers get of these values. */
+/** Hands these values to two callers, and returns what each receives. */
 function handOut(first, second = first) {
   const copies = new PrivateCopies();
   return [copies.for('a', first), copies.for('b', second)];

@@ -5,7 +5,9 @@ import { classNameOf, constantNameOf, kindOf } from './object-kind.js';
 /** Called for an object that cannot be copied, and that the copy therefore shares. */
 type OnOpaque = (object: object) => void;
 
-/** A deep copy, which shares only what is immutable or has hidden state. */
+/**
+ * Returns a deep copy. Parts that are immutable, or have private state, are shared and not copied.
+ */
 export function copyOf<Value>(value: Value): Value {
   if (typeof value !== 'object' || value === null) return value;
   return new PrivateCopies().copy(value);
@@ -13,7 +15,8 @@ export function copyOf<Value>(value: Value): Value {
 
 /**
  * Hands out parts of one result so that no two callers hold the same mutable object. The first
- * caller gets the original, and a later one a copy. Serve every caller before any of them resumes.
+ * caller gets the original, and later ones get copies. Serve all callers before any of them
+ * resumes, or the first could mutate the original before it is copied.
  */
 export class PrivateCopies<Caller> {
   private readonly holders = new Map<object, Caller>();
@@ -23,7 +26,10 @@ export class PrivateCopies<Caller> {
     return this.claim(caller, value) ? this.copy(value) : value;
   }
 
-  /** For a value that another caller has as a whole. `subject` begins an error's message. */
+  /**
+   * Copies a value that another caller already has, and throws if some part cannot be copied.
+   * `subject` starts the error's message.
+   */
   another<Value>(value: Value, subject: string): Value {
     return this.copy(value, (object) => {
       const name = classNameOf(object);
@@ -45,7 +51,9 @@ export class PrivateCopies<Caller> {
     return copyPart(value) as Value;
   }
 
-  /** Takes for the caller what nobody holds yet, and says whether another holds any of the rest. */
+  /**
+   * Assigns the value's unclaimed objects to the caller. Returns whether another caller has any.
+   */
   private claim(caller: Caller, value: unknown): boolean {
     let isShared = false;
     const unvisited = [value];
@@ -62,7 +70,7 @@ export class PrivateCopies<Caller> {
     return isShared;
   }
 
-  /** An error is shared as a rejection is, and a class's constant may be compared by identity. */
+  /** Errors are shared, as a rejection would be. So are class constants, which `===` must match. */
   private isMutable(value: unknown): value is object {
     if (typeof value !== 'object' || value === null || types.isNativeError(value)) return false;
     if (encodingOf(value)?.immutable || constantNameOf(value)) return false;
@@ -71,7 +79,7 @@ export class PrivateCopies<Caller> {
 
   private isDeeplyFrozen(frozen: object): boolean {
     if (!this.deeplyFrozen.has(frozen)) {
-      // For a cycle to find.
+      // A provisional answer, so that a circular reference ends the recursion.
       this.deeplyFrozen.set(frozen, true);
       this.deeplyFrozen.set(frozen, ![...childrenOf(frozen)].some((part) => this.isMutable(part)));
     }
@@ -83,7 +91,7 @@ function isOpaque(value: object): boolean {
   return kindOf(value) === 'opaque' && !encodingOf(value) && !types.isTypedArray(value);
 }
 
-/** Notes the copy in `copies` before it copies any part, which may lead back to it. */
+/** Records the copy in `copies` before copying its parts, since a part may refer back to it. */
 function copyObject(
   value: object,
   copies: Map<object, object>,
@@ -92,7 +100,7 @@ function copyObject(
   const keep = <Copy extends object>(copy: Copy) => (copies.set(value, copy), copy);
   const encoding = encodingOf(value);
   if (encoding) return keep(encoding.decode(copyPart(encoding.encode(value))));
-  // Not `value.slice()`, which for a Buffer is a view.
+  // A Buffer's own `slice()` would share its memory instead of copying it.
   if (types.isTypedArray(value)) return keep(Uint8Array.prototype.slice.call(value));
   const kind = kindOf(value);
   switch (kind) {
@@ -133,7 +141,7 @@ function childrenOf(value: object): Iterable<unknown> {
     case 'map':
       return [...(value as Map<unknown, unknown>)].flat();
     default:
-      // Not through a getter, which may be a lazy relation.
+      // Read descriptors, since calling a getter could load a lazy relation.
       return Reflect.ownKeys(value).map(
         (key): unknown => Object.getOwnPropertyDescriptor(value, key)!.value,
       );

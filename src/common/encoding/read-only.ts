@@ -1,4 +1,4 @@
-/** `Object.freeze` does not reach what a Date, Map or Set holds, so their mutators are shadowed. */
+/** `Object.freeze` does not protect a Date, Map or Set, so their mutators are replaced to throw. */
 function refusing(methods: readonly string[]): PropertyDescriptorMap {
   const value = () => {
     throw new TypeError('A cached value is shared between callers. Change a copy of it.');

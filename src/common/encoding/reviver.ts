@@ -46,7 +46,7 @@ export class Reviver {
 
   private reviveInstance(name: string, flat: unknown[], freeze: boolean): object {
     const prototype = this.prototypeNamed(name) ?? unknownClass(name);
-    // Frozen, it would throw as soon as a getter cached its result or a lazy relation loaded.
+    // Do not freeze an instance with methods: a memoizing getter or a lazy relation would throw.
     const hasMethods = kindOfClass(prototype) === 'active';
     const fields = Object.fromEntries(pairs(this.partsOf(flat, freeze && !hasMethods)));
     const instance = Object.setPrototypeOf(fields, prototype) as object;

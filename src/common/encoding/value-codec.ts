@@ -17,20 +17,22 @@ export interface ValueCodecOptions {
   readonly subject: string;
   /** Classes that every process knows, with no need to register them. */
   readonly entities?: readonly Class[];
-  /** The bytes are the only copy, so an instance of a class that another process may not know is refused. */
+  /**
+   * Set it if the bytes are the only copy. Classes that another process may not know are refused.
+   */
   readonly durable?: boolean;
 }
 
 export interface SharedValue {
   readonly value: unknown;
-  /** There if part of the value cannot be frozen, so that each caller needs its own. */
+  /** Present if part of the value cannot be frozen. Each caller then needs a copy from it. */
   readonly copy?: () => unknown;
 }
 
 /**
- * Turns values into bytes and back, and refuses one that would not come back the same. An instance
- * gets its class again, so `toJSON` and `@Exclude` still hide what they hid. A class is known if it
- * is registered, is an entity, or was encoded here.
+ * Converts values to bytes and back, and refuses a value that would not decode unchanged. An
+ * instance is decoded with its class, so `toJSON` and `@Exclude` still hide the same fields. A
+ * class can be decoded if it is registered, is an entity, or has been encoded by this codec.
  */
 export class ValueCodec {
   private readonly prototypes = new Map<string, object>();
@@ -42,12 +44,12 @@ export class ValueCodec {
     return Buffer.from(packr.pack([FORMAT, this.flatten(value, 0)]));
   }
 
-  /** A value of the caller's own. Throws on bytes that it did not write, and on an unknown class. */
+  /** Returns a new, mutable value. Throws if the bytes have another format, or an unknown class. */
   decode(bytes: Buffer): unknown {
     return this.reviver().revive(unpack(bytes), false);
   }
 
-  /** As `decode`, but frozen, for many callers. */
+  /** Like `decode`, but freezes the value so that many callers can share it. */
   decodeShared(bytes: Buffer): SharedValue {
     const [flat, reviver] = [unpack(bytes), this.reviver()];
     const copy = () => reviver.revive(flat, true);
@@ -71,14 +73,14 @@ export class ValueCodec {
         return [Tag.bigint, String(value)];
       case 'function':
       case 'symbol':
-        throw this.unfit(`a ${typeof value}`);
+        throw this.unsupported(`a ${typeof value}`);
       default:
         return value;
     }
   }
 
   private flattenObject(value: object, depth: number): unknown {
-    if (depth > DEEPEST) throw this.unfit('a circular reference');
+    if (depth > DEEPEST) throw this.unsupported('a circular reference');
     const tagged = (tag: number | string, parts: readonly unknown[]) => [
       tag,
       ...parts.map((part) => this.flatten(part, depth)),
@@ -87,7 +89,7 @@ export class ValueCodec {
     if (encoding) return tagged(Tag.registered, [encoding.name, encoding.encode(value)]);
 
     const constant = constantNameOf(value);
-    // By convention, a field whose name begins with a small letter may be given another value.
+    // Only a capitalized static field counts as a constant. Any other may be reassigned.
     if (constant && /^[A-Z]/.test(constant))
       return [Tag.constant, this.learnClassOf(value), constant];
 
@@ -95,7 +97,7 @@ export class ValueCodec {
     if (kind === 'bytes') return value;
     if (kind === 'opaque') throw this.unregistered(value, 'whose state is not all in its fields');
     const hidden = hiddenPartOf(value, kind);
-    if (hidden) throw this.unfit(`a ${classNameOf(value)} with ${hidden}`);
+    if (hidden) throw this.unsupported(`a ${classNameOf(value)} with ${hidden}`);
     switch (kind) {
       case 'array':
         return tagged(Tag.array, value as unknown[]);
@@ -141,10 +143,13 @@ export class ValueCodec {
 
   private unregistered(instance: object, why: string): TypeError {
     const name = classNameOf(instance);
-    return this.unfit(`a ${name}, ${why}`, `Call registerEncoding(${name}, …), or use plain data.`);
+    return this.unsupported(
+      `a ${name}, ${why}`,
+      `Call registerEncoding(${name}, …), or use plain data.`,
+    );
   }
 
-  private unfit(what: string, advice = 'Use plain data instead.'): TypeError {
+  private unsupported(what: string, advice = 'Use plain data instead.'): TypeError {
     return new TypeError(`${this.options.subject} cannot hold ${what}. ${advice}`);
   }
 }

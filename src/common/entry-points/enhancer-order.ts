@@ -4,8 +4,8 @@ import { type DiscoveryService, MetadataScanner } from '@nestjs/core';
 type EnhancerKind = typeof GUARDS_METADATA | typeof INTERCEPTORS_METADATA;
 
 /**
- * Puts a guard or an interceptor after all others of its kind, on each method that `needsIt`.
- * A decorator cannot do this, since Nest appends the enhancers of the decorators above it.
+ * Moves a guard or an interceptor to the end of its list, on each method that `needsIt`. A
+ * decorator cannot do this, since the decorators written above it append theirs afterwards.
  *
  * Call it from a module's constructor: Nest builds its routes before `onModuleInit`.
  */

@@ -10,10 +10,10 @@ export type EntryPoint =
   | 'a microservice handler'
   | 'a plain method';
 
-/** The keys are written out, since the packages that own them need not be installed. */
+/** The metadata keys are spelt out, since the packages that define them may not be installed. */
 export function entryPointOf(method: object, owner: object): EntryPoint {
   const has = (key: string) => Reflect.hasMetadata(key, method);
-  // Before the route: a method that is both is also called with no HTTP request.
+  // Check these first: a method that is also a route can still be called with no HTTP request.
   if (has('microservices:pattern')) return 'a microservice handler';
   if (has('websockets:message_mapping')) return 'a WebSocket message handler';
   if (has(PATH_METADATA)) return 'an HTTP route';

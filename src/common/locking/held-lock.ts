@@ -2,8 +2,9 @@ import { UnavailableError } from '../resilience/index.js';
 import type { Grant } from './quorum.js';
 
 /**
- * Renews a lock until it is released, and aborts its signal when it is lost. Redlock's `using()`
- * is not used: with Redis away it retries in a loop that never yields, and aborts late.
+ * Renews a lock until it is released, and aborts `signal` if the lock is lost. It replaces
+ * Redlock's `using()`, which, while Redis is unavailable, retries in a loop that blocks the event
+ * loop, and aborts its signal late.
  */
 export class HeldLock {
   private readonly controller = new AbortController();
@@ -30,7 +31,7 @@ export class HeldLock {
   }
 
   private async renew(): Promise<void> {
-    // With the masters away, the lock is still ours until it expires.
+    // If the masters cannot be reached, keep the current grant: it is valid until it expires.
     const renewed = await this.grant.extend().catch(() => this.grant);
     if (!renewed) return this.lose();
     this.grant = renewed;

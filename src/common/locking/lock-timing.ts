@@ -1,7 +1,7 @@
 import { type Duration, toMilliseconds } from '../lifecycle/index.js';
 
 export interface LockOptions {
-  /** How long the lock outlives a holder that dies. It is renewed while held. Default: 5 s. */
+  /** How soon the lock expires if its holder dies. It is renewed while held. Default: 5 s. */
   readonly ttl?: Duration;
   /** How long to wait for the lock before giving up with a 503. Default: 3 s. */
   readonly maxWait?: Duration;

@@ -10,13 +10,15 @@ import { Locks } from './locks.js';
 export interface LockedOptions extends LockOptions {
   /** Methods with the same name share a lock. Default: `Class.method`. */
   readonly name?: string;
-  /** One lock for each result. It receives the method's arguments. */
+  /**
+   * Receives the method's arguments. Calls for which it returns different keys use different locks.
+   */
   readonly key?: (...args: never[]) => string | number | bigint;
-  /** What to do when another holds the lock. Default: `wait`. */
+  /** What to do when the lock is already held. Default: `wait`. */
   readonly ifHeld?: 'wait' | 'skip';
 }
 
-/** A call that is skipped gives `undefined`, so the method's type must allow for that. */
+/** A skipped call returns `undefined`, so the method's type must allow for that. */
 type SkippingDecorator = MethodDecoratorFor<
   (...args: never[]) => Promise<void>,
   "With ifHeld: 'skip', make this method return Promise<void>, or use Locks.tryRun"
@@ -24,7 +26,7 @@ type SkippingDecorator = MethodDecoratorFor<
 
 /**
  * Runs the method on one instance at a time, under a Redlock that is renewed while it runs.
- * `Locks.signal` aborts if the lock is lost. With Redis away, the call fails with a 503.
+ * `Locks.signal` aborts if the lock is lost. While Redis is unavailable, the call fails with a 503.
  *
  * @example
  * @Periodic('1m')

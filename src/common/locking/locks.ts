@@ -13,8 +13,9 @@ type Work<T> = (signal: AbortSignal) => Promise<T>;
 const RETRY_DELAY_MS = 50;
 
 /**
- * Locks across instances. A holder that is paused can outlive its lock, so use one to avoid doing
- * work twice, and let MySQL guard what must be right. They are not re-entrant.
+ * Locks that all instances share. They are not re-entrant. A paused process can keep working after
+ * its lock has expired, so use a lock to avoid duplicate work, and protect data with MySQL's row
+ * locks or unique keys.
  */
 @Injectable()
 export class Locks {
@@ -30,7 +31,7 @@ export class Locks {
     return current;
   }
 
-  /** Runs `work` under the lock, or gives `undefined` at once if another holds it. */
+  /** Runs `work` under the lock, or returns `undefined` at once if the lock is already held. */
   async tryRun<T>(name: string, work: Work<T>, options: LockOptions = {}): Promise<T | undefined> {
     const { ttlMs } = lockTiming(options);
     const grant = await this.quorum.acquire(name, ttlMs);

@@ -2,16 +2,16 @@ import Redlock, { ExecutionError, type Lock, ResourceLockedError } from 'redlock
 import type { RedisClient, RedisConnection } from '../redis/index.js';
 import { UnavailableError } from '../resilience/index.js';
 
-/** A lock as the masters granted it. Redlock's own types stay inside this file. */
+/** A lock that a majority of the masters granted. It keeps Redlock's types inside this file. */
 export interface Grant {
-  /** By `Date.now()`, with clock drift allowed for. */
+  /** Comparable with `Date.now()`. Redlock has already subtracted a margin for clock drift. */
   readonly expiresAt: number;
-  /** `undefined` if the masters no longer know it as ours. */
+  /** Resolves to `undefined` if the lock has expired or has another holder. */
   extend(): Promise<Grant | undefined>;
   release(): Promise<void>;
 }
 
-/** Redlock over one master or several, telling "held by another" apart from "cannot be known". */
+/** Runs Redlock on one master or several, and tells a lock that is held from an outage. */
 export class Quorum {
   private readonly redlock: Redlock;
 
@@ -19,7 +19,7 @@ export class Quorum {
     this.redlock = new Redlock(masters.map(withDeadlines), { retryCount: 0 });
   }
 
-  /** `undefined` if another holds it. */
+  /** Resolves to `undefined` if the lock is held. Throws if half or more of the masters fail. */
   acquire(name: string, ttlMs: number): Promise<Grant | undefined> {
     const key = this.masters[0]!.key(`lock:${encodeURIComponent(name)}`);
     return this.vote(this.redlock.acquire([key], ttlMs), ttlMs);
@@ -31,24 +31,24 @@ export class Quorum {
       return {
         expiresAt: lock.expiration,
         extend: () => this.vote(lock.extend(ttlMs), ttlMs),
-        // One that cannot be released runs out by itself.
+        // Ignore a failed release, since the lock will expire anyway.
         release: () => lock.release().then(ignore, ignore),
       };
     } catch (error) {
       if (!(error instanceof ExecutionError)) throw error;
       const votes = await error.attempts[0];
-      const silent = [...(votes?.votesAgainst.values() ?? [])].filter(
+      const unreachable = [...(votes?.votesAgainst.values() ?? [])].filter(
         (reason) => !(reason instanceof ResourceLockedError),
       );
-      if (silent.length * 2 < this.masters.length) return undefined;
-      throw new UnavailableError('unavailable', 'Locks are unavailable.', silent[0]);
+      if (unreachable.length * 2 < this.masters.length) return undefined;
+      throw new UnavailableError('unavailable', 'Locks are unavailable.', unreachable[0]);
     }
   }
 }
 
 const ignore = (): void => {};
 
-/** The two commands that Redlock sends, under the connection's deadline. */
+/** A minimal client for Redlock: the two commands that it sends, with the connection's timeout. */
 function withDeadlines(master: RedisConnection): RedisClient {
   const send = (command: string) => (script: string, keyCount: number, rest: string[]) =>
     master.run((client) => client.call(command, [script, keyCount, ...rest]));

@@ -1,13 +1,15 @@
 import { Injectable } from '@nestjs/common';
 
 export interface HealthState {
-  /** `off` is for what this deployment runs without. */
+  /** `off` means that the app is running without this feature, as when the binlog is disabled. */
   readonly status: 'up' | 'down' | 'off';
-  /** Shown to anyone who asks, so never a host, an account or a driver's message. */
+  /** Shown without authentication, so never include a host, an account or a driver's message. */
   readonly detail?: string;
 }
 
-/** What this instance knows of its servers. Reading it makes no round trip. */
+/**
+ * This instance's last known state of each server and pattern. Reading it makes no network call.
+ */
 @Injectable()
 export class Health {
   private readonly checks = new Map<string, () => HealthState>();

@@ -2,7 +2,7 @@ export interface Distribution {
   observe(value: number): void;
 }
 
-/** One series of a histogram: plain numbers until it is scraped, as a `Tally` is. */
+/** One series of a histogram. Like a `Tally`, it only updates plain numbers until it is scraped. */
 class Buckets implements Distribution {
   private readonly counts: Float64Array;
   private sum = 0;
@@ -39,8 +39,9 @@ class Buckets implements Distribution {
 }
 
 /**
- * A histogram's series, in the shape that prom-client's registry collects. Its own `Histogram`
- * checks and hashes the labels at every observation, which a cached read cannot afford.
+ * All the series of one histogram, in the shape that prom-client's registry collects. prom-client's
+ * `Histogram` validates and hashes the labels on every observation, which is too slow for a cached
+ * read.
  */
 export class HistogramFamily {
   readonly type = 'histogram';

@@ -2,7 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { Counter, Gauge, type Metric, Registry } from 'prom-client';
 import { type Distribution, HistogramFamily } from './histograms.js';
 
-/** Values come from code (a cache's name, a route's pattern), never from a request. */
+/**
+ * Take values from code, such as a cache's name. Values from requests would add series endlessly.
+ */
 export type Labels = Readonly<Record<string, string>>;
 
 export interface MetricSpec {
@@ -12,7 +14,9 @@ export interface MetricSpec {
   readonly labels?: Labels;
 }
 
-/** One series of a counter: a plain number until it is scraped, so the hottest path can afford it. */
+/**
+ * One series of a Prometheus counter. It is a plain number until scraped, so `add` is very cheap.
+ */
 export class Tally {
   value = 0;
 
@@ -55,7 +59,7 @@ export class Metrics {
     ])[1];
   }
 
-  /** `read` runs at each scrape. If it fails or gives `undefined`, the series is left out. */
+  /** `read` runs at each scrape. If it throws or returns `undefined`, the series is left out. */
   gauge(spec: MetricSpec, read: Reading): void {
     const series = lookUp(this.readings, spec.name, () => {
       const all = new Map<string, [Labels, Reading]>();

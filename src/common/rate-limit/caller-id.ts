@@ -3,7 +3,9 @@ import type { RateLimitRule } from './define-rate-limit.js';
 
 export type CallerKey = string | number | bigint | Uint8Array;
 
-/** The text that stands for a caller. Refuses a key under which all callers would count as one. */
+/**
+ * Converts a caller's key to text. Throws for a missing key, which unrelated callers would share.
+ */
 export function callerId({ name }: RateLimitRule, key: unknown): string {
   if (isMissingKey(key)) {
     throw new TypeError(

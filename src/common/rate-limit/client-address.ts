@@ -3,7 +3,7 @@ import { isIPv4, isIPv6 } from 'node:net';
 /** Some proxies add the client's port, which differs for each connection. */
 const WITH_PORT = /^(?:([\d.]+)|\[(.+)\])(?::\d+)?$/;
 
-/** The address to count against. For IPv6 that is the /64, since one client holds all of it. */
+/** The address to count against. For IPv6 it is the /64 prefix, since one client owns all of it. */
 export function clientAddress(request: { ip?: string }): string {
   const ip = (request.ip ?? '').replace(WITH_PORT, '$1$2');
   const unmapped = ip.replace(/^::ffff:/i, '');

@@ -15,7 +15,7 @@ export interface RateLimitRule {
 }
 
 /**
- * Routes that share a rule share its allowance.
+ * Defines a rule for `@RateLimit`. A caller's requests to all routes with that rule count together.
  *
  * @example
  * const comments = defineRateLimit({ name: 'comments', limit: 10, per: '1m' });
@@ -31,7 +31,7 @@ export function defineRateLimit({ name, limit, per }: RateLimitOptions): RateLim
   return Object.freeze({ name, limit, windowSeconds });
 }
 
-/** Equal for rules that share their counters: those with the same name, limit and window. */
+/** Identifies a rule's allowance. Rules with the same name, limit and window share one. */
 export function allowanceOf({ name, limit, windowSeconds }: RateLimitRule): string {
   return `${name}:${limit}:${windowSeconds}`;
 }

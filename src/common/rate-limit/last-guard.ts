@@ -4,12 +4,13 @@ import { enhancersOf } from '../entry-points/index.js';
 
 type Step = () => Promise<void>;
 
-/** Nest gives all the guards of one call the same context. */
+/** Keyed by the context, since Nest passes the same one to all the guards of a call. */
 const postponed = new WeakMap<ExecutionContext, Step[]>();
 
 /**
- * Runs the steps that wait for a call's other guards. An interceptor would be too late for an
- * `@Sse()` route, whose status and headers Nest sends without waiting for interceptors.
+ * A guard that is placed last, and runs the steps that `afterOtherGuards` postponed. An interceptor
+ * would be too late for an `@Sse()` route, whose status and headers Nest sends without waiting for
+ * interceptors.
  */
 export const lastGuard: CanActivate = {
   async canActivate(context) {
@@ -18,7 +19,7 @@ export const lastGuard: CanActivate = {
   },
 };
 
-/** Leaves `step` to `lastGuard`. On a method without that guard, it runs now and is not lost. */
+/** Postpones `step` until `lastGuard` runs. If the method lacks that guard, `step` runs now. */
 export async function afterOtherGuards(context: ExecutionContext, step: Step): Promise<void> {
   if (!enhancersOf(GUARDS_METADATA, context.getHandler()).includes(lastGuard)) return step();
   postponed.set(context, [...(postponed.get(context) ?? []), step]);

@@ -3,7 +3,9 @@ import type { LimitedResponse } from './rate-limits.js';
 
 interface LimitedCall {
   readonly request: object;
-  /** GraphQL has none: many calls share one response, whose status says nothing of any of them. */
+  /**
+   * Absent for GraphQL, where many calls share one response, and its status describes none of them.
+   */
   readonly response?: LimitedResponse;
 }
 
@@ -14,7 +16,7 @@ export function limitedCallOf(context: ExecutionContext): LimitedCall {
     const http = context.switchToHttp();
     return { request: http.getRequest(), response: http.getResponse() };
   }
-  // Nest's drivers put it in GraphQL's context. Over a WebSocket, `req` is something else.
+  // Nest's GraphQL drivers put the request in the context. Over a WebSocket, `req` has no `ip`.
   const request = type === 'graphql' && context.getArgByIndex<{ req?: object } | undefined>(2)?.req;
   if (request && 'ip' in request) return { request };
   throw new TypeError(

@@ -13,8 +13,8 @@ const ADVICE =
   'RateLimits.enforce(rule, key) in the method.';
 
 /**
- * Stops the start if a `@RateLimit` stands where it would never run or would have no request, or
- * if two rules have one name and different limits.
+ * Fails start-up if `@RateLimit` is on a method where it would never run or would have no HTTP
+ * request, or if two rules have the same name and different limits.
  */
 @Injectable()
 export class RateLimitCheck implements OnModuleInit {

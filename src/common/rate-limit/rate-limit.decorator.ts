@@ -5,9 +5,10 @@ import { type CountBy, rateLimitGuard } from './rate-limit.guard.js';
 
 export interface RateLimitScope<Request> {
   /**
-   * Whom to count. `user` is `request.userId` or `request.user.id`, as the guards left it, or
-   * else the address. A function gets the request before it is validated. If it throws or finds no
-   * key, it is asked again after all guards, and must find one then. Default: `address`.
+   * Whose requests count together. Default: `address`.
+   * - `user` is `request.userId` or `request.user.id` after all guards, or else the address.
+   * - A function receives the request before validation. If it throws or returns no key, it is
+   *   called again after all guards, and must return a key then.
    */
   readonly by?: 'address' | 'user' | ((request: Request) => CallerKey);
 }
@@ -15,8 +16,8 @@ export interface RateLimitScope<Request> {
 const RATE_LIMITED = Symbol('RateLimit');
 
 /**
- * Limits a route or a GraphQL query or mutation, or all those of a class, across all instances.
- * It can be given more than once. Anywhere else it is refused at start-up.
+ * Limits a route or a GraphQL query or mutation, or all those of a class, across all instances. It
+ * can be applied more than once. Anywhere else, start-up fails.
  *
  * @example
  * @Post()
@@ -31,7 +32,7 @@ export function RateLimit<Request = unknown>(
     const target = (method?.value ?? owner) as object;
     Reflect.defineMetadata(RATE_LIMITED, [...rulesOn(target), rule], target);
   };
-  // What kind of request the app's adapter makes is known only to the caller.
+  // Only the app knows its HTTP adapter's request type, so trust the type that `by` declares.
   const guard = rateLimitGuard(rule, by as CountBy);
   return applyDecorators(addRule, UseGuards(guard));
 }

@@ -28,12 +28,13 @@ const KEYS = {
 
 export type CountBy = keyof typeof KEYS | KeyOf;
 
-/** What each call has been counted against, since a class and its method may name one rule. */
+/** The allowances that each call has used, so a rule on both class and method counts only once. */
 const counted = new WeakMap<ExecutionContext, readonly string[]>();
 
 /**
- * Counts a call as soon as its key is known, so that it also counts if a later guard refuses it,
- * as with a wrong password. A key that rests on the user is known only after the other guards.
+ * Creates a guard that counts a call as soon as its key is known, so that the call counts even if a
+ * later guard rejects it, as for a wrong password. A key that depends on the user is known only
+ * after the other guards.
  */
 export function rateLimitGuard(rule: RateLimitRule, by: CountBy): Type<CanActivate> {
   const keyOf = typeof by === 'function' ? by : KEYS[by];
@@ -46,7 +47,7 @@ export function rateLimitGuard(rule: RateLimitRule, by: CountBy): Type<CanActiva
       if (!this.limits.enabled) return true;
       const { request, response } = limitedCallOf(context);
       const count = async (key: CallerKey) => {
-        if (markCounted(context, rule, key)) await this.limits.enforce(rule, key, response);
+        if (recordCounted(context, rule, key)) await this.limits.enforce(rule, key, response);
       };
       const key = by === 'user' ? undefined : keyIfKnown(keyOf, request);
       if (key !== undefined) await count(key);
@@ -62,7 +63,7 @@ function keyIfKnown(keyOf: KeyOf, request: LimitedRequest): CallerKey | undefine
     const key = keyOf(request);
     return isMissingKey(key) ? undefined : key;
   } catch {
-    // It may read what a later guard sets. If not, it throws again in `finalKey`.
+    // `keyOf` may need something that a later guard sets. A real bug throws again in `finalKey`.
     return undefined;
   }
 }
@@ -80,8 +81,10 @@ function finalKey({ name }: RateLimitRule, keyOf: KeyOf, request: LimitedRequest
   }
 }
 
-/** False if this call has already been counted against that caller's allowance. */
-function markCounted(context: ExecutionContext, rule: RateLimitRule, key: CallerKey): boolean {
+/**
+ * Records that this call counts against the caller's allowance. Returns false if it already did.
+ */
+function recordCounted(context: ExecutionContext, rule: RateLimitRule, key: CallerKey): boolean {
   const counter = `${allowanceOf(rule)} ${callerId(rule, key)}`;
   const earlier = counted.get(context) ?? [];
   counted.set(context, [...earlier, counter]);

@@ -8,7 +8,7 @@ import { RedisConnections } from '../redis/index.js';
 import { callerId, type CallerKey } from './caller-id.js';
 import { allowanceOf, type RateLimitRule } from './define-rate-limit.js';
 
-/** Express's response, which is Node's, or Fastify's reply, which holds it. */
+/** Express's response, which extends Node's, or Fastify's reply, which has Node's as `raw`. */
 export type LimitedResponse = {
   header(name: string, value: string): unknown;
   getHeader(name: string): unknown;
@@ -20,9 +20,10 @@ interface Limiter {
   readonly refusals: Tally;
 }
 
-/** Counts requests in Redis, and on this instance alone while Redis is away. */
+/** Counts requests in Redis. While Redis is unavailable, each instance counts in its own memory. */
 @Injectable()
 export class RateLimits {
+  /** False if the module's `rateLimit` option has turned every limit off. */
   readonly enabled: boolean;
   private readonly limiters = new Map<string, Limiter>();
 
@@ -42,25 +43,26 @@ export class RateLimits {
   async enforce(rule: RateLimitRule, key: CallerKey, response?: LimitedResponse): Promise<void> {
     if (!this.enabled) return;
     const { shared, local, refusals } = this.limiterFor(rule);
-    // The key may be a user's text, such as an email.
+    // Hash the key, since it may be personal data of any length, such as an email address.
     const id = hash('sha1', callerId(rule, key), 'base64url');
-    let giveBack = () => this.redis.cache.run(() => shared.reward(id));
+    let refund = () => this.redis.cache.run(() => shared.reward(id));
     const usage = await this.redis.cache
       .run(() => shared.consume(id).catch(usageOf))
       .catch(() => {
-        giveBack = () => local.reward(id);
+        refund = () => local.reward(id);
         return local.consume(id).catch(usageOf);
       });
 
     const resetSeconds = Math.max(1, Math.ceil(usage.msBeforeNext / 1000));
-    if (response) announce(response, rule, usage.remainingPoints, resetSeconds);
+    if (response) setHeaders(response, rule, usage.remainingPoints, resetSeconds);
     if (usage.consumedPoints <= rule.limit) {
-      if (response) ifUnavailable(response, usage, giveBack);
+      if (response) refundOn503(response, usage, refund);
       return;
     }
     refusals.add();
-    // Or refusals alone could fill an allowance that the 503s ahead of them have given back.
-    giveBack().catch(() => {});
+    // Do not count a refusal. If the requests before it end in 503s and are refunded, refusals
+    // alone could otherwise keep the allowance used up.
+    refund().catch(() => {});
     response?.header('retry-after', String(resetSeconds));
     throw new HttpException(`Too many requests. Try again in ${resetSeconds} s.`, 429);
   }
@@ -87,26 +89,29 @@ export class RateLimits {
   }
 }
 
-/** The library rejects both when the limit is passed and when Redis fails. */
+/**
+ * rate-limiter-flexible rejects both past the limit and when Redis fails. Only the second is an
+ * error.
+ */
 function usageOf(rejection: unknown): RateLimiterRes {
   if (rejection instanceof RateLimiterRes) return rejection;
   throw rejection;
 }
 
-function ifUnavailable(
+function refundOn503(
   response: LimitedResponse,
   { msBeforeNext }: RateLimiterRes,
-  giveBack: () => Promise<unknown>,
+  refund: () => Promise<unknown>,
 ): void {
   const raw = 'raw' in response ? response.raw : response;
   const windowEnd = performance.now() + msBeforeNext;
-  // Unlike `finish`, this comes also if the caller has gone.
+  // Unlike `finish`, this event also fires if the client has disconnected.
   raw.once('prefinish', () => {
-    if (raw.statusCode === 503 && performance.now() < windowEnd) giveBack().catch(() => {});
+    if (raw.statusCode === 503 && performance.now() < windowEnd) refund().catch(() => {});
   });
 }
 
-function announce(
+function setHeaders(
   response: LimitedResponse,
   { name, limit, windowSeconds }: RateLimitRule,
   remaining: number,

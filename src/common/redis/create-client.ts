@@ -7,9 +7,9 @@ const RECONNECT_DELAY_MS = 100;
 const reconnect = () => RECONNECT_DELAY_MS * (1 + Math.random());
 
 /**
- * A client that sends a command at most once and never holds one back. By default ioredis queues
- * while offline and resends after a reconnect, so a command could run twice, or long after its
- * caller was told that it had failed.
+ * Creates a client that sends each command at most once, and never queues one. By default ioredis
+ * queues commands while offline and resends them after a reconnect, so a command could run twice,
+ * or long after its caller was told that it had failed.
  */
 export function createClient(address: RedisAddress, autoPipelining: boolean): RedisClient {
   const { username, password, nodes, sentinel } = address;
@@ -33,18 +33,18 @@ export function createClient(address: RedisAddress, autoPipelining: boolean): Re
     const cluster = new Cluster([...nodes], {
       redisOptions: node,
       enableOfflineQueue: false,
-      // It asks a random master, and starts all over if that one is still connecting. A cluster that
-      // is down says so in each reply.
+      // The ready check asks a random master, and restarts the connection if that master is still
+      // connecting. It is not needed: a cluster that is down says so in every reply.
       enableReadyCheck: false,
       clusterRetryStrategy: reconnect,
       retryDelayOnFailover: 0,
       retryDelayOnClusterDown: 0,
       maxRedirections: 4,
       slotsRefreshInterval: 5_000,
-      // A certificate names the host, not its address.
+      // Keep the host name unresolved, since a TLS certificate is for the name and not the IP.
       dnsLookup: (host, done) => done(null, host),
     });
-    // Nodes connect lazily, and refuse every command but the first while they do.
+    // Connect now. A node would connect on its first command, and reject others in the meantime.
     cluster.on('+node', (added: Redis) => {
       if (added.status === 'wait') added.connect().catch(() => {});
     });
@@ -57,7 +57,7 @@ export function createClient(address: RedisAddress, autoPipelining: boolean): Re
     enableOfflineQueue: false,
     enableAutoPipelining: autoPipelining,
     retryStrategy: reconnect,
-    // A master that was demoted: reconnecting finds the new one.
+    // READONLY means that the master has become a replica. Reconnecting finds the new master.
     reconnectOnError: (error) => error.message.includes('READONLY'),
     ...(sentinel
       ? {
@@ -74,7 +74,7 @@ export function createClient(address: RedisAddress, autoPipelining: boolean): Re
         }
       : nodes[0]),
   });
-  // If the server has no such database, ioredis reports it and then goes on in database 0.
+  // If the database does not exist, ioredis would emit an error and then use database 0.
   return client.on('error', (error: Error & { command?: { name: string } }) => {
     if (error.command?.name === 'select') client.disconnect(true);
   });

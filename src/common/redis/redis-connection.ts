@@ -16,19 +16,19 @@ export interface RunOptions {
 
 const FIRST_ATTEMPT_MS = 2_000;
 const SLOT_REFRESH_PAUSE_MS = 250;
-/** Replies that describe the server's state rather than a fault in the command. */
-const SERVER_UNFIT =
+/** Error replies that mean that the server cannot serve now, and not that the command is wrong. */
+const SERVER_UNAVAILABLE =
   /\b(LOADING|READONLY|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|NOREPLICAS|MISCONF|OOM|BUSY|MOVED|ASK|UNBLOCKED)\b/;
 
 /**
- * One connection to a Redis, whether a single server, Sentinel or Cluster. It is its own breaker:
- * a command that times out drops the socket, every call then fails at once, and the handshake of
- * the next socket is the probe. A call that fails may or may not have taken effect.
+ * One connection to Redis, whether a single server, Sentinel or Cluster. It acts as a circuit
+ * breaker: a command that times out closes the socket, and calls then fail at once until a new
+ * socket has connected. A call that fails may still have taken effect.
  */
 export class RedisConnection {
   /** Where it connects. Credentials are left out, so this is safe to log. */
   readonly address: Pick<RedisAddress, 'topology' | 'nodes' | 'tls' | 'db'>;
-  /** For libraries that take a client. Everything else goes through `run`. */
+  /** For libraries that need an ioredis client. Send your own commands through `run`. */
   readonly client: RedisClient;
   /** Resolves once connected, or once it is clear that this will not happen soon. */
   readonly firstAttempt: Promise<void>;
@@ -44,24 +44,26 @@ export class RedisConnection {
     const { topology, nodes, tls, db } = address;
     this.address = { topology, nodes, tls, db };
     this.client = createClient(address, autoPipelining);
-    // Callers learn of errors from their commands.
+    // Without a listener, ioredis prints each error. Callers get errors from their commands.
     this.client.on('error', () => {});
     this.firstAttempt = this.awaitFirstAttempt();
   }
 
-  /** On Cluster, whether every master is connected; commands to the others still work. */
+  /**
+   * On Cluster, false if any master is disconnected, although commands to the others still work.
+   */
   get isUp(): boolean {
     return (
       this.client.status === 'ready' && this.masters().every(({ status }) => status === 'ready')
     );
   }
 
-  /** The full name of one of this app's keys. */
+  /** Adds the app's key prefix to a key's name. */
   key(name: string): string {
     return `${this.keyPrefix}:${name}`;
   }
 
-  /** Runs commands under a deadline. An outage of any kind is an `UnavailableError`. */
+  /** Runs commands with a timeout. Throws `UnavailableError` for an outage of any kind. */
   async run<T>(command: (client: RedisClient) => Promise<T>, options?: RunOptions): Promise<T> {
     if (this.client.status !== 'ready') throw redisUnavailable();
     this.calls.add();
@@ -75,7 +77,8 @@ export class RedisConnection {
         },
       );
     } catch (error) {
-      if (error instanceof ReplyError && !SERVER_UNFIT.test((error as Error).message)) throw error;
+      if (error instanceof ReplyError && !SERVER_UNAVAILABLE.test((error as Error).message))
+        throw error;
       this.refreshSlots();
       throw redisUnavailable(error);
     }
@@ -125,7 +128,10 @@ export class RedisConnection {
     while (isPending() && performance.now() < deadline) await sleep(5);
   }
 
-  /** On Cluster a timeout does not say which shard is silent, so each busy one is asked. */
+  /**
+   * Closes the socket on which a command timed out. On Cluster it is not known which one that was,
+   * so each master with commands outstanding is pinged, and dropped if it does not answer.
+   */
   private dropSilentSockets(): void {
     for (const master of this.masters()) {
       const { stream } = master;

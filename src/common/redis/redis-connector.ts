@@ -7,7 +7,7 @@ import { parseRedisUrl, type RedisAddress } from './redis-url.js';
 /** Opens the app's Redis connections, reports on them, and closes them at shutdown. */
 @Injectable()
 export class RedisConnector {
-  /** With their passwords, which a connection's own `address` leaves out. */
+  /** Each connection's address with its password, which `RedisConnection.address` leaves out. */
   readonly #addresses = new WeakMap<RedisConnection, RedisAddress>();
 
   constructor(
@@ -33,7 +33,8 @@ export class RedisConnector {
   }
 
   /**
-   * Opens another connection to the same server, without pipelining, health or a breaker's gauge.
+   * Opens a second connection to the same server. It does not pipeline, since its commands may
+   * block, and health and metrics do not list it.
    */
   dedicated(like: RedisConnection): RedisConnection {
     return this.connect(this.#addresses.get(like)!, false);

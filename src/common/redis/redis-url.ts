@@ -14,7 +14,7 @@ const SHAPE =
   /^redis(?<tls>s)?(?:\+(?<kind>sentinel|cluster))?:\/\/(?:(?<user>[^:@/]*)(?::(?<password>.*))?@)?(?<hosts>[^/?@]+)(?:\/(?<path>[^?@]*))?(?:\?(?<query>[^@]*))?$/i;
 const NODE = /^(?:\[(?<ipv6>[\da-f:.]+)\]|(?<host>[\w.-]+))(?::(?<port>\d{1,5}))?$/i;
 
-/** Its errors never quote the URL, which may hold a password. */
+/** Errors never quote the URL, since it may contain a password. */
 export function parseRedisUrl(url: string): RedisAddress {
   const parts = SHAPE.exec(url.trim())?.groups;
   if (!parts?.hosts) {

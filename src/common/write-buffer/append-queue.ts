@@ -8,7 +8,7 @@ const MAX_BATCH_BYTES = 1024 * 1024;
 
 interface Call<Result> {
   readonly entry: Entry;
-  readonly resolve: (outcome: Result) => void;
+  readonly resolve: (result: Result) => void;
 }
 
 /**

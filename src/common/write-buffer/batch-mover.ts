@@ -23,15 +23,16 @@ export interface ShardBacklog extends Backlog {
 }
 
 /**
- * Moves one batch of entries from Redis to MySQL: it reads them, commits them, and only then removes
- * them from Redis. So a failure at any step, or a second drain at the same time, can at worst store
- * an entry twice, which the drain method must tolerate.
+ * Moves one batch of entries from Redis to MySQL: it reads them, commits them, and only then
+ * removes them from Redis. So a failure at any step, or a second drain at the same time, can at
+ * worst store an entry twice, which the drain method must tolerate.
  */
 export class BatchMover<Item> {
   /** The next batch's size. It halves after a failure, in case the batch was too large or slow. */
   limit: number;
   /**
-   * Since when batches have been failing while MySQL was up, and the entry that they start with.
+   * Set while batches keep failing although MySQL is up. `oldest` identifies their first entry, so
+   * that a batch which starts with another entry restarts the timer.
    */
   private stuck: { readonly oldest: string; readonly since: number } | undefined;
 

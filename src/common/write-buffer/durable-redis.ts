@@ -17,7 +17,8 @@ import {
 } from './durability-check.js';
 
 /**
- * After a replica misses a write, its master gets no writes for this long, so callers do not wait.
+ * After a replica fails to acknowledge a write in time, its master is skipped for this long.
+ * Otherwise every append would wait for the same timeout before going to MySQL.
  */
 const LAG_PAUSE_MS = 2_000;
 

@@ -11,11 +11,11 @@ import { isPlainData } from './plain-data.js';
 const VERSION = { plain: '1', value: '2' };
 const MAX_ITEM_BYTES = 64 * 1024;
 
-// With `useRecords: false`, a Map would come back as an object. Without `copyBuffers`, a drain
-// method that changed a Buffer would change the entry.
+// Records stay on, since with `useRecords: false` a Map would decode as a plain object. Without
+// `copyBuffers`, a drain method that mutated a Buffer in its item would corrupt the entry.
 const packr = new Packr({ moreTypes: true, copyBuffers: true });
 
-/** Turns items into entries and back, and refuses an item that would not come back the same. */
+/** Converts items to entries and back, and refuses an item that would not decode unchanged. */
 @Injectable()
 export class EntryCodec {
   private readonly values: ValueCodec;

@@ -58,7 +58,7 @@ export interface Slice {
   sampleBehind(count: number): AsyncIterable<Entry>;
 }
 
-/** The drain's access to a shard: reads its oldest entries, and removes them once they are stored. */
+/** The drain's side of a shard: reads the oldest entries, and removes them once stored. */
 export class ShardReader {
   /** Identifies this instance in the shard's read positions. */
   private readonly id = randomUUID();

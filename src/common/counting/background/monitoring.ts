@@ -3,7 +3,7 @@ import { Health, Metrics } from '../../observability/index.js';
 import { ActiveWriters } from '../active-writers.js';
 import { IncrementBuffer } from '../increment-buffer.js';
 
-/** Reports, in health and metrics, how far Redis and MySQL are behind this process's counter logs. */
+/** Reports in health and metrics how far Redis and MySQL are behind this process's logs. */
 @Injectable()
 export class Monitoring {
   constructor(

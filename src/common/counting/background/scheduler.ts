@@ -39,7 +39,7 @@ export class Scheduler {
     return this.tasks;
   }
 
-  /** Flushes now. Returns whether Redis then has every increment that was logged before the call. */
+  /** Flushes now. Returns whether Redis then has every increment logged before the call. */
   flushUntilVisible(writer: LogWriter): Promise<boolean> {
     const now = performance.now();
     const { flush } = this.start();

@@ -31,7 +31,7 @@ export class StartupRecovery implements OnApplicationBootstrap {
     const isReady = () => this.writers.all.every(isFullyFlushed) && !isAnyLogUntouched();
     await retryBriefly(this.redis.main, isReady, async () => {
       await touchAndAdopt.runNow();
-      // Not awaited: the checkpoint may reload a large table into Redis, which would delay the start.
+      // Not awaited: it may reload a large table into Redis, which would delay the start.
       checkpoint.tick();
       await flush.runNow();
     });

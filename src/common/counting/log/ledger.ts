@@ -4,9 +4,7 @@ import { addTo, type LogEntry } from '../cells.js';
 export type LogRecord =
   /** Increments that were acknowledged. They are "open" until the next `seal` record. */
   | { readonly add: readonly LogEntry[] }
-  /**
-   * Turns all open increments into the next numbered flushes, of at most this many entries each.
-   */
+  /** Groups all open increments into the next numbered flushes, of at most this many entries. */
   | { readonly seal: number }
   /** MySQL has every flush up to this number. */
   | { readonly covered: number };

@@ -35,7 +35,7 @@ export type PresenceReply<Rest extends unknown[]> = [since: number, ...Rest];
  * removed from the earlier minute in which it was last seen, so the minutes' counts can be summed
  * without counting it twice.
  */
-export const MARK = new RedisScript<PresenceReply<[]>>(`${PRELUDE}
+export const RECORD_SEEN = new RedisScript<PresenceReply<[]>>(`${PRELUDE}
 local day, ttl = ARGV[2], (window + 2) * 60
 for i = 3, #ARGV, 2 do
   local chunk, bit = ARGV[i], ARGV[i + 1]

@@ -5,7 +5,7 @@ import { RedisConnections, type RedisScript, type ScriptArgument } from '../../r
 import { UnavailableError } from '../../resilience/index.js';
 import { addDays, Calendar } from '../calendar.js';
 import { COUNTER_TABLES } from '../migrations/index.js';
-import { CHUNK_BITS, COUNT_DAY, MARK, ONLINE } from './presence-scripts.js';
+import { CHUNK_BITS, COUNT_DAY, ONLINE, RECORD_SEEN } from './presence-scripts.js';
 import type { Presence } from './presence.js';
 
 export interface Online {
@@ -71,7 +71,7 @@ export class Presences {
 
   private async send(presence: Presence, ids: number[]): Promise<Map<number, never>> {
     const places = ids.flatMap((id) => [Math.floor(id / CHUNK_BITS), id % CHUNK_BITS]);
-    const [since] = await this.run(MARK, presence, [this.calendar.today(), ...places]);
+    const [since] = await this.run(RECORD_SEEN, presence, [this.calendar.today(), ...places]);
     await this.beginningOf(presence, since);
     return new Map<number, never>();
   }

@@ -3,7 +3,7 @@ import { type RedisConnection, RedisConnections, RedisScript } from '../../redis
 import { changesOf, type LogEntry, expiryOf, VISITOR_HASH_LENGTH } from '../cells.js';
 import { CounterKeys, PRELUDE } from './keys.js';
 
-/** Lua can pass about 8,000 values to a command, and an entry takes two. */
+/** Lua's `unpack` is limited to about 8,000 values, and each entry takes two in a command. */
 export const MAX_FLUSH_ENTRIES = 3_000;
 /**
  * PFADD updates one sketch per command, so a key's visitors are collected until there are this
