@@ -14,6 +14,7 @@ const KEPT_LOG_CHARS = 1_000_000;
  * @property {() => Promise<boolean>} isReady
  * @property {string} [cwd]
  * @property {NodeJS.ProcessEnv} [env]
+ * @property {{ uid?: number, gid?: number }} [user] Whom it runs as, if not this process's user.
  * @property {'pipe' | 'inherit'} [output] Kept in `logs` (the default), or shown.
  */
 
@@ -88,9 +89,10 @@ export class Daemon {
   }
 
   #spawn() {
-    const { command, args, cwd, env = process.env, output = 'pipe' } = this.launch;
+    const { command, args, cwd, user, env = process.env, output = 'pipe' } = this.launch;
     // Its own process group keeps Ctrl-C from it, so that its owner chooses the order of stopping.
     const child = spawn(command, args, {
+      ...user,
       cwd,
       env,
       stdio: ['ignore', output, output],

@@ -53,6 +53,14 @@ export const PROMTOOL = {
   service: 'prometheus',
 };
 /** @type {Tool} */
+export const POSTGRES = {
+  name: 'PostgreSQL',
+  programs: ['initdb'],
+  apt: ['postgresql'],
+  brew: ['postgresql@17'],
+  service: 'postgresql',
+};
+/** @type {Tool} */
 export const WRK = { name: 'wrk', programs: ['wrk'], apt: ['wrk'], brew: ['wrk'] };
 
 /**

@@ -3,7 +3,10 @@ import type { Caller, FallbackWatch, Load, Origin } from '../resilience/index.js
 /** One caller's items, which may be spread over several batches. */
 export class BatchCall<Item, Value> {
   readonly since = performance.now();
-  /** Whether any of its items has been sent. From then on it is no longer turned away. */
+  /**
+   * Whether any of its items has been sent in a batch. After that, the call is never refused for
+   * waiting too long.
+   */
   started = false;
   failed = false;
   readonly result: Promise<Map<Item, Value>>;
@@ -19,7 +22,7 @@ export class BatchCall<Item, Value> {
     readonly load?: Load,
     readonly watch?: FallbackWatch,
   ) {
-    // Filled in place, so that the result keeps the caller's order.
+    // Every key is added now and its value later, so that the result has the caller's order.
     for (const item of items) this.values.set(item, undefined);
     this.remaining = this.values.size;
     this.result = new Promise((resolve, reject) => {

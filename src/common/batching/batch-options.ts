@@ -9,8 +9,9 @@ export interface BatchOptions<Item, Value> {
   /** Keeps items with different results in different batches, such as orders by product. */
   readonly partition?: (item: Item) => unknown;
   /**
-   * Whom a call is for, read from its first item. It is not sent once they have gone. Default: the
-   * current request, unless its route is a `@HotPath()`.
+   * Returns the request that a call is made for, from its first item. A call whose caller has
+   * disconnected or timed out is not sent. Default: the current request, unless its route is a
+   * `@HotPath()`.
    */
   readonly caller?: (item: Item) => Caller | undefined;
   /** How often a failed batch is sent again. Default: 0. */
@@ -20,8 +21,8 @@ export interface BatchOptions<Item, Value> {
   /** Once this many items wait, further calls are refused. Default: 20,000. */
   readonly maxWaiting?: number;
   /**
-   * A call none of whose items has been sent by then is refused: at once, if the queue's pace
-   * shows that they would not be. Default: 3 s.
+   * How long a call may wait for its first item to be sent before it is refused. It is refused at
+   * once if the queue's pace shows that it would wait longer. Default: 3 s.
    */
   readonly maxWait?: Duration;
 }

@@ -33,7 +33,10 @@ export class BatchRunner<Item, Value> {
     this.handleWithRetries = (items) => policy.execute(() => this.handle(items));
   }
 
-  /** With no retry and no fallback: an error may have ended the caller's transaction. */
+  /**
+   * Runs one caller's items by themselves, in that caller's transaction. There is no retry and no
+   * fallback, since an error may have ended the transaction.
+   */
   async runAlone(call: BatchCall<Item, Value>): Promise<Map<Item, Value>> {
     for (const group of groupBy(call.items, (item) => this.options.partition?.(item)).values()) {
       for (const part of chunks(group, this.maxSize)) {
@@ -83,7 +86,8 @@ export class BatchRunner<Item, Value> {
   private async valuesOf(items: Item[]) {
     const { fallback } = this.options;
     try {
-      // The handler may itself use a fallback, which every one of its callers must hear of.
+      // The method may itself use a fallback. Every caller must learn of that, so that none caches
+      // its result.
       const { value, fellBack } = await this.services.fallbacks.watch(() =>
         this.handleWithRetries(items),
       );

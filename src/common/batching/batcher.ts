@@ -22,7 +22,7 @@ const SIZE_BUCKETS = [1, 2, 5, 10, 25, 50, 100, 200, 500, 1000];
  */
 const TURNS_BETWEEN_BATCHES = 3;
 
-/** 1 is the end of this turn. */
+/** Runs `work` after that many turns of the event loop. 1 means at the end of the current turn. */
 function afterTurns(turns: number, work: () => void): void {
   setImmediate(() => (turns > 1 ? afterTurns(turns - 1, work) : work()));
 }
@@ -80,7 +80,10 @@ export class Batcher<Item, Value> {
     return call.result;
   }
 
-  /** Never before the end of this turn, so that the calls made in it share a batch. */
+  /**
+   * Dispatches no earlier than the end of the current turn, so that the calls made in it share a
+   * batch.
+   */
   private schedule(partition: Partition<Item, Value>, turns = 1): void {
     if (partition.scheduled || partition.inFlight >= this.concurrency) return;
     partition.scheduled = true;

@@ -21,7 +21,8 @@ export function lookUpIn<Item, Value>(
     if (!keysById.has(id)) return undefined;
     const key = keysById.get(id) as Item;
     if (isScalar(key) || !(asked ??= new Set(items)).has(key)) return values.get(key);
-    // Two reads of one row, or two attempts of which only one was granted: a guess could be wrong.
+    // The entry is under another item of this batch, an equal object. They may be two reads of one
+    // row, or two attempts of which only one succeeded, so sharing the entry could be wrong.
     throw new TypeError(
       `${method} returned an entry for only one of two equal items. Return one for each item, ` +
         'with undefined or a refusal as its value if need be.',

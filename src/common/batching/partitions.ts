@@ -10,11 +10,17 @@ export interface Partition<Item, Value> {
   readonly waiting: Batch<Item, Value>;
   inFlight: number;
   scheduled: boolean;
-  /** How long its last two batches took, since one slow batch says little about the next. */
+  /**
+   * How long its last two batches took. The wait is estimated from the faster, since one slow batch
+   * says little about the next.
+   */
   recentMs: [number, number];
 }
 
-/** One batcher's busy partitions, by tenant and then by the key that `partition` gave. */
+/**
+ * One batcher's partitions that have items waiting or running, by tenant and then by the key that
+ * the `partition` option returned.
+ */
 export class Partitions<Item, Value> {
   private readonly byTenant = new Map<string | undefined, Map<unknown, Partition<Item, Value>>>();
 

@@ -58,8 +58,8 @@ export class Caches {
   }
 
   /**
-   * What `@CachedRead` would answer from memory: the frozen value, `null` for "not found", or
-   * `undefined` if the method must be called. An answer counts as a hit.
+   * Returns what `@CachedRead` would answer from memory: the frozen value, `null` for "not found",
+   * or `undefined` if the method must be called. An answer counts as a hit.
    */
   peek<Key, Value>(cache: CacheDefinition<Key, Value>, key: Key): Value | null | undefined {
     const running = this.registry.of(cache);
@@ -113,7 +113,7 @@ export class Caches {
     if (!cache) return false;
     const ids = key === undefined ? undefined : idsOfTypedKey(key);
     const eviction = { cache: name, ids, tenant: cache.tenant };
-    // While Redis is away nobody can say, and the outbox evicts whatever is there.
+    // If Redis is unavailable, assume that the key was cached. The outbox evicts it later.
     const wasCached = !ids || (await this.store.holdsAny(eviction).catch(() => true));
     await this.evictor.evict(eviction);
     return wasCached;

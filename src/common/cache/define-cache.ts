@@ -2,7 +2,7 @@ import { type Duration, toMilliseconds } from '../lifecycle/index.js';
 import { loadTimeoutOf } from '../resilience/index.js';
 import { CACHE_TABLES } from './mysql/migrations/index.js';
 
-/** A row as the binlog gives it: by column name, with a large BIGINT as a string. */
+/** A row from the binlog, by column name, with a large BIGINT as a string. */
 export type TableRow = Readonly<Record<string, unknown>>;
 
 export interface CacheTable<Key> {
@@ -56,10 +56,13 @@ const LONGEST_TTL_MS = 10 * 365 * 24 * 60 * 60 * 1000;
 
 /** A cache's name, types and settings. It holds no entries: each app keeps its own. */
 export class CacheDefinition<Key = unknown, Value = unknown> {
-  /** For the compiler alone. Not private, or declaration files would lose the types. */
+  /**
+   * Exists only in the types, to carry `Key` and `Value`. Declaration files would drop them if it
+   * were private.
+   */
   declare readonly types?: { key: Key; value: Value };
   readonly name: string;
-  /** Left out where it was not asked for. */
+  /** `undefined` if the option was left out. */
   readonly staleIfErrorMs: number | undefined;
   readonly refreshAfterMs: number;
   readonly notFoundTtlMs: number;
@@ -122,7 +125,10 @@ export class CacheDefinition<Key = unknown, Value = unknown> {
  */
 export const undecoratedCaches = new Map<string, CacheDefinition>();
 
-/** A difference of two times may be negative, and Redis refuses an expiry that is too far off. */
+/**
+ * A `ttl` function may subtract two times, so a negative result means "expired already". The result
+ * is capped, since Redis refuses an expiry that is too far off.
+ */
 function timeLeft(ttl: Duration, option: string): number {
   if (typeof ttl === 'number' && ttl < 0) return 0;
   return Math.min(toMilliseconds(ttl, option), LONGEST_TTL_MS);

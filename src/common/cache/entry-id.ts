@@ -1,4 +1,4 @@
-// An entry's id is the id of its key, after that of its tenant if it has one.
+// An entry's id is its key's id. If it belongs to a tenant, the tenant's id comes first.
 
 /** No key's id begins with this. */
 const HAS_TENANT = '~@';

@@ -3,7 +3,10 @@ import { FollowedTables } from './followed-tables.js';
 
 /** Evicts for what happens in the database itself, such as another program's write. */
 export abstract class TableWatcher {
-  /** Whether the database is known to lack the table. Its cache may then be another app's. */
+  /**
+   * Whether the database is known to lack the table, in which case a cache that names it may belong
+   * to another app in this process.
+   */
   abstract isMissing(table: string): Promise<boolean>;
 
   /** Rejects if the caches are set up in a way that cannot be kept fresh. */

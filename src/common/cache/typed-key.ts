@@ -8,7 +8,8 @@ import { idsToEvict } from './invalidation/eviction.js';
 export function idsOfTypedKey(text: string): string[] {
   const trimmed = text.trim();
   const keys = [text, trimmed, trimmed.replace(/^#\s*/, ''), ...asJson(trimmed)];
-  // Only a key that is not plain text is shown with a ~.
+  // The id of a key that is not plain text begins with ~, so such text may be an id already. An id
+  // that begins with ~@ names a tenant, which the operator must not be able to choose.
   const asShown = trimmed.startsWith('~') && !trimmed.startsWith('~@') ? [trimmed] : [];
   return [...new Set([...asShown, ...keys.flatMap(idsToEvict)])];
 }

@@ -6,8 +6,9 @@ export interface DatabaseAddress {
   readonly database: string;
   readonly ssl?: object;
   /**
-   * Without TLS, MySQL 8 has the password encrypted with a key that it sends. Anyone on the path
-   * could send their own, so that is allowed only where there is no path, or the URL says so.
+   * Without TLS, MySQL 8 sends a public key with which the client encrypts its password. An
+   * attacker on the network could send their own key, so this is allowed only on loopback, or if
+   * the URL asks for it.
    */
   readonly allowPublicKeyRetrieval: boolean;
 }

@@ -1,7 +1,10 @@
 import type { ResultSetHeader } from 'mysql2';
 import type { TransactionOptions } from './transaction-options.js';
 
-/** The app's MySQL, migrated. Repositories follow whatever is chosen here, with no extra argument. */
+/**
+ * Statements and transactions on the app's data source. Injected repositories join these
+ * transactions too.
+ */
 export abstract class Database {
   /** Also inside the app's own `dataSource.transaction()`, which the methods here join. */
   abstract readonly inTransaction: boolean;

@@ -1,14 +1,14 @@
 import { UnavailableError } from '../resilience/index.js';
 
 const DUPLICATE_KEY = 1062;
-/** The second is MariaDB's, when a row has changed since the transaction's snapshot. */
+/** 1020 is MariaDB's error for a row that has changed since the transaction's snapshot. */
 const DEADLOCKS = [1213, 1020];
 const LOCK_TIMEOUT = 1205;
 const READ_ONLY_SESSION = 1792;
 /** Too many connections: to the server, or for this account by either of two limits. */
 const NO_CONNECTION_LEFT = [1040, 1203, 1226];
 
-/** Errors that say nothing against the statement: the same one may well succeed later. */
+/** Errors that are not the statement's fault, so that the same statement may succeed later. */
 const OUTAGES = new Set([
   ...NO_CONNECTION_LEFT,
   LOCK_TIMEOUT,
@@ -60,19 +60,25 @@ export function isLockTimeout(error: unknown): boolean {
   return driverErrorOf(cause).errno === LOCK_TIMEOUT;
 }
 
-/** Whether the connection was refused or lost. A refused sign-in is fatal too, but has a state. */
+/**
+ * Whether the connection was refused or lost. mysql2 also marks a wrong password as fatal, but that
+ * error has an SQL state.
+ */
 export function isUnreachable(error: unknown): boolean {
   const { errno = 0, fatal = false, sqlState } = driverErrorOf(error);
   if (error instanceof UnavailableError || NO_CONNECTION_LEFT.includes(errno)) return true;
   return fatal && sqlState === undefined;
 }
 
-/** A session that began while the server's transactions were read-only stays so. */
+/**
+ * A session that began while the server's transactions were read-only stays read-only, so its
+ * connection must be replaced.
+ */
 export function isReadOnlySession(error: unknown): boolean {
   return driverErrorOf(error).errno === READ_ONLY_SESSION;
 }
 
-/** Whether a server was away, busy or too slow, as opposed to refusing the statement. */
+/** Whether a server was unavailable, busy or too slow, as opposed to refusing the statement. */
 export function isOutage(error: unknown): boolean {
   if (error instanceof UnavailableError) return true;
   const { errno = 0, fatal = false } = driverErrorOf(error);

@@ -1,6 +1,6 @@
 import { type MigrationClass, MIGRATIONS_TABLE } from './migrations.js';
 
-/** As TypeORM creates it. */
+/** The table in which migrations are recorded, as TypeORM would create it. */
 const CREATE_RECORD = `CREATE TABLE IF NOT EXISTS ${MIGRATIONS_TABLE} (
       id INT NOT NULL AUTO_INCREMENT PRIMARY KEY,
       \`timestamp\` BIGINT NOT NULL,

@@ -4,7 +4,7 @@ import { isUnreachable } from './errors.js';
 
 const PAUSE_MS = 250;
 
-/** Repeats a step of the start-up for as long as it fails because MySQL has gone away. */
+/** Repeats a step of the start-up for as long as it fails because MySQL is unreachable. */
 export async function onceReachable<T>(name: string, step: () => Promise<T>): Promise<T> {
   const outage = new Outage(name);
   for (;;) {

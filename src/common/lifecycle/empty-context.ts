@@ -5,6 +5,7 @@ const EMPTY = new AsyncResource('Breakwater');
 
 /** Starts `work` where no AsyncLocalStorage has a store, neither the app's nor Breakwater's. */
 export function inEmptyContext<T>(work: () => T): T {
-  // A new resource each time, since `enterWith()` would leave its store on it.
+  // A new resource for each call, since an `enterWith()` inside `work` would leave its store on a
+  // shared one.
   return EMPTY.runInAsyncScope(() => new AsyncResource('Breakwater').runInAsyncScope(work));
 }

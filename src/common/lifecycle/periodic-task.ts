@@ -14,7 +14,7 @@ export class PeriodicTask {
     this.outage = new Outage(`Task "${name}"`);
   }
 
-  /** The timer's turn, which is skipped while a run is still going. */
+  /** Starts a run, unless one is still going. */
   tick(): void {
     if (!this.running) void this.runNow();
   }

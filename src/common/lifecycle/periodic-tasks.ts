@@ -9,12 +9,12 @@ import { Shutdown } from './shutdown.js';
 export type { PeriodicTask };
 
 const PERIODIC = Symbol('Periodic');
-/** Node runs a timer with a longer delay every millisecond. */
+/** The longest delay that Node supports. It treats a longer one as 1 ms. */
 const LONGEST_INTERVAL_MS = 2 ** 31 - 1;
 
 /**
  * Runs the method on every instance at an interval. Unlike `@Interval`, a run never overlaps the
- * last, a failure is logged once until it recovers, and a shutdown waits for the run in hand.
+ * last, a failure is logged once until it recovers, and a shutdown waits for the current run.
  *
  * @example
  * @Periodic('1m')
@@ -28,7 +28,7 @@ export function Periodic(
 
 @Injectable()
 export class PeriodicTasks implements OnApplicationBootstrap {
-  // Our own: a second ScheduleModule.forRoot() would run the host's jobs twice.
+  // Not injected, since importing ScheduleModule.forRoot() again would run the host's jobs twice.
   private readonly registry = new SchedulerRegistry();
   private readonly tasks: PeriodicTask[] = [];
   private started = false;

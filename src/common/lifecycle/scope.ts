@@ -2,13 +2,14 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 
 interface Frame<T> {
   value: T | undefined;
-  /** Stands in once this one has ended. */
+  /** The frame whose value applies once this one has ended. */
   readonly outer: Frame<T> | undefined;
 }
 
 /**
- * An enabled AsyncLocalStorage makes every `await` in the process dearer. So all scopes share one,
- * which is enabled only while some work is inside any of them.
+ * While an AsyncLocalStorage is enabled, every `await` in the process is slower on Node 20. So all
+ * scopes share one, which is enabled only while some work is inside a scope. docs/performance.md
+ * has what that saves.
  */
 const storage = new AsyncLocalStorage<ReadonlyMap<object, Frame<unknown> | undefined>>();
 let openFrames = 0;
@@ -18,11 +19,15 @@ export function leaveEveryScope<R>(work: () => R): R {
   return openFrames === 0 ? work() : storage.run(new Map(), work);
 }
 
-/** A value that follows a piece of async work, and ends with it: whatever the work left running sees none. */
+/**
+ * A value that is visible to a piece of async work, like an AsyncLocalStorage's store. Unlike a
+ * store, it ends when the work does: a timer or promise that the work left running no longer sees
+ * it.
+ */
 export class Scope<T> {
   private open = 0;
 
-  /** @param lingerMs How long the stragglers of work that failed go on seeing its value. */
+  /** @param lingerMs After work has failed, how long what it left running still sees the value. */
   constructor(private readonly lingerMs = 0) {}
 
   get current(): T | undefined {
@@ -38,7 +43,10 @@ export class Scope<T> {
     return this.enter({ value, outer: this.frame }, work);
   }
 
-  /** Starts `work` with no value. Not `exit()`, after which the value can come back. */
+  /**
+   * Starts `work` with no value in this scope. It does not use AsyncLocalStorage's `exit()`,
+   * because on Node 20 a `run()` inside that can bring the old value back.
+   */
   leave<R>(work: () => R): R {
     return this.current === undefined ? work() : this.within(undefined, work);
   }

@@ -11,7 +11,7 @@ import { withTimeout } from './with-timeout.js';
 const PHASES = [
   /** Hand over what only this process holds, such as counts. */
   'flush',
-  /** Start no more periodic work, and finish the batch in hand. */
+  /** Start no more periodic work, and wait for the runs that have begun. */
   'finish',
   /** Give up leases and leadership, so that no other instance has to wait them out. */
   'leave',

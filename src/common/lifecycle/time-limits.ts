@@ -9,7 +9,7 @@ export class TimeLimits {
   readonly redisCommandMs: number = 1_000;
   /** For Redis's replicas to acknowledge a buffered write. */
   readonly replicaWaitMs: number = 500;
-  /** Between checks that Redis is fit to hold the only copy of a write. */
+  /** Between durability checks, which decide whether Redis may hold the only copy of a write. */
   readonly durabilityCheckMs: number = 1_000;
   /** For requests to end at shutdown: a request's deadline, and a second for its answer to leave. */
   readonly lastRequestMs: number = 6_000;

@@ -17,7 +17,8 @@ export class UnsettledWork implements OnApplicationBootstrap {
 
   async settle(): Promise<void> {
     if (!this.hasStarted) throw new Error('The app has not started. Await its init() first.');
-    // Twice, since one pattern's work can feed another's: a drain may count, or evict.
+    // Twice, since one pattern's work can create another's: a drain may add to a counter or evict a
+    // key.
     for (const settle of [...this.settlers, ...this.settlers]) await settle();
   }
 }

@@ -1,7 +1,7 @@
 /**
- * Rejects with `onTimeout()` if `work` has not settled in time. The time is counted in two halves,
- * and replies are read once more before giving up, so that a stall of this process is not blamed
- * on a server that answered at once.
+ * Rejects with `onTimeout()` if `work` has not settled in time. If this process stalls, a timer can
+ * fire before a reply that has long since arrived is read. So the time is split over two timers,
+ * and the event loop reads its sockets once more before the rejection.
  */
 export function withTimeout<T>(
   work: Promise<T>,

@@ -32,7 +32,7 @@ export class Bulkhead {
       metrics.gauge({ name, help, labels }, read);
     gauge('pool_size', 'Work that may run at once.', () => options.maxRunning);
     gauge('pool_in_use', 'Work that is running.', () => this.running);
-    gauge('pool_waiting', 'Work that waits for its turn.', () => this.waiters.size);
+    gauge('pool_waiting', 'Work that waits to run.', () => this.waiters.size);
     this.shed = shedCounter(metrics, options.name);
   }
 
@@ -45,7 +45,7 @@ export class Bulkhead {
     }
   }
 
-  /** Takes a place, which the caller gives back with `leave()`. */
+  /** Waits until the work may run. Call `leave()` when it has ended. */
   async enter(caller?: Caller): Promise<void> {
     const { name, maxRunning, maxWaiting, maxWaitMs } = this.options;
     const since = performance.now();

@@ -8,7 +8,10 @@ export interface Caller {
   readonly gone: boolean;
 }
 
-/** Whom the current work is for. Queues ask, so as not to start what nobody waits for. */
+/**
+ * The request that the current work is for. Queues check it, so that they do not start work whose
+ * caller has gone.
+ */
 @Injectable()
 export class Callers extends Scope<Caller> {
   constructor() {
@@ -16,7 +19,10 @@ export class Callers extends Scope<Caller> {
   }
 }
 
-/** Why queued work should be turned away now that its turn has come, if it should. */
+/**
+ * The error with which to refuse work that has reached the front of a queue, if its caller has gone
+ * or it has waited too long.
+ */
 export function refusalAfterWait(
   queue: string,
   { caller, since }: { caller: Caller | undefined; since: number },

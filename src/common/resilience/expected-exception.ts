@@ -1,6 +1,9 @@
 import { HttpException, type HttpExceptionOptions } from '@nestjs/common';
 
-/** An answer and not a fault of ours. A sell-out makes thousands a second, so it takes no stack. */
+/**
+ * An exception that is a normal answer, such as "sold out", and not a bug. There may be thousands a
+ * second, so it skips the slow capture of a stack trace.
+ */
 export class ExpectedException extends HttpException {
   constructor(message: string, status: number, options?: HttpExceptionOptions) {
     const { stackTraceLimit } = Error;

@@ -1,17 +1,23 @@
 import { Injectable } from '@nestjs/common';
 import { Scope } from '../lifecycle/index.js';
 
-/** Set by whatever answers the watched work with a stand-in. */
+/** Records whether a piece of work has used a fallback value. */
 export interface FallbackWatch {
   fellBack: boolean;
 }
 
-/** Tells a cache that a result rests on a stand-in value, however deep down, and must not be kept. */
+/**
+ * Tells a cache that its loader's result depends on a fallback value, at any depth of calls, and so
+ * must not be kept.
+ */
 @Injectable()
 export class Fallbacks {
   private readonly scope = new Scope<FallbackWatch>();
 
-  /** For work that is answered from elsewhere, where `note()` would not find it. */
+  /**
+   * The record for the current work. A batch runs in another async context, where `note()` would
+   * not find it, so the batcher sets it itself.
+   */
   get current(): FallbackWatch | undefined {
     return this.scope.current;
   }
@@ -22,7 +28,7 @@ export class Fallbacks {
     return { value, fellBack: seen.fellBack };
   }
 
-  /** Call this where you answer with a stand-in for what could not be read. */
+  /** Call this when you return a fallback value in place of one that could not be read. */
   note(): void {
     const seen = this.current;
     if (seen) seen.fellBack = true;

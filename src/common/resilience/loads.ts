@@ -3,13 +3,16 @@ import { Scope } from '../lifecycle/index.js';
 
 /** Work whose result a cache will keep. */
 export interface Load {
-  /** The entries that wait for it, back to the nearest batch. Beyond that, callers are mixed. */
+  /**
+   * The cache entries whose loaders have led to this work, outermost first. The list starts again
+   * in a batch, which has several callers.
+   */
   readonly entries: readonly { readonly cache: string; readonly ids: readonly string[] }[];
 }
 
 /**
- * Tells work, however deep down, that a cache will keep its result, which therefore must not rest
- * on a replica or on another cache. It travels into a batch, as `Fallbacks` travels out of one.
+ * Tells the code that a cache's loader calls, at any depth, that its result will be cached, and so
+ * must not come from a replica or another cache. A batch inherits this from its callers.
  */
 @Injectable()
 export class Loads {
@@ -19,7 +22,10 @@ export class Loads {
     return this.scope.current;
   }
 
-  /** Refuses a load that would call itself for ever. One of many may read some of its own keys. */
+  /**
+   * Runs `work` as the load of these entries. It refuses a loader that reads every key that it is
+   * loading, which would recurse for ever. A `many` loader may read some of them.
+   */
   async ofEntries<T>(cache: string, ids: readonly string[], work: () => Promise<T>): Promise<T> {
     const entries = this.current?.entries ?? [];
     if (entries.some((outer) => outer.cache === cache && includesAll(ids, outer.ids))) {
@@ -31,7 +37,7 @@ export class Loads {
     return this.scope.run({ entries: [...entries, { cache, ids }] }, work);
   }
 
-  /** For a batch, which is a load if any of its callers is. */
+  /** Runs a batch as a load. Use it if any of the batch's callers is one. */
   ofBatch<T>(work: () => Promise<T>): Promise<T> {
     return this.scope.run({ entries: [] }, work);
   }

@@ -9,16 +9,17 @@ export interface Origin {
   readonly tenant: string | undefined;
   /** The caller's async context, if it has a tenant. */
   readonly context: AsyncResource | undefined;
-  /** The batchers whose batches wait for this caller. */
+  /** The batchers inside whose batches this call was made. */
   readonly batchers: ReadonlySet<object> | undefined;
 }
 
 const NOBODY: Origin = { tenant: undefined, context: undefined, batchers: undefined };
 
 /**
- * Runs work whose result several callers get: a batch, or a cache's load. In the async context of
- * whichever caller came first, it could read that caller's tenant and hand the result to the rest.
- * So it runs in an empty context, or in a caller's if `scope` says that all have the same tenant.
+ * Runs work whose result goes to several callers: a batch, or a cache's load. If it ran in the
+ * async context of whichever caller came first, it could read that caller's tenant and return that
+ * tenant's data to the others. So it runs in an empty context. If the module's `scope` shows that
+ * all callers have the same tenant, it runs in the context of one of them.
  */
 @Injectable()
 export class SharedWork {
@@ -34,14 +35,17 @@ export class SharedWork {
   }
 
   /**
-   * Runs work whose async context must not be lent to other callers. Inside the app's own
-   * transaction it may hold that transaction, as nestjs-cls's does, even after the commit.
+   * Runs work in whose async context no shared work may run. Inside the app's own transaction the
+   * context may hold that transaction, as nestjs-cls's does, even after the commit.
    */
   keepingContextPrivate<T>(work: () => Promise<T>): Promise<T> {
     return this.unshareable.run(true, work);
   }
 
-  /** If not, the call must run alone. With no tenant, no context is lent. */
+  /**
+   * Whether the current call may be merged with others. A call with no tenant always may, since
+   * shared work then runs in an empty context.
+   */
   mayShare(tenant: string | undefined): boolean {
     return tenant === undefined || this.unshareable.current === undefined;
   }
@@ -70,7 +74,7 @@ export class SharedWork {
   }
 
   private contextFor(origins: readonly Origin[], tenant: string): AsyncResource {
-    // A caller may have changed its store since it called.
+    // A caller may have switched to another tenant since it made the call.
     const isStillItsOwn = ({ context }: Origin) =>
       context?.runInAsyncScope(() => this.tenant) === tenant;
     const context = origins.find(isStillItsOwn)?.context;

@@ -11,6 +11,7 @@ class OutermostCall implements OpenTransaction {
   readonly commitHooks: Hook[] = [];
   /** The calls that have joined it and are still running. */
   readonly joined = new Set<Promise<unknown>>();
+  isOpen = true;
 
   afterCommit(hook: Hook): void {
     this.commitHooks.push(hook);
@@ -42,7 +43,7 @@ export class NoTransactions extends TransactionContext {
   }
 
   get isOpen(): boolean {
-    return this.scope.current !== undefined;
+    return this.scope.current?.isOpen === true;
   }
 
   get isReadOnly(): boolean {
@@ -51,7 +52,7 @@ export class NoTransactions extends TransactionContext {
 
   run<T>(work: (transaction: OpenTransaction) => Promise<T>): Promise<T> {
     const { current } = this.scope;
-    return current ? this.join(current, work) : this.runOutermost(work);
+    return current?.isOpen ? this.join(current, work) : this.runOutermost(work);
   }
 
   within<T>(work: () => Promise<T>): Promise<T> {
@@ -65,13 +66,13 @@ export class NoTransactions extends TransactionContext {
   private async runOutermost<T>(work: (transaction: OpenTransaction) => Promise<T>): Promise<T> {
     const call = new OutermostCall();
     try {
-      const outcome = await this.scope.run(call, async () => {
+      return await this.scope.run(call, async () => {
         const running = this.join(call, work);
-        // Also for a call that nobody awaits, whose evictions would otherwise come too late.
+        // Also waits for a call that nobody awaits, whose evictions would otherwise miss the hooks.
         while (call.joined.size > 0) await Promise.allSettled(call.joined);
-        return { running };
+        call.isOpen = false;
+        return running;
       });
-      return await outcome.running;
     } finally {
       await runHooks(call.endHooks, this);
       await runHooks(call.commitHooks, this);

@@ -101,6 +101,7 @@ export class DeadLetterTable {
   }
 
   async listOpen(limit: number, before = Number.MAX_SAFE_INTEGER): Promise<DeadLetterRecord[]> {
+    await this.database.ensureTables(BUFFER_TABLES);
     // Left to choose, MariaDB reads every row that is newer than the cursor.
     const rows = await this.database.query<Row>(
       `SELECT * FROM ${TABLE} FORCE INDEX (dead_letters_open)

@@ -12,10 +12,16 @@ const LOCK_WAIT_S = 5;
 const RETRY_MS = 300;
 const RECHECK_OFF_MS = 30_000;
 const SETTLE_TIMEOUT_MS = 15_000;
-/** 1045 also stands for a wrong password, but then the app as a whole cannot run. */
+/**
+ * MySQL's errors for a missing privilege. 1045 also means a wrong password, but the app would not
+ * have started with one.
+ */
 const ACCESS_DENIED = new Set([1045, 1227]);
 
-/** Evicts what other programs write. Every instance stands by, and one leads. */
+/**
+ * Evicts the entries whose rows other programs change. Every instance waits for a named lock in
+ * MySQL, and the one that holds it, the leader, reads the binlog.
+ */
 @Injectable()
 export class BinlogFollower {
   private readonly outage = new Outage('Following the binlog');
@@ -43,7 +49,10 @@ export class BinlogFollower {
     );
   }
 
-  /** Resolves once this instance stands by, is up to date as the leader, or has failed. */
+  /**
+   * Resolves once this instance is waiting for the lock, is up to date as the leader, or has
+   * failed.
+   */
   async start(): Promise<void> {
     this.health.register('binlog', () => this.state);
     if (!this.settings.binlog) return this.report({ status: 'off', detail: 'turned off' });

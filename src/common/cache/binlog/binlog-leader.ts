@@ -14,8 +14,9 @@ import { isBefore } from './position.js';
 /** Changes gather for this long, so a busy table costs at most ten saves a second. */
 const TICK_MS = 100;
 /**
- * With nothing to evict, the checkpoint moves only this often, since moving it is a write. The next
- * leader reads that much again, which must be too little to count as a flood.
+ * While there is nothing to evict, the saved position is updated only after this much binlog, since
+ * each update is itself a write. The next leader reads up to that much again, so it must not be
+ * enough for `LagWatch` to take the stream for flooded.
  */
 const CHECKPOINT_BYTES = 256 * 1024;
 
@@ -78,7 +79,10 @@ export class BinlogLeader {
     }
   }
 
-  /** Without Redis the leader goes on: its rows are in the outbox, which any instance sweeps. */
+  /**
+   * Sweeps the evictions that were just saved, and tells the other instances how far the binlog is
+   * applied. Without Redis the leader carries on, since any instance can sweep the outbox later.
+   */
   private async announce(upToDateAt?: number): Promise<void> {
     if (!this.log.isReachable) return;
     try {
@@ -87,11 +91,14 @@ export class BinlogLeader {
       if (upToDateAt !== undefined)
         await this.log.heartbeat(this.followed.followerName, upToDateAt);
     } catch {
-      // With no heartbeat, the bloom filters stand down.
+      // The other instances then get no heartbeat, and stop using their bloom filters.
     }
   }
 
-  /** Nobody knows what changed before the log's end, so every followed cache is dropped. */
+  /**
+   * Skips to the end of the binlog. The changes before that are unknown, so every cache that names
+   * a table is dropped.
+   */
   private async startOver({ session, serverId }: Term): Promise<BinlogPosition> {
     const end = await session.endOfLog();
     const everything = this.followed.caches.map(({ cache }) => ({ cache }));

@@ -15,20 +15,22 @@ const REQUIRED = {
   binlog_transaction_compression: 'OFF',
 };
 
-/** This deployment runs without the binlog. The message is shown in health. */
+/** The server's settings do not let the binlog be followed. The message is shown in health. */
 export class BinlogOff extends Error {}
 
 /**
- * A connection of the follower's own, whose named lock makes it the leader. The lock lives in the
- * server whose log is read, so it passes on when its holder dies, freezes or loses that server,
- * and it needs neither Redis nor a write.
+ * The follower's own connection, on which it takes the named lock that makes it the leader. The
+ * lock is in the server whose binlog is read, so it is released when its holder dies, freezes or
+ * loses that server, and taking it needs neither Redis nor a write.
  */
 export class BinlogSession {
   private statusStatement = 'SHOW MASTER STATUS';
 
   constructor(private readonly connection: DedicatedConnection) {}
 
-  /** Gives the server's id, or throws `BinlogOff` if its log does not name every changed row. */
+  /**
+   * Returns the server's id, or throws `BinlogOff` if its binlog does not hold every changed row.
+   */
   async open(): Promise<number> {
     await this.query(`SET SESSION wait_timeout = ${SILENCE_LIMIT_S}`);
     const rows = await this.query<{ Variable_name: string; Value: string }>(

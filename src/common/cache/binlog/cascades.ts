@@ -38,7 +38,7 @@ export async function findCascades(
   );
   const cascades: Cascade[] = [];
   for (const { cache, table } of followed) {
-    // It grows while it is walked.
+    // Iterating over a Set also visits the tables that are added along the way.
     const reached = new Set([table.name.toLowerCase()]);
     for (const name of reached) {
       for (const { child, parent, parent_column: column, on_delete, on_update } of keys) {

@@ -6,15 +6,21 @@ import { keyId } from '../../encoding/index.js';
 import type { Eviction } from '../invalidation/eviction.js';
 import type { Cascade } from './cascades.js';
 
-/** Past this the cache is dropped, since naming its keys would hold up the writes behind them. */
+/**
+ * With more changed keys than this the whole cache is dropped, since evicting them one by one would
+ * delay the evictions of later writes.
+ */
 const MOST_IDS = 10_000;
 const WORDS = /[\p{L}\p{N}_$-]+/gu;
-/** Its rows were logged when it was prepared, and may have been cached again since. */
+/**
+ * An XA transaction's rows are logged when it is prepared, before others can see them. So the old
+ * rows may have been cached again by the time it commits.
+ */
 const XA_COMMIT = /^xa commit\b/;
 
 const isSameTable = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
 
-/** What the binlog has shown since it was last asked, as evictions. */
+/** Collects the binlog's changes as evictions, until `take` is called. */
 export class Changes {
   private readonly pending = new Map<string, Set<string> | 'all'>();
 
@@ -60,7 +66,10 @@ export class Changes {
     }
   }
 
-  /** A statement gives no rows, so one that names a table (TRUNCATE, ALTER, RENAME) drops its caches. */
+  /**
+   * A logged statement (TRUNCATE, ALTER, RENAME) comes with no rows, so every cache whose table it
+   * names is dropped.
+   */
   addStatement(currentDatabase: string, statement: string): void {
     const text = statement.toLowerCase();
     const database = this.database.toLowerCase();
@@ -94,7 +103,8 @@ export class Changes {
 function keysOf({ key }: CacheTable<unknown>, row: TableRow): readonly unknown[] {
   if (typeof key === 'string' && !(key in row)) throw new Error('The column is gone.');
   const keys = typeof key === 'string' ? row[key] : key(row);
-  // TypeORM gives a DATE as text, and a caller may spell a time in any way.
+  // Readers may write one date as different keys, such as text or a `Date`, so the key to evict is
+  // not known. Throwing drops the whole cache.
   if (typeof key === 'string' && types.isDate(keys)) throw new Error('Its spelling is not known.');
   if (keys == null) return [];
   return Array.isArray(keys) ? keys : [keys];

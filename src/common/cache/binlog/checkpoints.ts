@@ -13,7 +13,7 @@ export class Checkpoints {
     private readonly followed: FollowedTables,
   ) {}
 
-  /** Nothing if the position is in another server's log, as after a failover. */
+  /** Returns nothing if the saved position is in another server's binlog, as after a failover. */
   async load(serverId: number): Promise<BinlogPosition | undefined> {
     const [row] = await this.database.background(() =>
       this.database.query<{ file_name: string; file_offset: string | number }>(
@@ -26,11 +26,13 @@ export class Checkpoints {
   }
 
   /**
-   * An event can arrive before its row is visible. The server commits in the order of its log, so
-   * once this later commit is through, the row is there for whoever reloads it.
+   * Stores the evictions in the outbox, and then the position.
    *
-   * No transaction: a leader that froze in one would lock its successor out of the checkpoint. The
-   * evictions go first, so a death between the two only repeats them.
+   * MySQL can send a binlog event before the changed row is visible to readers. It commits in the
+   * order of the binlog, so once the insert into the outbox has committed, a reload sees that row.
+   *
+   * There is no transaction, because a leader that froze inside one would keep the position's row
+   * locked against the next leader. A crash between the two statements only repeats the evictions.
    */
   save(serverId: number, at: BinlogPosition, evictions: readonly Eviction[]): Promise<void> {
     return this.database.background(async () => {

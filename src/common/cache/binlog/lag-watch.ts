@@ -4,13 +4,22 @@ import type { BinlogSession } from './binlog-session.js';
 import type { BinlogStream } from './binlog-stream.js';
 import { isBefore } from './position.js';
 
-/** A poll, the checks of a flood, a tick of the leader and the drop must fit in the promised 2 s. */
+/**
+ * When the binlog grows faster than it can be read, the caches must be dropped within the promised
+ * 2 s. That time covers one poll, two checks, one pass of the leader's loop and the eviction.
+ */
 const POLL_MS = 250;
 const CHECK_MS = 400;
 const MOST_FLOODED_CHECKS = 2;
-/** A stream that has read this much between two checks is behind for the log's sheer volume. */
+/**
+ * A stream that reads this much between two checks and is still behind is flooded: the binlog is
+ * growing faster than it can be read.
+ */
 const FLOOD_BYTES = 256 * 1024;
-/** For any other cause, such as a dead connection. About as long as a change of leader may take. */
+/**
+ * The limit for a stream that is behind but not flooded, as on a dead connection. It is about as
+ * long as a change of leader may take.
+ */
 const MOST_CHECKS = 12;
 
 const pause = (milliseconds: number) => sleep(milliseconds, undefined, { ref: false });
@@ -22,9 +31,10 @@ interface Goal {
 }
 
 /**
- * Keeps asking where the log ends, and fails a stream that does not get there in time, whether for
- * a huge transaction or a dead connection. It runs beside the leader's work, which a flood of rows
- * slows down too. Its questions are also what keeps the session, and so the lock.
+ * Polls MySQL for the end of the binlog, and fails a stream that does not reach that end in time,
+ * whether because of a huge transaction or a dead connection. It has its own timer, since a flood
+ * of rows slows the leader's loop too. The polls also keep the session from being closed as idle,
+ * which would release the leader's lock.
  */
 export class LagWatch {
   private readonly goals: Goal[] = [];
@@ -39,7 +49,10 @@ export class LagWatch {
     this.poll().catch((error: Error) => this.stream.fail(error));
   }
 
-  /** The latest moment whose writes all lie before `position`, if later than the last one given. */
+  /**
+   * The latest moment such that every write committed before it lies before `position`. Returns
+   * nothing if that has not advanced since the last call.
+   */
   upToDateAt(position: BinlogPosition): number | undefined {
     const reached = this.goals.findLastIndex(({ end }) => !isBefore(position, end)) + 1;
     return this.goals.splice(0, reached).at(-1)?.askedAt;
@@ -55,9 +68,10 @@ export class LagWatch {
   }
 
   /**
-   * Only a flood is worth skipping at once. A stream that is still connecting, or waits for a busy
-   * process or a stalled server, would be no faster after the drop, whose reloads add to the load:
-   * each new stream would fail in turn. Checks are counted, so a stall of this process is just one.
+   * Failing the stream drops the caches and skips to the end of the binlog, which helps at once
+   * only in a flood. A stream that is still connecting, or is waiting for a busy process or a
+   * stalled server, would be no faster after that, and reloading the caches would add to the load.
+   * The limits count checks and not seconds, so that a long pause of this process uses up only one.
    */
   private async enforce({ end }: Goal): Promise<void> {
     const { stream } = this;

@@ -27,7 +27,7 @@ export class BloomFilter {
     return this.probe(id, false);
   }
 
-  /** Whether all of the id's bits were set. */
+  /** Returns whether all of the id's bits were set before this call. */
   private probe(id: string, sets: boolean): boolean {
     const { bits } = this;
     const size = bits.length * 8;

@@ -4,7 +4,10 @@ import type { FollowedTables } from '../followed-tables.js';
 import type { LocalLease } from '../invalidation/local-lease.js';
 import { BloomFilter } from './bloom-filter.js';
 
-/** The promise for other programs' writes: a row older than this must not be hidden. */
+/**
+ * Other programs' writes are promised to show within 2 s, so the filter is used only while the
+ * binlog has been followed that recently.
+ */
 const HEARTBEAT_MS = 2_000;
 const IDS_PER_CHUNK = 5_000;
 const LEAST_CAPACITY = 100_000;
@@ -37,7 +40,7 @@ export class KnownIds {
     return this.isFollowed(performance.now()) ? (this.complete?.bytes ?? 0) : 0;
   }
 
-  /** Ask only under the L1 lease. */
+  /** True if no row has this id. The answer can be trusted only while the L1 lease holds. */
   rulesOut(id: string, now: number): boolean {
     return this.complete?.mayHold(id) === false && this.isFollowed(now) && INTEGER.test(id);
   }
@@ -78,7 +81,10 @@ export class KnownIds {
     return now - this.services.followed.appliedAt < HEARTBEAT_MS;
   }
 
-  /** Counting would be a scan of its own. If this is too low, the next build knows better. */
+  /**
+   * An estimate, since COUNT(*) would scan the table. If it is too low, the filter fills up and is
+   * built again with the number of ids that this build found.
+   */
   private async estimateRows(): Promise<number> {
     const [table] = await this.query<{ estimate: string | number | null }>(
       `SELECT table_rows AS estimate FROM information_schema.tables

@@ -15,7 +15,7 @@ export interface MethodUse extends CacheUse {
 
 type Decorate = (prototype: object, property: string | symbol, method: PropertyDescriptor) => void;
 
-/** Applies `decorate`, and adds `use` to the method's list. */
+/** Returns a decorator that applies `decorate`, and records `use` in the method's metadata. */
 export function declaring(use: CacheUse, decorate?: Decorate): Decorate {
   return (prototype, property, descriptor) => {
     const { cache } = use;

@@ -58,7 +58,7 @@ export function CachedRead(
     const wrap = wrapMethod({
       decorator: 'CachedRead',
       runtime: CacheRegistry,
-      // Beneath this, it would do nothing.
+      // `@MayLag` beneath `@CachedRead` would do nothing, since loaders never read from a replica.
       mustBeBelow: ['MayLag'],
       bind: (registry, method) =>
         keying
@@ -88,7 +88,7 @@ function readMany(cache: Cache, { name, invoke }: BoundMethod, arity: number): I
     if (typeof found?.get !== 'function') {
       throw new TypeError(`${name} reads many, so it must return a Map from key to value.`);
     }
-    // By id, since a driver may give a BIGINT key back as a string.
+    // Matched by the keys' ids, since a driver may return a BIGINT key as a string.
     const byId = new Map<string, unknown>();
     found.forEach?.((value, key) => byId.set(keyId(key), value));
     return keys.map((key) => byId.get(keyId(key)) ?? null);

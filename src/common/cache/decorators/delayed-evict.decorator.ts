@@ -92,7 +92,8 @@ export function DelayedEvict(cache: CacheDefinition, options: AnyOptions = {}): 
     wrapMethod({
       decorator: 'DelayedEvict',
       runtime: Evictor,
-      // Beneath this, it would join the transaction that this one opens, and lose its options.
+      // `@Transactional({ … })` beneath `@DelayedEvict` would join the transaction that is open
+      // already, and its options would be ignored.
       mustBeBelow: [...DEFEATED_BY_A_TRANSACTION, TRANSACTIONAL_WITH_OPTIONS],
       bind:
         (evictor, { name, invoke }) =>
@@ -109,7 +110,10 @@ export function DelayedEvict(cache: CacheDefinition, options: AnyOptions = {}): 
   );
 }
 
-/** An iterator can be read once, and that is for the method to do. */
+/**
+ * What `key` and `keys` get in place of an iterator argument. An iterator can be read only once,
+ * and the method itself must be the one to read it.
+ */
 function unreadable(method: string): Iterable<never> {
   return {
     [Symbol.iterator]() {

@@ -31,7 +31,10 @@ export function byArguments(method: string, parameters: ParameterList): Keying {
   };
 }
 
-/** These arguments may be anything, such as a request, so they are checked and not copied. */
+/**
+ * With a `key` function the arguments may be anything, such as a request, and cannot be copied. So
+ * the key is computed again just before the load, to check that it has not changed.
+ */
 export function byFunction(method: string, key: KeyFunction): Keying {
   const idOf = (args: unknown[]) => keyId(key(...args));
   return {

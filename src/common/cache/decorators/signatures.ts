@@ -1,9 +1,15 @@
 import type { AsyncMethod, MethodDecoratorFor } from '../../decorating/index.js';
 
-/** Not `undefined`, since "not found" is `null` when a read of many or the bloom filter found it so. */
+/**
+ * A reader must allow `null` for "not found", and not `undefined`, because `null` is what a `many`
+ * reader caches for it and what the bloom filter returns.
+ */
 type Found<Value> = Promise<Value | null>;
 
-/** `unknown[]` refuses a further parameter, which would be part of the key but not of an eviction's. */
+/**
+ * The trailing `unknown[]` makes the compiler refuse a method with a further parameter. That would
+ * be part of the reader's key but not of the writer's, so evictions would miss its entries.
+ */
 type KeyedByArguments<Key, Value> =
   | ((key: Key, ...none: unknown[]) => Found<Value>)
   | ([Key] extends [readonly unknown[]]
@@ -25,7 +31,10 @@ export type ReadsByKey<Args extends unknown[], Value> = MethodDecoratorFor<
   "Make this method async, taking the parameters of { key } and returning the cache's value or null"
 >;
 
-/** Spelt out, since a method with no parameters would fit any shape that takes a key. */
+/**
+ * Checks `Parameters<Method>[0]` itself, because TypeScript lets a method with no parameters pass
+ * for one that takes a key.
+ */
 export type EvictsFirstArgument<Key> = <Method extends AsyncMethod>(
   prototype: object,
   property: string | symbol,
@@ -45,5 +54,5 @@ export type ListsKeys<Key> = MethodDecoratorFor<
   "Make this method async, with no parameters, returning a list of the cache's keys"
 >;
 
-/** The `[never]` has the compiler read `[id, language]` as a tuple. */
+/** A tuple in the union makes TypeScript infer `[id, language]` as a tuple, not as an array. */
 export type KeyOf<Key> = NoInfer<Key> | [never];

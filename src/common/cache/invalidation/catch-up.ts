@@ -3,30 +3,36 @@ import { withTimeout } from '../../lifecycle/index.js';
 import type { Sweeper } from '../outbox/sweeper.js';
 import { type LocalLease, TRUSTED_FOR_MS } from './local-lease.js';
 
-/** A reply that is later than this was held up by Redis, or on its way. */
+/** A reply that takes longer than this was delayed by Redis or the network. */
 const LATE_MS = 250;
 /** How long reads wait for a sweep before they go to their loaders. */
 const PATIENCE_MS = 250;
 
 interface Sweep {
   readonly done: Promise<void>;
-  /** If not, the lease is renewed even if the sweep fails or is slow. */
+  /** If false, the lease is renewed even if the sweep fails or is slow. */
   readonly isRequired: boolean;
 }
 
 /**
- * Decides when the outbox must be swept before the L1 lease is renewed. A writer that gets no answer
- * from Redis for a second returns, and its eviction is then in the outbox alone. Every lease lapses
- * in that second, so a lapse is followed by a sweep.
+ * Decides when the outbox must be swept before the L1 lease is renewed.
  *
- * A lease also lapses when this process stalls. If Redis was never late, the sweep is only tried:
- * otherwise one long pause would turn the cache off for as long as MySQL is down or overloaded.
+ * A writer that gets no answer from Redis for a second returns, and its eviction is then only in
+ * the outbox. If Redis was silent for that second, every instance's lease has expired too. So an
+ * instance whose lease has expired sweeps the outbox before it trusts the cache again.
+ *
+ * A lease also expires when this process stalls. If no reply from Redis was late, the sweep is
+ * attempted but not required. Otherwise one long pause would turn the cache off for as long as
+ * MySQL is down or overloaded.
  */
 export class CatchUp {
   private sweep: Sweep | undefined;
   private hasJustSwept = false;
   private redisWasLate = false;
-  /** The next round trip must end by then, or there was time for a writer to give up. */
+  /**
+   * When the lease expires. If the next round trip ends later, a writer may have given up on Redis
+   * meanwhile.
+   */
   private dueAt = 0;
 
   constructor(
@@ -34,7 +40,7 @@ export class CatchUp {
     private readonly lease: Pick<LocalLease, 'suspend'>,
   ) {}
 
-  /** For an instance that has had no contact with Redis. */
+  /** Starts a required sweep. Call it at start-up, and after each failure of Redis. */
   begin(): void {
     this.redisWasLate = false;
     this.dueAt = performance.now() + TRUSTED_FOR_MS;
@@ -51,7 +57,10 @@ export class CatchUp {
     return reply;
   }
 
-  /** Only briefly, so that round trips go on during a slow sweep. Rejects if a required one fails. */
+  /**
+   * Waits for the current sweep, but only briefly, so that the log goes on being applied during a
+   * slow one. Rejects if a required sweep fails.
+   */
   async waitBriefly(): Promise<void> {
     const { sweep } = this;
     this.hasJustSwept = sweep !== undefined;
@@ -62,14 +71,17 @@ export class CatchUp {
     else this.lease.suspend();
   }
 
-  /** Call this after each round trip. If the lease has lapsed, it starts a sweep. */
+  /**
+   * Call this after each round trip. If the lease expired meanwhile, it starts a sweep and returns
+   * false.
+   */
   allowsRenewal(startedAt: number): boolean {
     const { redisWasLate, hasJustSwept } = this;
     const hasLapsed = performance.now() >= this.dueAt;
     this.dueAt = startedAt + TRUSTED_FOR_MS;
     this.redisWasLate = false;
     if (hasLapsed && (redisWasLate || !hasJustSwept)) {
-      // Twice in a row: Redis is too slow to wait for.
+      // The lease has expired twice in a row, so reads should stop waiting for Redis.
       if (hasJustSwept) this.lease.suspend();
       this.startSweep(redisWasLate);
     }

@@ -10,15 +10,19 @@ export interface Eviction {
   /** The ids of keys. Left out for the whole cache. */
   readonly ids?: readonly string[];
   /**
-   * Whose entries go, besides those that have no tenant. Left out for every tenant's, since a
-   * writer that has none, such as a job or another program, may have changed anyone's row.
+   * The tenant whose entries are evicted, together with the entries that have no tenant. If it is
+   * left out, every tenant's are: a writer with no tenant, such as a job or another program, may
+   * have changed any tenant's row.
    */
   readonly tenant?: string;
   /** For `writeThrough`: the keys behind `ids`, to load again. */
   readonly reload?: readonly unknown[];
 }
 
-/** A tuple may stand for a reader's arguments, where `[1]` and `[1, undefined]` are the key `1`. */
+/**
+ * The ids under which a key may be cached. A reader's arguments `(1)` and `(1, undefined)` have the
+ * key `1`, so a writer that names them as a tuple evicts that key too.
+ */
 export function idsToEvict(key: unknown): string[] {
   const isShortened = Array.isArray(key) && (key.length < 2 || key.at(-1) === undefined);
   return isShortened ? [keyId(key), keyId(keyOfArguments(key))] : [keyId(key)];

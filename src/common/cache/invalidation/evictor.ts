@@ -13,7 +13,10 @@ export const DEFAULT_DELAY_MS = 500;
 export interface Write<Result> {
   readonly run: () => Promise<Result>;
   readonly evictionOf: EvictionOf<Result>;
-  /** Covers whatever `evictionOf` may return. Left out if that does not depend on the result. */
+  /**
+   * An eviction that covers whatever `evictionOf` may return. Left out if the arguments alone name
+   * the keys.
+   */
   readonly atMost?: Eviction;
   /** Until the second delete. */
   readonly delayMs?: number;
@@ -53,13 +56,13 @@ export class Evictor {
     return transactions.run(async (transaction) => {
       const pending = this.pendingOf(transaction);
       const mayBeVisible = transaction.watchForEarlyCommits();
-      // The write may change its arguments, as by taking a list of ids apart.
+      // Noted first, since the write may change its arguments, as by emptying a list of ids.
       const namedBefore = namedByArguments(evictionOf);
       let evictions: Eviction[] = [];
       try {
         for (const one of atMost ? [atMost] : namedBefore) await outbox.expect(transaction, one);
         const result = await run();
-        // In case `evictionOf` throws, and the write cannot be rolled back.
+        // If `evictionOf` throws below, a write that cannot be rolled back must still be evicted.
         if (atMost && mayBeVisible()) evictions = [atMost];
         const eviction = evictionOf(result);
         evictions = [eviction, ...noLongerNamed(namedBefore, evictionOf)].filter(namesAnything);

@@ -22,7 +22,10 @@ export class InvalidationLog {
   private readonly redis: RedisConnection;
   private opened: RedisConnection | undefined;
   private readonly keys: readonly [registry: string, stream: string];
-  /** What turns `performance.now()` into Redis's time. The reply's journey makes it err early. */
+  /**
+   * The offset from `performance.now()` to Redis's clock. It is a little too small, by the time
+   * that the reply took to arrive, which only makes a heartbeat look older.
+   */
   private toRedisTime = -Infinity;
   private asking: Promise<[string, number] | undefined> | undefined;
 
@@ -40,7 +43,7 @@ export class InvalidationLog {
     return this.blocking.firstAttempt;
   }
 
-  /** On Cluster that takes every master, since evictions cannot reach the entries of one that is away. */
+  /** On Cluster every master must be up, since entries on one that is down cannot be evicted. */
   get isReachable(): boolean {
     return this.redis.isUp && this.blocking.client.status === 'ready';
   }
@@ -51,18 +54,22 @@ export class InvalidationLog {
     return { epoch, sequence };
   }
 
-  /** Resolves once no instance can still answer from what lies before `position`. Never rejects. */
+  /**
+   * Resolves once every instance has applied the log up to `position`, or its L1 lease has expired.
+   * Never rejects.
+   */
   async acknowledged({ epoch, sequence }: LogPosition): Promise<void> {
     const leasesEnd = performance.now() + LOCAL_LEASE_MS;
     for (let polls = 0; performance.now() < leasesEnd; polls++) {
       const reply = await this.askHowFar();
       if (reply?.[0] === epoch && reply[1] >= sequence) return;
-      // Two round trips are what an idle instance needs, so a timer would only add to them.
+      // An idle instance needs two round trips to acknowledge, so the first polls follow each other
+      // with no pause.
       if (polls >= 2) await sleep(Math.min(polls - 1, LONGEST_POLL_MS));
     }
   }
 
-  /** Renews this instance's lease, acknowledges what it has applied, and gives the log's end. */
+  /** Renews this instance's lease, acknowledges what it has applied, and returns the log's end. */
   async register(applied: LogPosition, follower: string) {
     const args = [this.instance, applied.epoch, applied.sequence, follower];
     const [epoch, sequence, now, heartbeat] = await this.blocking.script(REGISTER, this.keys, args);
@@ -86,20 +93,29 @@ export class InvalidationLog {
     }));
   }
 
-  /** It is dated here, so that one that is held up on its way is old when it arrives. */
+  /**
+   * Tells the other instances that the binlog was fully applied at `upToDateAt`. The sender works
+   * out the time, so that a heartbeat that is delayed on its way does not pass for a recent one.
+   */
   async heartbeat(follower: string, upToDateAt: number): Promise<void> {
     const at = Math.floor(upToDateAt + this.toRedisTime);
     const ageMs = Math.ceil(performance.now() - upToDateAt);
     if (at > 0) await this.redis.script(HEARTBEAT, this.keys, [follower, at, ageMs]);
   }
 
-  /** Spares writers the wait for this instance, which must have given up its lease. */
+  /**
+   * Removes this instance from the registry, so that writers stop waiting for it. It must have
+   * stopped answering from L1.
+   */
   async leave(): Promise<void> {
     this.blocking.close();
     if (this.redis.isUp) await this.redis.script(DEREGISTER, this.keys, [this.instance]);
   }
 
-  /** Writers share the question. An answer that is too old or is lost only makes them wait on. */
+  /**
+   * Asks how far all instances have applied the log. Concurrent writers share one call, since an
+   * answer that is outdated or missing only makes them poll again.
+   */
   private askHowFar() {
     return (this.asking ??= this.redis
       .script(ACKNOWLEDGED, this.keys)

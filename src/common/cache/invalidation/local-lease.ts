@@ -5,7 +5,7 @@ import { RedisFailures } from './redis-failures.js';
 
 /** How long writers wait for an instance that has gone silent. */
 export const LOCAL_LEASE_MS = 1_000;
-/** The instance lets go a little sooner, since two machines' clocks never run quite alike. */
+/** The instance stops trusting L1 this much sooner, since two machines' clocks drift apart. */
 const DRIFT_MS = 20;
 export const TRUSTED_FOR_MS = LOCAL_LEASE_MS - DRIFT_MS;
 
@@ -59,7 +59,10 @@ export class LocalLease {
     };
   }
 
-  /** Sends reads to their loaders until the next renewal. L1 is kept, so go on applying the log. */
+  /**
+   * Sends reads to their loaders until the next renewal. L1 keeps its entries, so the log must
+   * still be applied to it.
+   */
   suspend(): void {
     this.isConnected = false;
     this.until = 0;

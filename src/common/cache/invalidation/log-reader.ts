@@ -10,10 +10,15 @@ import { InvalidationLog, type LogPosition } from './invalidation-log.js';
 import { LocalLease } from './local-lease.js';
 import { RedisFailures } from './redis-failures.js';
 
-/** Leaves over half of the lease for the next renewal. */
+/**
+ * How long a read waits for a new log entry. It leaves over half of the lease for the next renewal.
+ */
 const BLOCK_MS = 400;
 const RETRY_MS = 100;
-/** When Redis comes back, a writer may be a moment later to reconnect than this reader is. */
+/**
+ * A pause before the sweep that follows an outage. A writer may reconnect a moment later than this
+ * reader, and only then store its eviction.
+ */
 const REJOIN_PAUSE_MS = 400;
 
 /** Applies the invalidation log to this instance, and keeps its lease. */
@@ -61,14 +66,14 @@ export class LogReader {
     }
   }
 
-  /** Returns when the lease has been lost by some other call to Redis. */
+  /** Applies the log and renews the lease, until any of the cache's calls to Redis fails. */
   private async follow(): Promise<void> {
     const { lease, catchUp, failures } = this;
     this.assertReachable();
     if (failures.count > 0) await sleep(REJOIN_PAUSE_MS, undefined, { ref: false });
     if (this.stopped) return;
     const { count } = failures;
-    // Writes made while Redis was away have yet to be evicted from it.
+    // The evictions of writes made while Redis was unavailable are still in the outbox.
     catchUp.begin();
     while (failures.count === count) {
       await catchUp.waitBriefly();
@@ -97,7 +102,10 @@ export class LogReader {
     return wasBehind;
   }
 
-  /** False if the next entry is not there. The next renewal finds out whether that is a gap. */
+  /**
+   * Returns false if the next entry is not there. The next renewal shows whether it has yet to be
+   * written or has been trimmed from the log.
+   */
   private async applyNext(blockMs?: number): Promise<boolean> {
     const { epoch, sequence: from } = this.applied;
     const entries = await this.catchUp.timed(this.log.readAfter(from, blockMs), blockMs);
@@ -109,7 +117,7 @@ export class LogReader {
     return this.applied.sequence > from;
   }
 
-  /** Nobody knows what the entries in a gap evicted, so everything goes. */
+  /** Skips log entries that are gone. What they evicted is unknown, so all of L1 is dropped. */
   private skipTo(end: LogPosition): void {
     for (const cache of this.caches.all()) cache.evict({});
     this.applied = end;

@@ -6,8 +6,9 @@ const KEPT_ENTRIES = 2_000;
 const KEPT_MS = 24 * 60 * 60 * 1000;
 
 /**
- * KEYS of each script: the registry, a hash; and the log, a stream numbered 1, 2, 3 and so on.
- * A registry that is gone or is another server's begins a new epoch, which is a gap for everyone.
+ * KEYS of each script: the registry of instances, a hash; and the log, a stream numbered 1, 2, 3
+ * and so on. If the registry is missing, or was written by another Redis server, a new epoch
+ * begins. An instance that sees a new epoch drops all of its L1.
  */
 const OPEN = `${PRELUDE}
 local registry, log = KEYS[1], KEYS[2]
@@ -50,15 +51,17 @@ export const DEREGISTER = new RedisScript<number>(`${OPEN}
 return redis.call('HDEL', registry, 'instance:' .. ARGV[1])`);
 
 /**
- * ARGV: the binlog follower, when it was last up to date by Redis's clock, and how many milliseconds
- * ago that was. The earlier counts: just after a failover, the date is by another server's clock.
+ * ARGV: the binlog follower; when it was last up to date, by Redis's clock; and how many
+ * milliseconds ago that was. The earlier of the two times is stored, because just after a failover
+ * the first was worked out from the old server's clock.
  */
 export const HEARTBEAT = new RedisScript<number>(`${OPEN}
 return redis.call('HSET', registry, 'binlog:' .. ARGV[1], math.min(ARGV[2], now - ARGV[3]))`);
 
 /**
- * How far every instance with a lease has applied the log. In an epoch's first second that is
- * nowhere, since leases from the epoch before may still run.
+ * The position up to which every instance with a lease has applied the log. In an epoch's first
+ * second it is 0, since instances may still hold leases from the previous epoch, and are not in
+ * this registry.
  */
 export const ACKNOWLEDGED = new RedisScript<[epoch: string, position: number]>(`${OPEN}
 if now - born / 1000 < ${LOCAL_LEASE_MS} then return { epoch, 0 } end

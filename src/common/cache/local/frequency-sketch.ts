@@ -3,9 +3,12 @@ const HIGHEST_COUNT = 15;
 const COUNTERS_PER_KEY = 16;
 const SAMPLES_PER_KEY = 10;
 
-/** A count-min sketch of how often keys were read. Its counts halve now and then, so the past fades. */
+/**
+ * A count-min sketch of how often keys were read. All counts are halved from time to time, so that
+ * old reads matter less than recent ones.
+ */
 export class FrequencySketch {
-  /** How often the counts have been halved. */
+  /** How many times the counts have been halved. */
   era = 0;
   private readonly counters: Uint8Array;
   private readonly shift: number;
@@ -27,7 +30,7 @@ export class FrequencySketch {
     return least;
   }
 
-  /** False if the count can go no higher in this era. */
+  /** Returns false if the count is at its maximum, where it stays until the next halving. */
   record(hash: number): boolean {
     const count = this.estimate(hash);
     if (count === HIGHEST_COUNT) return false;

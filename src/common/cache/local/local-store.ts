@@ -13,7 +13,10 @@ export const RECHECK_MS = 200;
 export interface LocalEntry {
   readonly value: CachedValue;
   readonly expiresAt: number;
-  /** Until then a read does nothing but return the value. Never after `expiresAt`. */
+  /**
+   * Until this moment a read only returns the value, and starts no refresh. It is never after
+   * `expiresAt`.
+   */
   freshUntil: number;
   hits: number;
 }

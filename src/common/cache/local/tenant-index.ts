@@ -18,7 +18,7 @@ export class TenantIndex {
     if (tenants?.delete(tenant) && tenants.size === 0) this.tenantsByKey.delete(keyId);
   }
 
-  /** The entries that an eviction removes. `held` lists all that there are. */
+  /** The ids of the entries that an eviction removes. `held` is the ids of all entries. */
   evictedBy({ ids, tenant }: Omit<Eviction, 'cache'>, held: Iterable<string>): string[] {
     if (!ids) {
       const isEvicted = (id: string) => (parseEntryId(id).tenant ?? tenant) === tenant;

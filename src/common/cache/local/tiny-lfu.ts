@@ -8,7 +8,10 @@ interface Node<Value> {
   readonly value: Value;
   readonly hash: number;
   readonly weight: number;
-  /** The era in which its count was at its highest, which spares a hot key the sketch. */
+  /**
+   * The sketch's era in which this key's count reached the maximum. Until the counts are next
+   * halved, reads of the key need not update the sketch.
+   */
   fullIn: number;
   queue: Queue<Value>;
   older: Node<Value> | undefined;
@@ -85,7 +88,7 @@ export class TinyLfu<Value> {
     return node.value;
   }
 
-  /** Counts as a read of the key, which takes up `weight` of the capacity. */
+  /** Stores the value, and counts as a read of its key. It takes `weight` of the capacity. */
   set(key: string, value: Value, weight = 1): void {
     const queue = this.nodes.get(key)?.queue ?? this.window;
     this.delete(key);
@@ -137,7 +140,8 @@ export class TinyLfu<Value> {
     while (main.weight + candidate.weight > main.capacity) {
       const victim = candidate.weight > main.capacity ? undefined : main.oldest;
       if (!victim || sketch.estimate(candidate.hash) <= sketch.estimate(victim.hash)) {
-        // The next candidate meets another, so that one popular key cannot bar the door.
+        // The next candidate is compared with a different key. Otherwise one popular key at the end
+        // of the list would keep every new key out.
         if (victim) main.touch(victim);
         return this.forget(candidate.key);
       }

@@ -9,7 +9,10 @@ export function columnsOf(database: Database, table: string) {
   );
 }
 
-/** A misspelt name would not fail later: the cache would just never hear of a change. */
+/**
+ * Refuses a wrong table or column. It would cause no error later: the binlog would just never evict
+ * the cache.
+ */
 export async function checkTable(database: Database, { cache, table }: FollowedCache) {
   const columns = await columnsOf(database, table.name);
   const fault = (text: string) => new Error(`The cache "${cache}" ${text}`);

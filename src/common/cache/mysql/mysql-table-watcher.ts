@@ -25,7 +25,7 @@ export class MysqlTableWatcher implements TableWatcher {
   }
 
   async check(): Promise<void> {
-    // A replica's old row would stay in the cache.
+    // A loader that read an outdated row from a replica would cache it after its eviction.
     if (this.database.readsFromReplicas) {
       throw new Error(
         "A cache must be filled from the primary. Set TypeORM's replication.defaultMode to " +

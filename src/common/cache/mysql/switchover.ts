@@ -5,8 +5,8 @@ import { CacheRegistry } from '../cache-registry.js';
 import { Evictor } from '../invalidation/evictor.js';
 
 /**
- * Drops every cache once MySQL's primary has changed. Until then this instance may have filled them
- * from the old one, and the new one may lack what the old one had.
+ * Drops every cache when another server becomes MySQL's primary. The caches may have been filled
+ * from the old primary, whose last writes the new one may lack.
  */
 @Injectable()
 export class Switchover {

@@ -82,7 +82,7 @@ export class MysqlOutbox extends Outbox {
     }
   }
 
-  /** The caches of one scrape share a statement. */
+  /** Concurrent calls, as in one scrape of the metrics, share a statement. */
   async depthOf(cache: string): Promise<number> {
     const counts = await (this.counting ??= this.select<Depth>(
       `SELECT cache_name, COUNT(*) AS depth

@@ -52,7 +52,7 @@ export class RedisOutbox extends Outbox {
   expect(transaction: OpenTransaction, eviction: Eviction): Promise<void> {
     const provisional = this.entries.encode(eviction, true);
     this.updates.hold(provisional);
-    // With no transactions to roll back, this follows the evictions whether or not the write threw.
+    // `NoTransactions` runs this hook after the evictions, whether or not the write threw.
     transaction.afterCommit(() => Promise.resolve(this.updates.release(provisional)));
     return this.failures.retryBriefly(() => this.failures.watch(this.updates.flush()));
   }

@@ -38,7 +38,10 @@ export interface CacheServices {
 /** The id of each key, with what its source needs to load it. */
 export type Wanted = ReadonlyMap<string, unknown>;
 
-/** One cache in one app: what memory can answer, and who is already fetching the rest. */
+/**
+ * One cache in one app. It answers from L1 where it can, and otherwise joins or starts a fetch of
+ * the key.
+ */
 export class Cache {
   readonly local: LocalStore;
   /** The bloom filter, for a cache with `table.bloom`. */
@@ -71,7 +74,7 @@ export class Cache {
     failures.onFailure(() => this.forget({}));
   }
 
-  /** Whose entries the caller reads and evicts. */
+  /** The current caller's tenant, or `undefined` if there is none or the cache is not scoped. */
   get tenant(): string | undefined {
     return this.definition.isScoped ? this.services.sharedWork.tenant : undefined;
   }
@@ -81,7 +84,10 @@ export class Cache {
     return this.services.transactions.needsLatest || !this.services.sharedWork.mayShare(tenant);
   }
 
-  /** The hot path: nothing to wait for, and without a tenant no allocation. */
+  /**
+   * Returns the entry if L1 can answer now. Every hit runs this, so it awaits nothing, and without
+   * a tenant allocates nothing.
+   */
   peek(tenant: string | undefined, keyId: string): CachedValue | undefined {
     const now = performance.now();
     if (!this.services.lease.covers(now) || this.mustBypass(tenant)) return undefined;
@@ -183,7 +189,10 @@ export class Cache {
     return this.hit(entry);
   }
 
-  /** Not past `loadTimeout`, since that load may never end. The caller then reads `again`. */
+  /**
+   * Joins the fetch of this key that is under way, if there is one. If that outlasts `loadTimeout`
+   * it may never end, so the caller then reads `again`.
+   */
   private join(id: string, again: () => Promise<FetchResult>): Promise<FetchResult> | undefined {
     const read = this.pending.get(id);
     if (!read || read.isOverdue) return undefined;

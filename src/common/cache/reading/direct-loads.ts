@@ -6,16 +6,17 @@ import type { Loader } from './loader.js';
 
 interface Waiting {
   readonly fetch: KeyFetch;
-  /** Stands for the call that it came with, whose keys are loaded together. */
+  /** The read that asked for this key. The waiting keys of one read are loaded together. */
   readonly call: { readonly source: Source };
 }
 
 /**
- * Reads without Redis. With no word of writes, a caller can share only a load that has not been
- * sent yet. Each key has one load in flight and at most one waiting, which bounds MySQL's work.
+ * Loads keys while Redis is unavailable. Evictions do not arrive then, so a load that has begun may
+ * predate a write, and a new caller must not join it. Callers share the next load instead. So each
+ * key has one load running and at most one waiting, which bounds the database's work.
  */
 export class DirectLoads {
-  /** The keys in flight, each with the load that follows it. */
+  /** The keys that are being loaded, each with the load that waits to follow, if there is one. */
   private readonly busy = new Map<string, Waiting | undefined>();
 
   constructor(

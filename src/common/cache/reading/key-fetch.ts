@@ -2,7 +2,7 @@ import type { Origin } from '../../resilience/index.js';
 import type { CachedValue } from '../cached-value.js';
 import { Deferred } from '../support/deferred.js';
 
-/** Calls a decorated method for these inputs, and gives a value for each, in order. */
+/** Calls the loader for these inputs, and returns a value for each, in order. */
 export type LoadValues = (inputs: readonly unknown[]) => Promise<readonly unknown[]>;
 
 /** How to load what a call has missed, and for whom. */
@@ -19,13 +19,19 @@ export interface Lifetime {
 
 export interface FetchResult {
   readonly value: CachedValue;
-  /** Whether it is a stand-in, which no cache further out may keep either. */
+  /**
+   * Whether the value is a fallback, so that a cache whose loader made this read must not keep its
+   * own result either.
+   */
   readonly fellBack: boolean;
-  /** There only if Redis holds the value, which is what lets L1 keep it. */
+  /**
+   * Set only if L2 holds the value. L1 keeps nothing else, since only L2 can tell whether an
+   * eviction overtook the load.
+   */
   readonly lifetime?: Lifetime;
 }
 
-/** One key on its way from L2 or the method. */
+/** The pending result for one key, which comes from L2 or from the loader. */
 export class KeyFetch extends Deferred<FetchResult> {
   /** @param input What its source needs to load it: a call's arguments, or one key of many. */
   constructor(

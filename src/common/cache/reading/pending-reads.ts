@@ -3,7 +3,10 @@ import type { Eviction } from '../invalidation/eviction.js';
 import { TenantIndex } from '../local/tenant-index.js';
 import type { FetchResult } from './key-fetch.js';
 
-/** The entries that are on their way. Once one is evicted, nobody joins it and L1 does not keep it. */
+/**
+ * The fetches that are under way, for other callers to join. An eviction removes its key's fetch
+ * from here, so that no later caller joins that fetch and L1 does not keep its result.
+ */
 export class PendingReads {
   private readonly reads = new Map<string, PendingLoad<FetchResult>>();
   private readonly index = new TenantIndex();
@@ -17,7 +20,7 @@ export class PendingReads {
     this.index.add(id);
   }
 
-  /** False if it was evicted or replaced meanwhile. */
+  /** Removes a finished fetch. Returns false if it was evicted or replaced meanwhile. */
   end(id: string, read: PendingLoad<FetchResult>): boolean {
     return this.reads.get(id) === read && this.delete(id);
   }

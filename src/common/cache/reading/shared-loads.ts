@@ -46,7 +46,8 @@ export class SharedLoads {
   /** Settles every fetch, and never rejects. */
   async start(fetches: readonly KeyFetch[], source: Source): Promise<void> {
     const cache = this.definition.name;
-    // A waiter that is passed over again and again takes the lease in the end.
+    // Other callers may win the fill lease every time, so after this long a waiter takes it by
+    // force.
     const patienceEnds = performance.now() + this.definition.loadTimeoutMs + LONGEST_POLL_MS;
     let requests = fetches.map((fetch) => ({ cache, id: fetch.id, insists: false, fetch }));
     for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 2, LONGEST_POLL_MS)) {
@@ -81,10 +82,11 @@ export class SharedLoads {
     }
   }
 
-  /** Nothing if there is no value, or none that can be read here. */
+  /** Returns nothing if L2 has no value, or has one that this process cannot decode. */
   private decode({ bytes, ttlMs, freshMs }: Claim, askedAt: number) {
     if (!bytes) return undefined;
-    // Redis keeps an entry for `staleIfError` past its expiry, unless it was stored without that.
+    // Redis keeps an entry for `staleIfError` beyond its expiry, so that is subtracted. An entry
+    // that was stored before the option was set still counts as unexpired until its refresh is due.
     const leftMs = Math.max(Math.min(freshMs, ttlMs), ttlMs - this.staleMs);
     try {
       const value = CachedValue.decode(bytes, this.parts.codec);
@@ -146,7 +148,7 @@ export class SharedLoads {
   }
 
   private contentOf({ bytes, ttlMs, fellBack }: Loaded): Fill['content'] {
-    // Other instances may be writing to the successor of a primary that is read-only.
+    // A read-only primary may have been replaced, and then lacks the latest writes.
     if (fellBack || ttlMs === 0 || this.parts.transactions.isReadOnly) return undefined;
     if (bytes.length > LARGEST_VALUE_BYTES) {
       this.parts.metrics.oversized.add();
@@ -157,7 +159,10 @@ export class SharedLoads {
   }
 }
 
-/** Nobody waits for it. It goes only to L2, where the lease guards it, and L1 finds it there. */
+/**
+ * A fetch for a background refresh, which no caller awaits. Its value goes only to L2, where the
+ * fill lease guards it against evictions, and L1 reads it from there later.
+ */
 function refreshOf({ id, input }: KeyFetch): KeyFetch {
   const fetch = new KeyFetch(id, input);
   fetch.promise.catch(() => {});

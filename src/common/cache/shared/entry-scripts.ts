@@ -3,17 +3,18 @@ import { PRELUDE } from './prelude.js';
 
 /** How long others wait for a holder of a fill lease that has stopped renewing it. */
 export const FILL_LEASE_MS = 3_000;
-/** How long a token lasts after the last renewal, where there is no value beside it. */
+/** How long a fill token lasts after its last renewal, in an entry that has no value yet. */
 const TOKEN_MS = 60_000;
 
 export type ClaimReply = [value: Buffer | null, ttl: number, fresh: number, token: Buffer | null];
 
 /**
- * An entry is valid while each of its generations is the one that it was stored under, so deleting
- * a generation voids any number of entries at once.
+ * A generation is a Redis key with a random value, which an entry records when it is stored. The
+ * entry is valid only while each of its generations still has that value, so deleting one
+ * generation invalidates any number of entries at once.
  *
- * KEYS of each script: the generation of all its entries; then each entry, followed by ARGV[1]
- * generations of its own. `entryAt(n)` is the index of the nth entry.
+ * KEYS of each script: the generation that all its entries share; then each entry, followed by
+ * ARGV[1] generations of its own. `entryAt(n)` is the index of the nth entry.
  */
 const ENTRIES = `${PRELUDE}
 local own = tonumber(ARGV[1])
@@ -30,10 +31,11 @@ end
 `;
 
 /**
- * Reads entries, and takes the fill lease of those that are missing or due for a refresh.
- * Whoever takes over from a slow holder shares its token, so the first to finish fills.
+ * Reads entries, and takes the fill lease of those that are missing or due for a refresh. A caller
+ * that takes a lease over gets the same token as the slow holder, so whichever of them finishes
+ * first stores its value.
  *
- * ARGV from 2: a unique holder, then for each entry 1 to insist.
+ * ARGV from 2: a unique name for the holder; then for each entry, 1 to take the lease by force.
  */
 export const CLAIM = new RedisScript<ClaimReply[]>(`${ENTRIES}
 local holder = ARGV[2]
@@ -113,6 +115,8 @@ end
 if longest > 0 then redis.call('PEXPIRE', KEYS[1], longest, 'GT') end
 return replies`);
 
-/** KEYS: entries, each of which goes with its lease; or generations, which void their entries. */
+/**
+ * KEYS: entries, whose fill leases go with them; or generations, which invalidates their entries.
+ */
 export const REMOVE = new RedisScript<number>(`${PRELUDE}
 return redis.call('DEL', unpack(KEYS))`);

@@ -1,10 +1,10 @@
 /**
- * Begins each of the cache's scripts, and gives it `server` and `now` (in milliseconds).
+ * Begins each of the cache's scripts, and defines `server` and `now` (in milliseconds).
  *
- * A Redis that was restored or promoted can hold what was since deleted. It has a new replication
- * id, so whatever was stored under another `server` is void. Since nothing is of use after a
- * restart or a failover, nothing goes to the append-only file or to replicas: no write waits for
- * the disk.
+ * A Redis that was restored from disk or promoted from a replica may hold entries that had been
+ * evicted. Such a Redis has a new replication id, so whatever was stored under another `server` is
+ * ignored. Since no entry survives a restart or a failover, the scripts' writes go neither to the
+ * append-only file nor to replicas, and so never wait for the disk.
  */
 export const PRELUDE = `
 redis.set_repl(redis.REPL_NONE)

@@ -19,9 +19,10 @@ export interface ScriptPart<Item> {
 }
 
 /**
- * The names of L2's keys. A bucket is one hash slot, and holds every tenant's entry for a key.
- * Entries with no tenant have the bucket's own name as their generation. A tenant's entry has three:
- * one for all tenants' entries, one for its tenant, and one for its key.
+ * The names of L2's keys. A cache is divided into buckets, each of which is one hash slot and holds
+ * every tenant's entry for its keys. An entry with no tenant has one generation, whose key is the
+ * bucket's name. A tenant's entry has three, so that it can be evicted with all tenants' entries,
+ * with all of its tenant's, or with every tenant's entry for its key.
  */
 export class SharedKeys {
   constructor(
@@ -78,7 +79,7 @@ export class SharedKeys {
   }
 }
 
-// An entry's name has a colon after the bucket, so none of these can be taken for one.
+// In an entry's name a colon follows the bucket, so these names cannot collide with an entry's.
 const ofAllTenants = (bucket: string) => `${bucket}/tenants`;
 const ofTenant = (bucket: string, tenant: string) => `${bucket}/tenant:${tenant}`;
 const ofKey = (bucket: string, keyId: string) => `${bucket}/key:${keyId}`;

@@ -12,7 +12,7 @@ import { type Address, type ScriptPart, SharedKeys } from './shared-keys.js';
 const CLUSTER_BUCKETS = 64;
 
 export interface ClaimRequest extends Address {
-  /** Takes the lease whoever holds it, and whatever value is there. */
+  /** Takes the fill lease even if another caller holds it or the entry has a value. */
   readonly insists: boolean;
 }
 
@@ -39,7 +39,7 @@ export interface Fill extends Address {
 @Injectable()
 export class SharedStore {
   readonly claim = perTurn((requests: ClaimRequest[]) => this.claimNow(requests));
-  /** Says of each fill whether it was stored. */
+  /** Returns, for each fill, whether it was stored. */
   readonly fill = perTurn((fills: Fill[]) => this.fillNow(fills));
   readonly renew = perTurn((leases: Fill[]) => this.renewNow(leases));
 

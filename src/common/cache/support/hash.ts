@@ -1,4 +1,7 @@
-/** 32 well-mixed bits: FNV-1a, then a finaliser. On Cluster it places entries, so it must not change. */
+/**
+ * A 32-bit hash: FNV-1a, then a finaliser. On Redis Cluster it decides which key holds an entry, so
+ * every release must compute the same value.
+ */
 export function hashText(text: string, seed = 0x811c9dc5): number {
   let hash = seed;
   for (let index = 0; index < text.length; index++) {

@@ -1,8 +1,9 @@
 import { setImmediate as endOfTurn } from 'node:timers/promises';
 
 /**
- * Merges the calls of one turn of the event loop, which then share a result. A `Batcher` would
- * open a scope for each round trip, and so make every `await` in the process dearer.
+ * Merges the calls made in one turn of the event loop into one call of `handle`, whose result they
+ * share. A `Batcher` would do that too, but it enables AsyncLocalStorage during each batch, which
+ * makes every `await` in the process slower.
  */
 export function perTurn<Item, Result>(
   handle: (items: Item[]) => Promise<Result>,

@@ -21,7 +21,8 @@ export class Warmers {
       if (!isOnSingleton) continue;
       if (role === 'readsMany') byCache.set(cache.name, invoke);
       if (role === 'readsOne' && !byCache.has(cache.name)) {
-        // An array may stand for several arguments, and the wrong guess would be cached.
+        // An array may be one argument or a tuple of several. A wrong guess would cache a wrong
+        // value, so such keys are skipped.
         byCache.set(cache.name, (keys) =>
           Promise.all(keys.filter((key) => !Array.isArray(key)).map((key) => invoke(key))),
         );
