@@ -29,7 +29,7 @@ groups:
         for: 5m
         labels: { severity: warning }
         annotations:
-          summary: '{{ $labels.check }} is away or behind'
+          summary: '{{ $labels.check }} is unavailable or behind'
 
       - alert: BreakwaterRequestsFailing
         expr: |
@@ -66,7 +66,7 @@ groups:
         for: 1m
         labels: { severity: warning }
         annotations:
-          summary: '{{ $labels.pool }} is turning work away'
+          summary: '{{ $labels.pool }} is refusing work'
 
       - alert: BreakwaterCacheMissing
         expr: |
@@ -123,7 +123,7 @@ groups:
         expr: max by (buffer) (breakwater_buffer_dead_letters) > 0
         labels: { severity: warning }
         annotations:
-          summary: '{{ $value }} writes of {{ $labels.buffer }} were refused by MySQL'
+          summary: '{{ $value }} writes of {{ $labels.buffer }} could not be stored'
 
       - alert: BreakwaterCountsBehind
         expr: breakwater_counter_flush_lag_seconds > 30
