@@ -167,16 +167,18 @@ it('reloads for writeThrough', async () => {
   expect(a.app.get(Caches).peek(titles, id)).toBe('new');
 });
 
-it('sweeps more entries than one page holds, although they are due together', async () => {
-  const ids = await Promise.all(Array.from({ length: 600 }, cachedRow));
-  for (const id of ids) rows.set(id, 'new');
-  const entries = ids.flatMap((id) => [
-    Math.floor(id / 400),
-    JSON.stringify({ cache: 'title', ids: [String(id)] }),
+it('sweeps every page, also where many entries are due at one moment', async () => {
+  const id = await cachedRow();
+  rows.set(id, 'new');
+  // Far ahead, so that only settle() sweeps them. The cached row's entry is the last.
+  const entries = Array.from({ length: 1_000 }, (_, index) => [
+    Date.UTC(2100, 0) + Math.floor(index / 100),
+    JSON.stringify({ cache: 'title', ids: [index === 999 ? String(id) : `other ${index}`] }),
   ]);
-  await redis.call('ZADD', OUTBOX, ...entries);
+  await redis.call('ZADD', OUTBOX, ...entries.flat());
   await settle(a.app);
-  expect(new Set((await Promise.all(ids.map(onBoth))).flat())).toEqual(new Set(['new']));
+  expect(await onBoth(id)).toEqual(['new', 'new']);
+  expect(await redis.call('EXISTS', OUTBOX)).toBe(0);
 });
 
 describe('a writer that is cut off from Redis', () => {
