@@ -22,6 +22,7 @@ export {
   type CacheTable,
   defineCache,
   DelayedEvict,
+  type DependsOn,
   type EvictOptions,
   type HotKey,
   type TableRow,

@@ -7,7 +7,7 @@ import {
   Scope,
 } from '@nestjs/common';
 import { INQUIRER, ModulesContainer } from '@nestjs/core';
-import { RedisOnlyCacheModule } from './common/cache/index.js';
+import { RedisOnlyCacheModule, WrittenRows } from './common/cache/index.js';
 import { Counters, Presences } from './common/counting/index.js';
 import { Database, DatabaseAdapter, migrationsOf } from './common/database/index.js';
 import { DecoratedMethods } from './common/decorating/index.js';
@@ -19,6 +19,7 @@ import { DeadLetters, DRAINS, WriteBuffers } from './common/write-buffer/index.j
 /** The services that need MySQL, each with the name by which users know it. */
 const NEED_MYSQL = new Map<Abstract<unknown>, string>([
   [DatabaseAdapter, '@Transactional, @InBackground or @MayLag'],
+  [WrittenRows, '@DelayedEvict() with no arguments'],
   [Database, 'Database'],
   [Counters, 'Counters'],
   [Presences, 'Presences'],

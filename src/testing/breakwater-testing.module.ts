@@ -13,6 +13,7 @@ const NO_CACHES = {
   getOrLoad: (_cache: unknown, key: unknown, load: (key: unknown) => Promise<unknown>) => load(key),
   peek: () => undefined,
   evict: (cache: unknown) => Promise.resolve(typeof cache === 'string' ? false : undefined),
+  evictTags: () => Promise.resolve(),
   names: () => [],
   hottest: () => [],
 } satisfies Record<keyof Caches, unknown>;

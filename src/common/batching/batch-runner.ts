@@ -53,9 +53,10 @@ export class BatchRunner<Item, Value> {
     const [items, calls] = [[...batch.keys()], [...batch.values()].flat()];
     try {
       const work = () => this.valuesOf(items);
+      const loading = calls.flatMap(({ load }) => load ?? []);
       const { values, fellBack } = await sharedWork.run(
         calls.map(({ origin }) => origin),
-        calls.some(({ load }) => load) ? () => loads.ofBatch(work) : work,
+        loading.length > 0 ? () => loads.ofBatch(loading, work) : work,
         this,
       );
       if (fellBack) for (const { watch } of calls) if (watch) watch.fellBack = true;

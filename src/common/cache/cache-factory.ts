@@ -5,12 +5,14 @@ import { Fallbacks, Loads, SharedWork } from '../resilience/index.js';
 import { TransactionContext } from '../transactions/index.js';
 import { cacheMetrics } from './cache-metrics.js';
 import type { CacheDefinition } from './define-cache.js';
-import { FollowedTables } from './followed-tables.js';
+import { FollowedTables } from './dependencies/followed-tables.js';
+import { InvalidationLog } from './invalidation/invalidation-log.js';
 import { LocalLease } from './invalidation/local-lease.js';
 import { RedisFailures } from './invalidation/redis-failures.js';
 import { Outbox } from './outbox/outbox.js';
 import { Cache, type CacheServices } from './reading/cache.js';
 import { SharedStore } from './shared/shared-store.js';
+import { EvictedTags } from './tags/evicted-tags.js';
 
 /** Builds this app's cache for a definition, with its metrics. */
 @Injectable()
@@ -22,16 +24,18 @@ export class CacheFactory {
     private readonly outbox: Outbox,
     private readonly metrics: Metrics,
     entities: EntityClasses,
+    evictedTags: EvictedTags,
     failures: RedisFailures,
     fallbacks: Fallbacks,
     lease: LocalLease,
     loads: Loads,
+    log: InvalidationLog,
     sharedWork: SharedWork,
     store: SharedStore,
     transactions: TransactionContext,
   ) {
     const work = { fallbacks, loads, sharedWork, transactions };
-    this.services = { ...work, entities, failures, lease, store };
+    this.services = { ...work, entities, evictedTags, failures, followed, lease, log, store };
   }
 
   create(definition: CacheDefinition): Cache {

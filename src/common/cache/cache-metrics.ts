@@ -19,6 +19,8 @@ export function cacheMetrics(metrics: Metrics, cache: string) {
     bloomRefusals: count('bloom_refusals', 'Reads of ids that the bloom filter knew to be absent.'),
     oversized: count('oversized', 'Values too large to cache.'),
     servedExpired: count('served_expired', 'Expired entries served because their loader failed.'),
+    checks: count('checks', 'Hits that the checker compared with the loader.'),
+    staleEntries: count('stale_entries', 'Outdated entries that the checker found and evicted.'),
     evictionWait: metrics.histogram({
       name: 'cache_eviction_wait_seconds',
       help: 'Time from a commit until every instance had evicted.',

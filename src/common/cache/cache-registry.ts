@@ -7,7 +7,7 @@ import type { Cache } from './reading/cache.js';
 @Injectable()
 export class CacheRegistry {
   private readonly caches = new Map<string, Cache>();
-  private readonly listeners: (() => void)[] = [];
+  private readonly listeners: ((cache: Cache) => void)[] = [];
 
   constructor(private readonly factory: CacheFactory) {}
 
@@ -28,8 +28,9 @@ export class CacheRegistry {
     );
   }
 
-  /** Calls `listener` once, when the next cache is added. */
-  onceAdded(listener: () => void): void {
+  /** Calls `listener` with each cache, now for those that are there and later for the rest. */
+  forEach(listener: (cache: Cache) => void): void {
+    for (const cache of this.caches.values()) listener(cache);
     this.listeners.push(listener);
   }
 
@@ -37,7 +38,7 @@ export class CacheRegistry {
     assertDefinition(definition, 'Caches');
     const cache = this.factory.create(definition);
     this.caches.set(definition.name, cache);
-    for (const listener of this.listeners.splice(0)) listener();
+    for (const listener of this.listeners) listener(cache);
     return cache;
   }
 }

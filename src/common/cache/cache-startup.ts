@@ -2,8 +2,9 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { inEmptyContext, PeriodicTasks, UnsettledWork } from '../lifecycle/index.js';
 import { Health } from '../observability/index.js';
 import { CacheRegistry } from './cache-registry.js';
+import { Checker } from './checking/checker.js';
 import { DeclaredCaches } from './declared-caches.js';
-import { FollowedTables } from './followed-tables.js';
+import { FollowedTables } from './dependencies/followed-tables.js';
 import { LocalLease } from './invalidation/local-lease.js';
 import { LogReader } from './invalidation/log-reader.js';
 import { Sweeper } from './outbox/sweeper.js';
@@ -14,6 +15,8 @@ import { Warmers } from './warming/warmers.js';
 /** Starts the background work that keeps caches fresh, once the app has a cache. */
 @Injectable()
 export class CacheStartup implements OnModuleInit {
+  private starting: Promise<void> | undefined;
+
   constructor(
     private readonly declared: DeclaredCaches,
     private readonly caches: CacheRegistry,
@@ -22,6 +25,7 @@ export class CacheStartup implements OnModuleInit {
     private readonly tables: TableWatcher,
     private readonly reader: LogReader,
     private readonly sweeper: Sweeper,
+    private readonly checker: Checker,
     private readonly lease: LocalLease,
     private readonly tasks: PeriodicTasks,
     private readonly health: Health,
@@ -31,17 +35,17 @@ export class CacheStartup implements OnModuleInit {
   async onModuleInit(): Promise<void> {
     const { declared, caches } = this;
     for (const { cache } of declared.uses) caches.of(cache);
-    for (const cache of declared.undecorated) {
-      if (!cache.table || !(await this.tables.isMissing(cache.table.name))) caches.of(cache);
-    }
+    for (const cache of await this.tables.selectOwn(declared.undecorated)) caches.of(cache);
     this.warmers.findAmong(declared.uses);
     this.followed.fix(caches.all().map(({ definition }) => definition));
-    if (caches.all().length === 0) {
-      // Until the instance holds its lease, reads go to their loaders, so none waits for this.
-      return caches.onceAdded(() => void inEmptyContext(() => this.start()));
-    }
-    await this.tables.check();
-    await this.start();
+    if (caches.all().length > 0)
+      await this.tables.check(caches.all().map(({ definition }) => definition));
+    // A cache that comes later does not wait: until the instance holds its lease, reads go to loaders.
+    caches.forEach((cache) => {
+      this.starting ??= inEmptyContext(() => this.start());
+      this.checker.watch(cache);
+    });
+    await this.starting;
   }
 
   private start(): Promise<void> {

@@ -7,8 +7,13 @@ import { CacheFactory } from './cache-factory.js';
 import { CacheRegistry } from './cache-registry.js';
 import { CacheStartup } from './cache-startup.js';
 import { Caches } from './caches.js';
+import { Checker } from './checking/checker.js';
 import { DeclaredCaches } from './declared-caches.js';
-import { FollowedTables } from './followed-tables.js';
+import { CatalogReader } from './dependencies/catalog-reader.js';
+import { FollowedTables } from './dependencies/followed-tables.js';
+import { Receipts } from './dependencies/receipts.js';
+import { UnconfirmedWrites } from './dependencies/unconfirmed-writes.js';
+import { WrittenRows } from './dependencies/written-rows.js';
 import { Evictor } from './invalidation/evictor.js';
 import { InvalidationLog } from './invalidation/invalidation-log.js';
 import { LocalLease } from './invalidation/local-lease.js';
@@ -23,6 +28,7 @@ import { RedisOutbox } from './outbox/redis-outbox.js';
 import { Sweeper } from './outbox/sweeper.js';
 import { SharedStore } from './shared/shared-store.js';
 import { NoTableWatcher, TableWatcher } from './table-watcher.js';
+import { EvictedTags } from './tags/evicted-tags.js';
 import { WarmUp } from './warming/warm-up.js';
 import { Warmers } from './warming/warmers.js';
 
@@ -32,12 +38,15 @@ const ON_ANY_DATABASE = [
   ...EXPORTED,
   CacheFactory,
   CacheStartup,
+  Checker,
   DeclaredCaches,
+  EvictedTags,
   FollowedTables,
   InvalidationLog,
   LocalLease,
   LogReader,
   Publisher,
+  Receipts,
   RedisFailures,
   SharedStore,
   Sweeper,
@@ -53,10 +62,13 @@ const ON_ANY_DATABASE = [
     BinlogFollower,
     BinlogLeader,
     BloomFilters,
+    CatalogReader,
     Checkpoints,
     Switchover,
+    UnconfirmedWrites,
+    WrittenRows,
   ],
-  exports: EXPORTED,
+  exports: [...EXPORTED, WrittenRows],
 })
 export class MysqlCacheModule {}
 

@@ -6,6 +6,7 @@ import { parseEntryId } from './entry-id.js';
 import { idsToEvict } from './invalidation/eviction.js';
 import { Evictor } from './invalidation/evictor.js';
 import { SharedStore } from './shared/shared-store.js';
+import { evictionOfTags, Tag } from './tags/tags.js';
 import { idsOfTypedKey } from './typed-key.js';
 
 export interface HotKey {
@@ -54,7 +55,8 @@ export class Caches {
     if (hit) return hit.get();
     if (cache.mustBypass(tenant)) return cache.bypass([id], () => load(key));
     // A copy, since the caller may change its key before the load begins.
-    return cache.readOne(tenant, id, copyOf(key), async ([held]) => [await load(held)]);
+    const wanted = { keyId: id, key: copyOf(key) };
+    return cache.readOne(tenant, wanted, async () => [await load(wanted.key)]);
   }
 
   /**
@@ -106,6 +108,15 @@ export class Caches {
     const { tenant } = this.registry.of(cache);
     if (keys.length === 0) return;
     return this.evictor.evict({ cache: cache.name, ids: keys.flatMap(idsToEvict), tenant });
+  }
+
+  /**
+   * Evicts every entry that has one of these tags, in any cache and for every tenant. Like `evict`,
+   * it waits for the commit of the transaction that it is in.
+   */
+  async evictTags(...tags: string[]): Promise<void> {
+    if (tags.length > 0)
+      await this.evictor.evict(evictionOfTags(tags.map((tag) => Tag.custom(tag))));
   }
 
   private async evictByName(name: string, key: string | undefined): Promise<boolean> {

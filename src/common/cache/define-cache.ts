@@ -1,28 +1,28 @@
+import { hash } from 'node:crypto';
 import { type Duration, toMilliseconds } from '../lifecycle/index.js';
 import { loadTimeoutOf } from '../resilience/index.js';
+import {
+  type CacheTable,
+  commonTagOf,
+  dependenciesOf,
+  type Dependency,
+  type DependsOn,
+} from './dependencies/dependency.js';
 import { CACHE_TABLES } from './mysql/migrations/index.js';
-
-/** A row from the binlog, by column name, with a large BIGINT as a string. */
-export type TableRow = Readonly<Record<string, unknown>>;
-
-export interface CacheTable<Key> {
-  readonly name: string;
-  /**
-   * The column that holds the key, or a function from a changed row to the keys that it affects.
-   * An array is always a list of keys, so a tuple goes inside one.
-   */
-  readonly key:
-    | string
-    | ((row: TableRow) => Exclude<Key, readonly unknown[]> | readonly Key[] | null | undefined);
-  /** Answers "not found" from memory for ids that no row has. `key` must name an integer column. */
-  readonly bloom?: boolean;
-  /** Drops the whole cache when a row is deleted, for entries that the row cannot name. */
-  readonly dropOnDelete?: boolean;
-}
+import { Tag } from './tags/tags.js';
 
 export interface CacheOptions<Key, Value = unknown> {
   /** Unique in the app: letters, digits, `.`, `_` and `-`. */
   readonly name: string;
+  /**
+   * The rows that an entry is made of, so that any write to them evicts it. It must name every
+   * table that the loader reads.
+   */
+  readonly dependsOn?: DependsOn<Key, Value>;
+  /** Tags of your own for an entry, for what is not a row. `Caches.evictTags` evicts them. */
+  readonly tags?: (value: Value | null, key: Key) => readonly (string | null | undefined)[];
+  /** How often each instance runs the loader again for a hit, to find stale entries. Default: 0. */
+  readonly checksPerMinute?: number;
   /**
    * How long an entry lasts, plus up to a sixth at random. Default: 30 min. A function gives each
    * value an exact time of its own, such as a token's, and a value with none left is not kept.
@@ -45,7 +45,7 @@ export interface CacheOptions<Key, Value = unknown> {
   readonly loadTimeout?: Duration;
   /** `false` for rows that every tenant shares: the module's `scope` then does not apply. */
   readonly scoped?: boolean;
-  /** The table behind the cache, so that other programs' writes to it evict too. */
+  /** The short form of `dependsOn` for entries that come from one table, by their key. */
   readonly table?: CacheTable<Key>;
 }
 
@@ -70,13 +70,25 @@ export class CacheDefinition<Key = unknown, Value = unknown> {
   readonly localSize: number;
   readonly loadTimeoutMs: number;
   readonly isScoped: boolean;
-  readonly table: CacheTable<unknown> | undefined;
+  readonly checksPerMinute: number;
+  readonly dependencies: readonly Dependency[];
+  /** The tables that it depends on, in lower case. */
+  readonly tables: readonly string[];
+  /** Whether it has `dependsOn`, and so claims that its loaders read no other table. */
+  readonly declaresAllReads: boolean;
+  readonly customTagsOf: ((value: unknown, key: unknown) => unknown) | undefined;
+  /** The tags that every entry has. */
+  readonly commonTags: readonly string[];
+  /** A short text that changes when its dependencies do. It is empty if entries have no tags. */
+  readonly declared: string;
+  readonly bloom: { readonly table: string; readonly column: string } | undefined;
   /** How long a value that was found lasts from now. 0 if it is not to be kept. */
   readonly ttlMsOf: (value: unknown) => number;
 
   constructor(options: CacheOptions<Key, Value>) {
     const { name, ttl = '30m', notFoundTtl = '2m', localTtl = '10m', localSize = 10_000 } = options;
-    const { refreshAfter, staleIfError, table } = options;
+    const { refreshAfter, staleIfError, checksPerMinute = 0 } = options;
+    const { dependsOn, tags, table } = options as CacheOptions<unknown, unknown>;
     if (typeof name !== 'string' || !NAME.test(name)) {
       throw new TypeError(
         `A cache's name is 1 to 64 letters, digits, dots, dashes or underscores, not "${name}".`,
@@ -105,13 +117,35 @@ export class CacheDefinition<Key = unknown, Value = unknown> {
     this.localSize = localSize;
     this.loadTimeoutMs = loadTimeoutOf(options.loadTimeout, subject('loadTimeout'));
     this.isScoped = options.scoped ?? true;
-    this.table = table;
+    this.checksPerMinute = checksPerMinute;
+    this.dependencies = dependenciesOf(name, dependsOn, table);
+    this.tables = [...new Set(this.dependencies.map((one) => one.table.toLowerCase()))];
+    this.declaresAllReads = dependsOn !== undefined;
+    this.customTagsOf = tags;
+    this.commonTags = [
+      ...new Set(this.dependencies.map(commonTagOf)),
+      ...this.tables.map((one) => Tag.table(one)),
+      ...(dependsOn ? this.tables.map((one) => Tag.unconfirmedWrite(one)) : []),
+    ];
+    const declared = [...this.commonTags, ...(tags ? ['tags'] : [])].sort().join();
+    this.declared = declared && hash('sha256', declared, 'base64url').slice(0, 8);
+    const isBloomed = table?.bloom && typeof table.key === 'string';
+    this.bloom = isBloomed ? { table: table.name, column: table.key } : undefined;
 
     if (refreshAfter !== undefined && this.refreshAfterMs >= fixedTtlMs) {
       throw new RangeError(`${subject('refreshAfter')} must be shorter than its ttl.`);
     }
     if (!Number.isInteger(localSize) || localSize < 1) {
       throw new RangeError(`${subject('localSize')} must be a whole number from 1.`);
+    }
+    if (!(checksPerMinute === 0 || (checksPerMinute >= 0.001 && checksPerMinute <= 60_000))) {
+      throw new RangeError(`${subject('checksPerMinute')} must be 0, or from 0.001 to 60,000.`);
+    }
+    if (dependsOn && Object.keys(dependsOn).length === 0) {
+      throw new TypeError(`${subject('dependsOn')} must name a table, or be left out.`);
+    }
+    if (tags !== undefined && typeof tags !== 'function') {
+      throw new TypeError(`${subject('tags')} must be a function from a value to its tags.`);
     }
     if (table?.bloom && typeof table.key !== 'string') {
       throw new TypeError(`${subject('table.key')} must name a column, since bloom is on.`);
@@ -148,8 +182,10 @@ export function assertDefinition(cache: unknown, user: string): void {
  * @example
  * const articles = defineCache<number, Article>({
  *   name: 'article',
- *   ttl: '30m',
- *   table: { name: 'articles', key: 'id', bloom: true },
+ *   dependsOn: {
+ *     'articles.id': (_article, id) => id,
+ *     'users.id': (article) => article?.author.id,
+ *   },
  * });
  */
 export function defineCache<Key, Value>(

@@ -1,16 +1,12 @@
-import { Injectable } from '@nestjs/common';
-import { FollowedTables } from './followed-tables.js';
+import type { CacheDefinition } from './define-cache.js';
 
 /** Evicts for what happens in the database itself, such as another program's write. */
 export abstract class TableWatcher {
-  /**
-   * Whether the database is known to lack the table, in which case a cache that names it may belong
-   * to another app in this process.
-   */
-  abstract isMissing(table: string): Promise<boolean>;
+  /** Leaves out the caches whose tables the database lacks, which may be another app's. */
+  abstract selectOwn(caches: readonly CacheDefinition[]): Promise<readonly CacheDefinition[]>;
 
   /** Rejects if the caches are set up in a way that cannot be kept fresh. */
-  abstract check(): Promise<void>;
+  abstract check(caches: readonly CacheDefinition[]): Promise<void>;
 
   abstract start(): Promise<void>;
 
@@ -19,21 +15,19 @@ export abstract class TableWatcher {
 }
 
 /** For `dataSource: false`, where there is no table to watch. */
-@Injectable()
 export class NoTableWatcher implements TableWatcher {
-  constructor(private readonly followed: FollowedTables) {}
-
-  isMissing(): Promise<boolean> {
-    return Promise.resolve(false);
+  selectOwn(caches: readonly CacheDefinition[]): Promise<readonly CacheDefinition[]> {
+    return Promise.resolve(caches);
   }
 
-  check(): Promise<void> {
-    const [first] = this.followed.caches;
-    if (!first) return Promise.resolve();
+  check(caches: readonly CacheDefinition[]): Promise<void> {
+    const dependent = caches.find(({ tables }) => tables.length > 0);
+    if (!dependent) return Promise.resolve();
     return Promise.reject(
       new Error(
-        `The cache "${first.cache}" names a table, which needs MySQL and its binlog, but ` +
-          'BreakwaterModule has dataSource: false. Leave out table, and evict from each write.',
+        `The cache "${dependent.name}" names a table, which needs MySQL and its binlog, but ` +
+          'BreakwaterModule has dataSource: false. Give it tags in place of dependsOn and table, ' +
+          'and evict from each write.',
       ),
     );
   }

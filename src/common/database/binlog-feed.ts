@@ -21,10 +21,12 @@ export interface BinlogListener {
   inserted(table: string, rows: readonly BinlogRow[]): void;
   updated(table: string, updates: readonly RowUpdate[]): void;
   deleted(table: string, rows: readonly BinlogRow[]): void;
-  /** The rows that are reported next lack some of their columns, which read as NULL. */
-  partialRows(table: string): void;
+  /** Rows of the table have changed that cannot be decoded, or that lack some of their columns. */
+  unknownRows(table: string): void;
   /** @param database The session's current one, which need not be the app's. */
   statement(database: string, sql: string): void;
+  /** The changes that were reported since the last call were one transaction. */
+  committed(): void;
   failed(error: Error): void;
 }
 

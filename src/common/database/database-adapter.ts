@@ -9,6 +9,17 @@ export interface DedicatedConnection {
   close(): void;
 }
 
+/** Is told of the statements that may change rows, on the app's data source. */
+export interface WriteListener {
+  /**
+   * Called in the async context of whoever sends the statement.
+   * @param transaction The writes of its transaction so far, as `writesOfTransaction` returns them.
+   */
+  sent?(sql: string, transaction: readonly string[]): void;
+  /** Called once they have committed, or may have. */
+  committed?(statements: readonly string[]): void;
+}
+
 /**
  * All that the patterns which need MySQL know of TypeORM and mysql2. The `typeorm` folder
  * implements it. Apps get only the `Database` part.
@@ -37,6 +48,14 @@ export abstract class DatabaseAdapter extends Database {
 
   /** Creates a pattern's tables, unless that was done at start-up, as it is for a pattern in use. */
   abstract ensureTables(tables: PatternTables): Promise<void>;
+
+  abstract watchWrites(listener: WriteListener): void;
+
+  /** The current transaction's statements that may change rows. The list grows until it ends. */
+  abstract writesOfTransaction(): readonly string[];
+
+  /** The function from an entity's value to the column's, if an entity has a transformer there. */
+  abstract transformerOf(table: string, column: string): ((value: unknown) => unknown) | undefined;
 
   abstract connect(): DedicatedConnection;
 

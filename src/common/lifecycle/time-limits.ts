@@ -11,6 +11,8 @@ export class TimeLimits {
   readonly replicaWaitMs: number = 500;
   /** Between durability checks, which decide whether Redis may hold the only copy of a write. */
   readonly durabilityCheckMs: number = 1_000;
+  /** For the binlog to show a `@DelayedEvict()` method's rows, before whole tables are evicted. */
+  readonly receiptMs: number = 500;
   /** For requests to end at shutdown: a request's deadline, and a second for its answer to leave. */
   readonly lastRequestMs: number = 6_000;
 }

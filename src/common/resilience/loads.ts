@@ -8,6 +8,8 @@ export interface Load {
    * in a batch, which has several callers.
    */
   readonly entries: readonly { readonly cache: string; readonly ids: readonly string[] }[];
+  /** Each is given the SQL that the work runs, for a cache that checks which tables it reads. */
+  readonly statements: readonly Set<string>[];
 }
 
 /**
@@ -26,20 +28,32 @@ export class Loads {
    * Runs `work` as the load of these entries. It refuses a loader that reads every key that it is
    * loading, which would recurse for ever. A `many` loader may read some of them.
    */
-  async ofEntries<T>(cache: string, ids: readonly string[], work: () => Promise<T>): Promise<T> {
-    const entries = this.current?.entries ?? [];
+  async ofEntries<T>(
+    cache: string,
+    ids: readonly string[],
+    work: () => Promise<T>,
+    collector?: Set<string>,
+  ): Promise<T> {
+    const { entries = [], statements = [] } = this.current ?? {};
     if (entries.some((outer) => outer.cache === cache && includesAll(ids, outer.ids))) {
       throw new Error(
         `A loader of the cache "${cache}" reads the key that it is loading. ` +
           'Have it call a method that is not cached.',
       );
     }
-    return this.scope.run({ entries: [...entries, { cache, ids }] }, work);
+    return this.scope.run(
+      {
+        entries: [...entries, { cache, ids }],
+        statements: collector ? [...statements, collector] : statements,
+      },
+      work,
+    );
   }
 
-  /** Runs a batch as a load. Use it if any of the batch's callers is one. */
-  ofBatch<T>(work: () => Promise<T>): Promise<T> {
-    return this.scope.run({ entries: [] }, work);
+  /** Runs a batch as a load, for those of its callers that are loads. */
+  ofBatch<T>(callers: readonly Load[], work: () => Promise<T>): Promise<T> {
+    const statements = [...new Set(callers.flatMap((load) => load.statements))];
+    return this.scope.run({ entries: [], statements }, work);
   }
 }
 

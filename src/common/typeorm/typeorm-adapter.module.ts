@@ -10,6 +10,7 @@ import { PoolRouter } from './pools/pool-router.js';
 import { Replicas } from './pools/replicas.js';
 import { PATTERN_TABLES, Schema } from './schema.js';
 import { Startup } from './startup.js';
+import { StatementWatcher } from './transactions/statement-watcher.js';
 import { TransactionManager } from './transactions/transaction-manager.js';
 import { TypeOrmTransactions } from './transactions/typeorm-transactions.js';
 import { TypeOrmAdapter } from './typeorm-adapter.js';
@@ -21,6 +22,7 @@ import { TypeOrmAdapter } from './typeorm-adapter.js';
     Replicas,
     Schema,
     Startup,
+    StatementWatcher,
     TransactionManager,
     TypeOrmAdapter,
     { provide: TransactionContext, useClass: TypeOrmTransactions },

@@ -10,6 +10,7 @@ import {
   isOutage,
   type PatternTables,
   type TransactionOptions,
+  type WriteListener,
 } from '../database/index.js';
 import { TransactionContext } from '../transactions/index.js';
 import { DATA_SOURCE } from './data-source.js';
@@ -18,6 +19,7 @@ import { connectionOptionsOf } from './pools/connection-options.js';
 import { PoolRouter } from './pools/pool-router.js';
 import { Replicas } from './pools/replicas.js';
 import { Schema } from './schema.js';
+import { StatementWatcher } from './transactions/statement-watcher.js';
 import { TransactionManager } from './transactions/transaction-manager.js';
 import { ZongjiFeed } from './zongji-feed.js';
 
@@ -30,6 +32,7 @@ export class TypeOrmAdapter extends DatabaseAdapter {
     private readonly pools: PoolRouter,
     private readonly replicas: Replicas,
     private readonly schema: Schema,
+    private readonly statements: StatementWatcher,
   ) {
     super();
   }
@@ -104,6 +107,24 @@ export class TypeOrmAdapter extends DatabaseAdapter {
 
   ensureTables(tables: PatternTables): Promise<void> {
     return this.schema.ensure(tables);
+  }
+
+  watchWrites(listener: WriteListener): void {
+    this.statements.listeners.push(listener);
+  }
+
+  writesOfTransaction(): readonly string[] {
+    const runner = this.transactions.join()?.transaction.runner;
+    return runner ? this.statements.writesOf(runner) : [];
+  }
+
+  transformerOf(table: string, column: string): ((value: unknown) => unknown) | undefined {
+    const transformer = this.dataSource.entityMetadatas
+      .filter(({ tableName }) => tableName.toLowerCase() === table.toLowerCase())
+      .map((entity) => entity.findColumnWithDatabaseName(column)?.transformer)
+      .find(Boolean);
+    if (!transformer) return undefined;
+    return (value) => [transformer].flat().reduce((form, one): unknown => one.to(form), value);
   }
 
   connect(): DedicatedConnection {

@@ -13,7 +13,9 @@ import {
 import { socketOf } from './socket.js';
 
 const POSITION_GONE = 1236;
-const EVENTS = ['tablemap', 'writerows', 'updaterows', 'deleterows', 'query'];
+const EVENTS = ['tablemap', 'writerows', 'updaterows', 'deleterows', 'query', 'xid', 'unknown'];
+/** zongji's error for a table whose rows have more columns than its schema shows. It skips them. */
+const HIDDEN_COLUMNS = /^Table (.+) schema changed between binlog event and metadata fetch/;
 
 /** What zongji's typings leave out of a row event. An UPDATE has two images. */
 interface RowImages {
@@ -38,7 +40,11 @@ export class ZongjiFeed implements BinlogFeed {
     const names = tables.flatMap((name) => [name, name.toLowerCase()]);
     this.from = from;
     this.client = new ZongJi(connection);
-    this.client.on('error', (error) => listener.failed(classify(error)));
+    this.client.on('error', (error: StreamError) => {
+      const table = HIDDEN_COLUMNS.exec(error.message)?.[1]?.slice(database.length + 1);
+      if (table) listener.unknownRows(table);
+      else listener.failed(classify(error));
+    });
     this.client.on('binlog', (event) => this.report(event));
     this.client.start({
       // The server drops the older of two readers with one id.
@@ -74,14 +80,20 @@ export class ZongjiFeed implements BinlogFeed {
   private report(event: AnyBinlogEvent): void {
     const { listener } = this;
     if ('query' in event) {
-      if (event.query !== 'BEGIN') listener.statement(event.schema, event.query);
+      if (event.query === 'COMMIT') listener.committed();
+      else if (event.query !== 'BEGIN') listener.statement(event.schema, event.query);
     } else if ('rows' in event) {
       const table = event.tableMap[event.tableId]?.tableName ?? '';
       const type = event.getTypeName();
-      if (lacksColumns(event as unknown as RowImages)) listener.partialRows(table);
+      if (lacksColumns(event as unknown as RowImages)) listener.unknownRows(table);
       if (type === 'UpdateRows') listener.updated(table, (event as UpdateRowsEvent).rows);
       else if (type === 'DeleteRows') listener.deleted(table, event.rows as BinlogRow[]);
       else listener.inserted(table, event.rows as BinlogRow[]);
+    } else if (event.getTypeName() === 'Xid') {
+      listener.committed();
+    } else if (event.getTypeName() === 'Unknown' && event.size > 0) {
+      // The one that marks a clean stop of the server is empty. Any other may stand for changes.
+      listener.failed(new BinlogGap('The binlog has an event that is not understood'));
     }
   }
 }

@@ -3,7 +3,8 @@ import { Injectable } from '@nestjs/common';
 import { DatabaseAdapter } from '../../database/index.js';
 import { Settings, Shutdown } from '../../lifecycle/index.js';
 import { Health, type HealthState, Metrics, Outage } from '../../observability/index.js';
-import { FollowedTables } from '../followed-tables.js';
+import type { Catalog } from '../dependencies/catalog.js';
+import { FollowedTables } from '../dependencies/followed-tables.js';
 import { Deferred } from '../support/deferred.js';
 import { BinlogLeader } from './binlog-leader.js';
 import { BinlogOff, BinlogSession } from './binlog-session.js';
@@ -54,9 +55,9 @@ export class BinlogFollower {
    * failed.
    */
   async start(): Promise<void> {
-    this.health.register('binlog', () => this.state);
+    this.health.register('binlog', () => withCostlyTables(this.state, this.followed.catalog));
     if (!this.settings.binlog) return this.report({ status: 'off', detail: 'turned off' });
-    if (this.followed.caches.length === 0) {
+    if (this.followed.dependencies.length === 0) {
       return this.report({ status: 'off', detail: 'no cache names a table' });
     }
     this.state = { status: 'down', detail: 'starting' };
@@ -119,6 +120,13 @@ export class BinlogFollower {
     if (state.status === 'up') this.outage.end();
     this.firstReport.resolve();
   }
+}
+
+function withCostlyTables(state: HealthState, { data }: Catalog): HealthState {
+  const names = [...data.tables.values()].flatMap((one) => (one.hasHiddenColumn ? one.name : []));
+  if (state.status !== 'up' || names.length === 0) return state;
+  const note = `any write to ${names.join(', ')} evicts all that depends on it, because of a long UNIQUE key`;
+  return { ...state, detail: `${state.detail}; ${note}` };
 }
 
 function stateAfter(error: unknown): HealthState {

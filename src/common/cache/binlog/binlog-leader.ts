@@ -1,15 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { BinlogGap, type BinlogPosition, DatabaseAdapter } from '../../database/index.js';
-import { FollowedTables } from '../followed-tables.js';
+import type { Catalog } from '../dependencies/catalog.js';
+import { CatalogReader } from '../dependencies/catalog-reader.js';
+import { FollowedTables } from '../dependencies/followed-tables.js';
+import { requestTo } from '../dependencies/receipts.js';
 import { InvalidationLog } from '../invalidation/invalidation-log.js';
+import { Outbox } from '../outbox/outbox.js';
 import { Sweeper } from '../outbox/sweeper.js';
+import { Tag } from '../tags/tags.js';
 import type { BinlogSession } from './binlog-session.js';
 import { BinlogStream } from './binlog-stream.js';
-import { findCascades } from './cascades.js';
 import { Checkpoints } from './checkpoints.js';
 import { LagWatch } from './lag-watch.js';
 import { isBefore } from './position.js';
+import { Proof } from './proof.js';
 
 /** Changes gather for this long, so a busy table costs at most ten saves a second. */
 const TICK_MS = 100;
@@ -20,11 +25,19 @@ const TICK_MS = 100;
  */
 const CHECKPOINT_BYTES = 256 * 1024;
 
+/** One instance's time as the leader. */
 export interface Term {
   readonly session: BinlogSession;
   readonly serverId: number;
   readonly signal: AbortSignal;
   readonly onUpToDate: () => void;
+}
+
+interface Reading {
+  readonly stream: BinlogStream;
+  readonly catalog: Catalog;
+  readonly proof: Proof;
+  readonly from: BinlogPosition;
 }
 
 /** The work of the one instance that holds the follower's lock. */
@@ -36,6 +49,8 @@ export class BinlogLeader {
   constructor(
     private readonly database: DatabaseAdapter,
     private readonly checkpoints: Checkpoints,
+    private readonly catalogs: CatalogReader,
+    private readonly outbox: Outbox,
     private readonly sweeper: Sweeper,
     private readonly log: InvalidationLog,
     private readonly followed: FollowedTables,
@@ -43,15 +58,21 @@ export class BinlogLeader {
 
   /** Ends only by rejecting. */
   async lead(term: Term): Promise<void> {
+    const { followed } = this;
     this.owesSweep = true;
     const saved = await this.checkpoints.load(term.serverId);
     const isInLog = saved && !isBefore(await term.session.endOfLog(), saved);
     const from = isInLog ? saved : await this.startOver(term);
-    const followed = this.followed.caches;
-    const cascades = await findCascades(this.database, followed);
-    const stream = new BinlogStream(this.database, followed, cascades, from);
+    const catalog = await this.catalogs.read();
+    const proof = new Proof();
+    const onRequest = (id: string, tags: readonly string[]) => {
+      if (id === proof.id) proof.hasArrived = true;
+      // A writer that gets no receipt evicts whole tables instead.
+      else this.log.sendReceipt(id, tags).catch(() => {});
+    };
+    const stream = new BinlogStream(this.database, { followed, catalog, from, onRequest });
     try {
-      await this.follow(stream, from, term);
+      await this.follow({ stream, catalog, proof, from }, term);
     } catch (error) {
       if (error instanceof BinlogGap) await this.startOver(term);
       throw error;
@@ -60,23 +81,43 @@ export class BinlogLeader {
     }
   }
 
-  private async follow(stream: BinlogStream, saved: BinlogPosition, term: Term): Promise<void> {
+  private async follow({ stream, catalog, proof, from }: Reading, term: Term): Promise<void> {
     const watch = new LagWatch(term.session, stream);
     watch.start();
-    for (;;) {
+    await proof.write(this.outbox, term.session, this.followed.followerName);
+    for (let saved = from; ;) {
       await sleep(TICK_MS, undefined, { signal: term.signal });
-      const { evictions, position } = stream.take();
+      const { tags, position, schemaMayHaveChanged } = stream.take();
       const isFar =
         position.file !== saved.file || position.offset - saved.offset > CHECKPOINT_BYTES;
-      if (evictions.length > 0 || isFar) {
-        await this.checkpoints.save(term.serverId, position, evictions);
+      if (schemaMayHaveChanged) await this.assertSameSchema(catalog);
+      if (tags.length > 0 || isFar) {
+        await this.checkpoints.save(term.serverId, position, tags);
         saved = position;
-        this.owesSweep ||= evictions.length > 0;
+        this.owesSweep ||= tags.length > 0;
       }
-      const upToDateAt = watch.upToDateAt(position);
+      const upToDateAt = proof.holdsAt(position) ? watch.upToDateAt(position) : undefined;
       await this.announce(upToDateAt);
       if (upToDateAt !== undefined) term.onUpToDate();
     }
+  }
+
+  /** The stream has been reading by the old catalog, and may have missed a new cascade's changes. */
+  private async assertSameSchema(known: Catalog): Promise<void> {
+    // MySQL can send DDL before it is visible. It is once a later write has committed.
+    await this.outbox.retry([requestTo('', '')]);
+    if (this.outlineOf(await this.catalogs.read()) === this.outlineOf(known)) return;
+    throw new BinlogGap('The schema has changed');
+  }
+
+  /** The parts of a catalog that decide which tags a change evicts. */
+  private outlineOf(catalog: Catalog): string {
+    const { cascades } = catalog.data;
+    const columns = this.followed.dependencies.map((one) =>
+      one.on === 'column' ? catalog.column(one.table, one.column) : undefined,
+    );
+    const kinds = columns.map((column) => [column?.name, column?.kind]);
+    return JSON.stringify([cascades.map((one) => JSON.stringify(one)).sort(), kinds]);
   }
 
   /**
@@ -95,14 +136,11 @@ export class BinlogLeader {
     }
   }
 
-  /**
-   * Skips to the end of the binlog. The changes before that are unknown, so every cache that names
-   * a table is dropped.
-   */
+  /** Skips to the end of the binlog. The changes before that are unknown, so every table is evicted. */
   private async startOver({ session, serverId }: Term): Promise<BinlogPosition> {
     const end = await session.endOfLog();
-    const everything = this.followed.caches.map(({ cache }) => ({ cache }));
-    await this.checkpoints.save(serverId, end, everything);
+    const tags = this.followed.names.map((table) => Tag.table(table));
+    await this.checkpoints.save(serverId, end, tags);
     this.owesSweep = true;
     await this.announce();
     return end;

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { type BinlogPosition, DatabaseAdapter } from '../../database/index.js';
-import { FollowedTables } from '../followed-tables.js';
-import type { Eviction } from '../invalidation/eviction.js';
+import { FollowedTables } from '../dependencies/followed-tables.js';
 import { Outbox } from '../outbox/outbox.js';
+import { evictionOfTags } from '../tags/tags.js';
 
 /** How far the binlog has been turned into outbox rows. */
 @Injectable()
@@ -34,9 +34,9 @@ export class Checkpoints {
    * There is no transaction, because a leader that froze inside one would keep the position's row
    * locked against the next leader. A crash between the two statements only repeats the evictions.
    */
-  save(serverId: number, at: BinlogPosition, evictions: readonly Eviction[]): Promise<void> {
+  save(serverId: number, at: BinlogPosition, tags: readonly string[]): Promise<void> {
     return this.database.background(async () => {
-      await this.outbox.add(evictions, 0);
+      await this.outbox.add([evictionOfTags(tags)], 0);
       await this.database.execute(
         `INSERT INTO breakwater_binlog_checkpoints VALUES (?, ?, ?, ?)
          ON DUPLICATE KEY UPDATE server_id = ?, file_name = ?, file_offset = ?`,

@@ -3,7 +3,7 @@ import { DatabaseAdapter } from '../../database/index.js';
 import { PeriodicTasks, Shutdown } from '../../lifecycle/index.js';
 import { Metrics } from '../../observability/index.js';
 import { CacheRegistry } from '../cache-registry.js';
-import { FollowedTables } from '../followed-tables.js';
+import { FollowedTables } from '../dependencies/followed-tables.js';
 import { LocalLease } from '../invalidation/local-lease.js';
 import { KnownIds } from './known-ids.js';
 
@@ -28,9 +28,9 @@ export class BloomFilters {
   start(): void {
     const { database, followed, lease } = this;
     for (const cache of this.caches.all()) {
-      const { name, table } = cache.definition;
-      if (!table?.bloom) continue;
-      const knownIds = (cache.knownIds = new KnownIds(table, { database, followed, lease }));
+      const { name, bloom } = cache.definition;
+      if (!bloom) continue;
+      const knownIds = (cache.knownIds = new KnownIds(bloom, { database, followed, lease }));
       this.metrics.gauge({ ...BYTES, labels: { cache: name } }, () => knownIds.bytesInUse);
       this.tasks.schedule(`bloom filter of ${name}`, '500ms', () =>
         knownIds.maintain(this.shutdown.signal),

@@ -9,7 +9,7 @@ import { copyOf, keyId } from '../../encoding/index.js';
 import { CacheRegistry } from '../cache-registry.js';
 import type { CacheDefinition } from '../define-cache.js';
 import type { Cache } from '../reading/cache.js';
-import type { LoadValues } from '../reading/key-fetch.js';
+import type { LoadValues, Wanted } from '../reading/key-fetch.js';
 import { declaring } from './cache-use.js';
 import { byArguments, byFunction, type KeyFunction, type Keying } from './keying.js';
 import type { KeyOf, ReadsByKey, ReadsMany, ReadsOne } from './signatures.js';
@@ -71,19 +71,20 @@ export function CachedRead(
 }
 
 function readOne(cache: Cache, { invoke }: BoundMethod, keying: Keying): Invoke {
-  const load: LoadValues = async ([input]) => [await invoke(...(input as () => unknown[])())];
+  const load: LoadValues = async ([wanted]) => [await invoke(...wanted!.args!())];
   return (...args) => {
     const { tenant } = cache;
     const id = keying.idOf(args);
     const hit = cache.peek(tenant, id);
     if (hit) return hit.resolved();
     if (cache.mustBypass(tenant)) return cache.bypass([id], () => invoke(...args));
-    return cache.readOne(tenant, id, keying.hold(args, id), load);
+    return cache.readOne(tenant, keying.hold(args, id), load);
   };
 }
 
 function readMany(cache: Cache, { name, invoke }: BoundMethod, arity: number): Invoke {
-  const load: LoadValues = async (keys) => {
+  const load: LoadValues = async (wanted) => {
+    const keys = wanted.map(({ key }) => key);
     const found = (await invoke([...keys])) as Partial<Map<unknown, unknown>> | undefined;
     if (typeof found?.get !== 'function') {
       throw new TypeError(`${name} reads many, so it must return a Map from key to value.`);
@@ -98,16 +99,16 @@ function readMany(cache: Cache, { name, invoke }: BoundMethod, arity: number): I
     const { tenant } = cache;
     const ids = new Map((args[0] as unknown[]).map((key) => [key, keyId(key)]));
     const values = new Map<string, unknown>();
-    const misses = new Map<string, unknown>();
+    const misses = new Map<string, Wanted>();
     for (const [key, id] of ids) {
       const hit = cache.peek(tenant, id);
       if (hit) values.set(id, hit.get());
-      else misses.set(id, copyOf(key));
+      else misses.set(id, { keyId: id, key: copyOf(key) });
     }
     if (misses.size > 0) {
       const read = await (cache.mustBypass(tenant)
         ? cache.bypass([...misses.keys()], () => load([...misses.values()]))
-        : cache.read(tenant, misses, load));
+        : cache.read(tenant, [...misses.values()], load));
       [...misses.keys()].forEach((id, index) => values.set(id, read[index]));
     }
     const result = new Map<unknown, unknown>();

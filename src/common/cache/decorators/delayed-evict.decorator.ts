@@ -3,8 +3,11 @@ import { isIterator } from '../../encoding/index.js';
 import { type Duration, toMilliseconds } from '../../lifecycle/index.js';
 import { DEFEATED_BY_A_TRANSACTION, TRANSACTIONAL_WITH_OPTIONS } from '../../transactions/index.js';
 import type { CacheDefinition } from '../define-cache.js';
+import { listOf } from '../dependencies/dependency.js';
+import { WrittenRows } from '../dependencies/written-rows.js';
 import { type Eviction, idsToEvict } from '../invalidation/eviction.js';
 import { DEFAULT_DELAY_MS, Evictor } from '../invalidation/evictor.js';
+import { evictionOfTags, Tag, TAGS } from '../tags/tags.js';
 import { declaring } from './cache-use.js';
 import type { EvictsByKey, EvictsFirstArgument, KeyOf } from './signatures.js';
 
@@ -21,6 +24,39 @@ interface AnyOptions extends EvictOptions {
   readonly keys?: (result: unknown, ...args: unknown[]) => Iterable<unknown>;
 }
 
+interface TagOptions extends Pick<EvictOptions, 'delay'> {
+  readonly tags: (result: unknown, ...args: unknown[]) => unknown;
+}
+
+const WRAPPING = {
+  decorator: 'DelayedEvict',
+  // `@Transactional({ … })` beneath `@DelayedEvict` would join the transaction that is open
+  // already, and its options would be ignored.
+  mustBeBelow: [...DEFEATED_BY_A_TRANSACTION, TRANSACTIONAL_WITH_OPTIONS],
+};
+
+/**
+ * Runs the method in a transaction, joining the caller's if there is one, and evicts every entry
+ * that depends on a row that the transaction has changed. Once the outermost transaction has
+ * returned, no instance answers with an older value.
+ *
+ * @example
+ * @DelayedEvict()
+ * async rename(id: number, nickname: string): Promise<void> { … }
+ */
+export function DelayedEvict(): AsyncMethodDecorator;
+/**
+ * Evicts the entries that have these tags, in any cache.
+ *
+ * @example
+ * @DelayedEvict({ tags: (_: void, site: string) => [`site:${site}`] })
+ * async retheme(site: string): Promise<void> { … }
+ */
+export function DelayedEvict<Result, Args extends unknown[]>(
+  options: Pick<EvictOptions, 'delay'> & {
+    readonly tags: (result: Result, ...args: Args) => readonly (string | null)[];
+  },
+): EvictsByKey<Result, Args>;
 /**
  * Takes the keys to evict from the method's result and arguments. A `key` of `null` evicts nothing.
  *
@@ -59,7 +95,52 @@ export function DelayedEvict<Key, Value>(
   cache: CacheDefinition<Key, Value>,
   options?: EvictOptions,
 ): EvictsFirstArgument<Key>;
-export function DelayedEvict(cache: CacheDefinition, options: AnyOptions = {}): unknown {
+export function DelayedEvict(...args: [(CacheDefinition | TagOptions)?, AnyOptions?]): unknown {
+  // An argument that is `undefined` is a cache whose import is circular, and must be refused.
+  if (args.length === 0) return evictingWrittenRows();
+  const [first, options] = args;
+  const isForTags = typeof first === 'object' && first !== null && 'tags' in first;
+  return isForTags ? evictingTags(first) : evictingKeys(first as CacheDefinition, options);
+}
+
+function evictingWrittenRows() {
+  return wrapMethod({
+    ...WRAPPING,
+    runtime: WrittenRows,
+    bind:
+      (rows, { invoke }) =>
+      (...args) =>
+        rows.evictAfter(() => invoke(...args)),
+  });
+}
+
+function evictingTags({ tags, delay = DEFAULT_DELAY_MS }: TagOptions) {
+  if (typeof tags !== 'function') {
+    throw new TypeError('tags of @DelayedEvict is a function from the result and the arguments.');
+  }
+  const delayMs = toMilliseconds(delay, 'delay of @DelayedEvict');
+  return wrapMethod({
+    ...WRAPPING,
+    runtime: Evictor,
+    bind:
+      (evictor, { name, invoke }) =>
+      (...args) =>
+        evictor.evictAfter({
+          run: () => invoke(...args),
+          evictionOf: (result) =>
+            evictionOfTags(
+              listOf(tags(result, ...readable(name, args))).map((tag) => Tag.custom(tag)),
+            ),
+          atMost: { cache: TAGS },
+          delayMs,
+        }),
+  });
+}
+
+function evictingKeys(cache: CacheDefinition, options: AnyOptions = {}) {
+  if ('tags' in options) {
+    throw new TypeError('Tags belong to no one cache: write @DelayedEvict({ tags }) by itself.');
+  }
   const { all, key, keys, writeThrough, delay = DEFAULT_DELAY_MS } = options;
   const delayMs = toMilliseconds(delay, 'delay of @DelayedEvict');
   if ([all, key, keys].filter(Boolean).length > 1) {
@@ -71,7 +152,7 @@ export function DelayedEvict(cache: CacheDefinition, options: AnyOptions = {}): 
 
   function keysOf(method: string, result: unknown, args: unknown[]): unknown[] {
     if (!key && !keys) return [args[0]];
-    const seen = args.map((arg) => (isIterator(arg) ? unreadable(method) : arg));
+    const seen = readable(method, args);
     const list = keys ? [...keys(result, ...seen)] : [key!(result, ...seen)];
     if (!list.includes(undefined)) return key && list[0] === null ? [] : list;
     throw new TypeError(
@@ -90,11 +171,8 @@ export function DelayedEvict(cache: CacheDefinition, options: AnyOptions = {}): 
   return declaring(
     { cache, role: writeThrough ? 'writesThrough' : 'evicts' },
     wrapMethod({
-      decorator: 'DelayedEvict',
+      ...WRAPPING,
       runtime: Evictor,
-      // `@Transactional({ … })` beneath `@DelayedEvict` would join the transaction that is open
-      // already, and its options would be ignored.
-      mustBeBelow: [...DEFEATED_BY_A_TRANSACTION, TRANSACTIONAL_WITH_OPTIONS],
       bind:
         (evictor, { name, invoke }) =>
         (...args) => {
@@ -110,8 +188,12 @@ export function DelayedEvict(cache: CacheDefinition, options: AnyOptions = {}): 
   );
 }
 
+function readable(method: string, args: unknown[]): unknown[] {
+  return args.map((arg) => (isIterator(arg) ? unreadable(method) : arg));
+}
+
 /**
- * What `key` and `keys` get in place of an iterator argument. An iterator can be read only once,
+ * What `key`, `keys` and `tags` get in place of an iterator argument. An iterator can be read only once,
  * and the method itself must be the one to read it.
  */
 function unreadable(method: string): Iterable<never> {

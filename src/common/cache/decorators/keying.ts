@@ -1,6 +1,7 @@
 import { AsyncResource } from 'node:async_hooks';
 import type { ParameterList } from '../../decorating/index.js';
 import { copyOf, keyId, keyOfArguments } from '../../encoding/index.js';
+import type { Wanted } from '../reading/key-fetch.js';
 
 export type KeyFunction = (...args: unknown[]) => unknown;
 
@@ -11,7 +12,7 @@ export interface Keying {
    * Keeps the arguments for the load, which comes a round trip later. By then the caller may have
    * changed them, and another key's value would be cached under this one.
    */
-  hold(args: unknown[], id: string): () => unknown[];
+  hold(args: unknown[], id: string): Wanted;
 }
 
 export function byArguments(method: string, parameters: ParameterList): Keying {
@@ -24,9 +25,9 @@ export function byArguments(method: string, parameters: ParameterList): Keying {
       }
       return keyId(keyOfArguments(args, arity));
     },
-    hold(args) {
+    hold(args, id) {
       const snapshot = copyOf(args.slice(0, arity));
-      return () => snapshot;
+      return { keyId: id, key: keyOfArguments(snapshot, arity), args: () => snapshot };
     },
   };
 }
@@ -41,13 +42,14 @@ export function byFunction(method: string, key: KeyFunction): Keying {
     idOf,
     hold(args, id) {
       const inCallersContext = AsyncResource.bind(idOf);
-      return () => {
+      const unchanged = () => {
         if (inCallersContext(args) === id) return args;
         throw new Error(
           `The key of a call of ${method} changed before it was loaded. Pass each call arguments ` +
             'of its own, and change them only after it has returned.',
         );
       };
+      return { keyId: id, key: copyOf(key(...args)), args: unchanged };
     },
   };
 }

@@ -103,7 +103,7 @@ export class Evictor {
   }
 
   /** If Redis fails, the outbox is the retry, so `unstored` is added to it. */
-  private async publishOrStore(
+  async publishOrStore(
     evictions: readonly Eviction[],
     unstored: readonly Eviction[],
   ): Promise<void> {

@@ -1,19 +1,41 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import { chunks } from '../../lists/index.js';
 import { type RedisConnection, RedisConnections } from '../../redis/index.js';
+import { RECEIPT, type Receipt } from '../dependencies/receipts.js';
+import { perTurn } from '../support/per-turn.js';
+import { slotsOf } from '../tags/slots.js';
+import { tagsEvictedBy } from '../tags/tags.js';
 import { type Eviction, split } from './eviction.js';
 import { LOCAL_LEASE_MS } from './local-lease.js';
-import { ACKNOWLEDGED, APPEND, DEREGISTER, HEARTBEAT, REGISTER } from './log-scripts.js';
+import {
+  ACKNOWLEDGED,
+  APPEND,
+  DEREGISTER,
+  HEARTBEAT,
+  REGISTER,
+  TAG_SLOTS,
+  VALIDATE,
+} from './log-scripts.js';
 
 const ENTRIES_PER_READ = 200;
 const READ_TIMEOUT_MS = 1_000;
 const LONGEST_POLL_MS = 20;
+const STAMPS_PER_SCRIPT = 100;
 
 export interface LogPosition {
   readonly epoch: string;
   readonly sequence: number;
 }
+
+interface Validation {
+  readonly tags: readonly string[];
+  readonly since: LogPosition;
+}
+
+const slotsIn = (tags: readonly string[]) =>
+  tags.flatMap((tag) => slotsOf(tag, TAG_SLOTS)).join(' ');
 
 /** The Redis stream that tells every instance what to evict, and the registry of its readers. */
 @Injectable()
@@ -21,17 +43,19 @@ export class InvalidationLog {
   private readonly instance = randomUUID();
   private readonly redis: RedisConnection;
   private opened: RedisConnection | undefined;
-  private readonly keys: readonly [registry: string, stream: string];
+  private readonly keys: readonly [registry: string, stream: string, tags: string];
   /**
    * The offset from `performance.now()` to Redis's clock. It is a little too small, by the time
    * that the reply took to arrive, which only makes a heartbeat look older.
    */
   private toRedisTime = -Infinity;
   private asking: Promise<[string, number] | undefined> | undefined;
+  private readonly validateAll = perTurn((all: Validation[]) => this.validateNow(all));
 
   constructor(private readonly connections: RedisConnections) {
     this.redis = connections.cache;
-    this.keys = [this.redis.key('cache:{log}:registry'), this.redis.key('cache:{log}:stream')];
+    const key = (name: string) => this.redis.key(`cache:{log}:${name}`);
+    this.keys = [key('registry'), key('stream'), key('tags')];
   }
 
   /** The reader's own connection, which an app with no cache never opens. */
@@ -49,9 +73,23 @@ export class InvalidationLog {
   }
 
   async append(evictions: readonly Eviction[]): Promise<LogPosition> {
-    const entries = evictions.flatMap(split).map((eviction) => JSON.stringify(eviction));
-    const [epoch, sequence] = await this.redis.script(APPEND, this.keys, entries);
+    const args = evictions.flatMap(split).flatMap((eviction) => {
+      const tags = tagsEvictedBy(eviction);
+      return [JSON.stringify(eviction), tags ? slotsIn(tags) : 'all'];
+    });
+    const [epoch, sequence] = await this.redis.script(APPEND, this.keys, args);
     return { epoch, sequence };
+  }
+
+  async sendReceipt(request: string, tags: readonly string[]): Promise<void> {
+    const receipt: Receipt = { cache: RECEIPT, ids: tags, request };
+    await this.redis.script(APPEND, this.keys, [JSON.stringify(receipt), '']);
+  }
+
+  /** Returns the log's end, or `undefined` if one of the tags may have been evicted after `since`. */
+  async validate(tags: readonly string[], since: LogPosition): Promise<LogPosition | undefined> {
+    const validation = { tags, since };
+    return (await this.validateAll([validation])).get(validation);
   }
 
   /**
@@ -110,6 +148,17 @@ export class InvalidationLog {
   async leave(): Promise<void> {
     this.blocking.close();
     if (this.redis.isUp) await this.redis.script(DEREGISTER, this.keys, [this.instance]);
+  }
+
+  private async validateNow(all: Validation[]): Promise<Map<Validation, LogPosition>> {
+    const valid = new Map<Validation, LogPosition>();
+    const asking = chunks(all, STAMPS_PER_SCRIPT).map(async (part) => {
+      const args = part.flatMap(({ tags, since }) => [since.epoch, since.sequence, slotsIn(tags)]);
+      const [epoch, sequence, replies] = await this.redis.script(VALIDATE, this.keys, args);
+      part.forEach((one, index) => replies[index] && valid.set(one, { epoch, sequence }));
+    });
+    await Promise.all(asking);
+    return valid;
   }
 
   /**

@@ -2,10 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Shutdown } from '../../lifecycle/index.js';
 import { CacheRegistry } from '../cache-registry.js';
-import { FollowedTables } from '../followed-tables.js';
+import { FollowedTables } from '../dependencies/followed-tables.js';
+import { RECEIPT, type Receipt, Receipts } from '../dependencies/receipts.js';
 import { Sweeper } from '../outbox/sweeper.js';
 import { Deferred } from '../support/deferred.js';
+import { EvictedTags } from '../tags/evicted-tags.js';
+import { TAGS, tagsEvictedBy } from '../tags/tags.js';
 import { CatchUp } from './catch-up.js';
+import type { Eviction } from './eviction.js';
 import { InvalidationLog, type LogPosition } from './invalidation-log.js';
 import { LocalLease } from './local-lease.js';
 import { RedisFailures } from './redis-failures.js';
@@ -25,7 +29,6 @@ const REJOIN_PAUSE_MS = 400;
 @Injectable()
 export class LogReader {
   private readonly firstAttempt = new Deferred<void>();
-  private applied: LogPosition = { epoch: '', sequence: 0 };
   private readonly catchUp: CatchUp;
   private stopped = false;
 
@@ -35,10 +38,16 @@ export class LogReader {
     private readonly failures: RedisFailures,
     private readonly followed: FollowedTables,
     private readonly caches: CacheRegistry,
+    private readonly evictedTags: EvictedTags,
+    private readonly receipts: Receipts,
     sweeper: Sweeper,
     private readonly shutdown: Shutdown,
   ) {
     this.catchUp = new CatchUp(sweeper, lease);
+  }
+
+  private get applied(): LogPosition {
+    return this.evictedTags.position;
   }
 
   /** Resolves once the instance holds a lease, or has failed to get one. */
@@ -107,20 +116,32 @@ export class LogReader {
    * written or has been trimmed from the log.
    */
   private async applyNext(blockMs?: number): Promise<boolean> {
-    const { epoch, sequence: from } = this.applied;
+    const { sequence: from } = this.applied;
     const entries = await this.catchUp.timed(this.log.readAfter(from, blockMs), blockMs);
     for (const { sequence, eviction } of entries) {
       if (sequence !== this.applied.sequence + 1) break;
-      this.caches.named(eviction.cache)?.evict(eviction);
-      this.applied = { epoch, sequence };
+      this.apply(sequence, eviction);
     }
     return this.applied.sequence > from;
+  }
+
+  private apply(sequence: number, eviction: Eviction): void {
+    if (eviction.cache === RECEIPT) {
+      this.evictedTags.record(sequence, []);
+      return this.receipts.deliver(eviction as Receipt);
+    }
+    const tags = tagsEvictedBy(eviction);
+    this.evictedTags.record(sequence, tags);
+    const named = this.caches.named(eviction.cache);
+    named?.evict(eviction);
+    for (const cache of eviction.cache === TAGS ? this.caches.all() : [named])
+      cache?.evictTags(tags);
   }
 
   /** Skips log entries that are gone. What they evicted is unknown, so all of L1 is dropped. */
   private skipTo(end: LogPosition): void {
     for (const cache of this.caches.all()) cache.evict({});
-    this.applied = end;
+    this.evictedTags.skipTo(end);
   }
 
   private assertReachable(): void {

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { SharedStore } from '../shared/shared-store.js';
 import { perTurn } from '../support/per-turn.js';
+import { foldId, TAGS } from '../tags/tags.js';
 import { type Eviction, merge } from './eviction.js';
 import { InvalidationLog, type LogPosition } from './invalidation-log.js';
 import { RedisFailures } from './redis-failures.js';
@@ -21,8 +22,15 @@ export class Publisher {
 
   /** Rejects if Redis fails, after which this instance caches nothing until it has swept. */
   publish(evictions: readonly Eviction[]): Promise<LogPosition> {
-    const merged = merge(evictions);
+    const merged = merge(evictions.map(withFoldedIds));
+    const ofKeys = merged.filter(({ cache }) => cache !== TAGS);
     // L2 goes first, or an instance could refill L1 from the old entry.
-    return this.failures.watch(this.store.remove(merged).then(() => this.log.append(merged)));
+    return this.failures.watch(this.store.remove(ofKeys).then(() => this.log.append(merged)));
   }
+}
+
+/** An entry whose key is in its folded form has no tag for the other spellings, so it is named too. */
+function withFoldedIds(eviction: Eviction): Eviction {
+  const { cache, ids } = eviction;
+  return cache === TAGS || !ids ? eviction : { ...eviction, ids: [...ids, ...ids.map(foldId)] };
 }

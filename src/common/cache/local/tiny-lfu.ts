@@ -79,6 +79,11 @@ export class TinyLfu<Value> {
     return this.nodes.size;
   }
 
+  /** Does not count as a read. */
+  has(key: string): boolean {
+    return this.nodes.has(key);
+  }
+
   get(key: string): Value | undefined {
     const node = this.nodes.get(key);
     if (!node) return undefined;

@@ -2,29 +2,35 @@ import { Injectable } from '@nestjs/common';
 import { DatabaseAdapter, onceReachable } from '../../database/index.js';
 import { BinlogFollower } from '../binlog/binlog-follower.js';
 import { BloomFilters } from '../bloom/bloom-filters.js';
-import { FollowedTables } from '../followed-tables.js';
+import type { CacheDefinition } from '../define-cache.js';
+import { CatalogReader } from '../dependencies/catalog-reader.js';
+import { checkDependencies } from '../dependencies/check-dependencies.js';
+import { readCatalog } from '../dependencies/read-catalog.js';
+import { UnconfirmedWrites } from '../dependencies/unconfirmed-writes.js';
 import type { TableWatcher } from '../table-watcher.js';
-import { checkTable, columnsOf } from './check-table.js';
 import { Switchover } from './switchover.js';
 
-const STEP = "Checking a cache's table";
+const STEP = "Checking the caches' tables";
 
 @Injectable()
 export class MysqlTableWatcher implements TableWatcher {
   constructor(
     private readonly database: DatabaseAdapter,
-    private readonly followed: FollowedTables,
+    private readonly catalogs: CatalogReader,
     private readonly follower: BinlogFollower,
+    private readonly unconfirmed: UnconfirmedWrites,
     private readonly bloomFilters: BloomFilters,
     private readonly switchover: Switchover,
   ) {}
 
-  async isMissing(table: string): Promise<boolean> {
-    const columns = await onceReachable(STEP, () => columnsOf(this.database, table));
-    return columns.length === 0;
+  async selectOwn(caches: readonly CacheDefinition[]): Promise<CacheDefinition[]> {
+    const names = caches.flatMap(({ dependencies }) => dependencies.map(({ table }) => table));
+    const { data } = await onceReachable(STEP, () => readCatalog(this.database, names));
+    const exists = (table: string) => data.tables.has(table) || data.views.has(table);
+    return caches.filter(({ tables }) => tables.length === 0 || tables.some(exists));
   }
 
-  async check(): Promise<void> {
+  async check(caches: readonly CacheDefinition[]): Promise<void> {
     // A loader that read an outdated row from a replica would cache it after its eviction.
     if (this.database.readsFromReplicas) {
       throw new Error(
@@ -32,9 +38,12 @@ export class MysqlTableWatcher implements TableWatcher {
           "'master', and mark the reads that may lag with @MayLag.",
       );
     }
-    for (const followed of this.followed.caches) {
-      await onceReachable(STEP, () => checkTable(this.database, followed));
-    }
+    if (caches.every(({ tables }) => tables.length === 0)) return;
+    const catalog = await onceReachable(STEP, () => this.catalogs.read());
+    for (const cache of caches) checkDependencies(cache, catalog);
+    this.catalogs.start();
+    const withDependsOn = caches.filter(({ declaresAllReads }) => declaresAllReads);
+    this.unconfirmed.start(new Set(withDependsOn.flatMap(({ tables }) => tables)));
   }
 
   start(): Promise<void> {
@@ -43,7 +52,8 @@ export class MysqlTableWatcher implements TableWatcher {
     return this.follower.start();
   }
 
-  settle(): Promise<void> {
-    return this.follower.settle();
+  async settle(): Promise<void> {
+    await this.follower.settle();
+    await this.unconfirmed.evictOverdue();
   }
 }

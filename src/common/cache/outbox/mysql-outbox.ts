@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { DatabaseAdapter } from '../../database/index.js';
+import { REQUEST } from '../dependencies/receipts.js';
 import { type Eviction, split } from '../invalidation/eviction.js';
 import { CACHE_TABLES } from '../mysql/migrations/index.js';
 import { dueTimes, Outbox, type OutboxPage, type SweepScope } from './outbox.js';
@@ -76,7 +77,9 @@ export class MysqlOutbox extends Outbox {
       );
       if (rows.length === 0) return;
       const due = rows.filter((row) => scope === 'allAsDue' || Number(row.is_due) === 1);
-      const evictions = rows.map((row) => this.toEviction(row));
+      const evictions = rows.flatMap((row) =>
+        row.cache_name === REQUEST ? [] : this.toEviction(row),
+      );
       yield { evictions, removeDue: () => this.remove(due) };
       after = rows[PAGE - 1]?.id;
     }

@@ -9,22 +9,32 @@ import {
 import type { TransactionContext } from '../../transactions/index.js';
 import type { KnownIds } from '../bloom/known-ids.js';
 import type { CacheMetrics } from '../cache-metrics.js';
+import { HitSampler } from '../checking/hit-sampler.js';
 import type { CacheDefinition } from '../define-cache.js';
 import { CachedValue } from '../cached-value.js';
 import { entryId } from '../entry-id.js';
 import type { Eviction } from '../invalidation/eviction.js';
+import type { LogPosition } from '../invalidation/invalidation-log.js';
 import type { LocalLease } from '../invalidation/local-lease.js';
 import type { RedisFailures } from '../invalidation/redis-failures.js';
 import { type LocalEntry, LocalStore, RECHECK_MS } from '../local/local-store.js';
 import type { SharedStore } from '../shared/shared-store.js';
+import { type StampServices, Stamps } from '../tags/stamps.js';
 import { DirectLoads } from './direct-loads.js';
-import { KeyFetch, type LoadValues, type FetchResult, type Source } from './key-fetch.js';
+import {
+  KeyFetch,
+  type LoadValues,
+  type FetchResult,
+  type Source,
+  type Wanted,
+} from './key-fetch.js';
 import { Loader } from './loader.js';
 import { PendingReads } from './pending-reads.js';
+import { SharedEntries } from './shared-entries.js';
 import { SharedLoads } from './shared-loads.js';
 import { mayServeExpired } from './stale-if-error.js';
 
-export interface CacheServices {
+export interface CacheServices extends StampServices {
   readonly entities: EntityClasses;
   readonly failures: RedisFailures;
   readonly fallbacks: Fallbacks;
@@ -35,9 +45,6 @@ export interface CacheServices {
   readonly transactions: TransactionContext;
 }
 
-/** The id of each key, with what its source needs to load it. */
-export type Wanted = ReadonlyMap<string, unknown>;
-
 /**
  * One cache in one app. It answers from L1 where it can, and otherwise joins or starts a fetch of
  * the key.
@@ -46,6 +53,9 @@ export class Cache {
   readonly local: LocalStore;
   /** The bloom filter, for a cache with `table.bloom`. */
   knownIds: KnownIds | undefined;
+  readonly sampler = new HitSampler();
+  private readonly stamps: Stamps;
+  private readonly loader: Loader;
   private readonly pending = new PendingReads();
   private readonly direct: DirectLoads;
   private readonly shared: SharedLoads;
@@ -60,13 +70,15 @@ export class Cache {
       subject: `A value of the cache "${definition.name}"`,
       entities: entities.all,
     });
-    const loader = new Loader(definition, codec, metrics, services);
+    const stamps = (this.stamps = new Stamps(definition, services));
+    const loader = (this.loader = new Loader(definition, codec, stamps, metrics, services));
     this.local = new LocalStore(definition);
     this.direct = new DirectLoads(loader, metrics.joined, definition.loadTimeoutMs);
     this.shared = new SharedLoads(definition, {
       transactions,
       store,
-      codec,
+      entries: new SharedEntries(definition, codec, stamps),
+      stamps,
       loader,
       metrics,
       direct: this.direct,
@@ -91,7 +103,9 @@ export class Cache {
   peek(tenant: string | undefined, keyId: string): CachedValue | undefined {
     const now = performance.now();
     if (!this.services.lease.covers(now) || this.mustBypass(tenant)) return undefined;
-    return this.fromMemory(entryId(tenant, keyId), keyId, now);
+    const id = entryId(tenant, keyId);
+    if (this.sampler.isDue && this.local.has(id)) return void this.sampler.choose(id);
+    return this.fromMemory(id, keyId, now);
   }
 
   /** Calls the method for this caller alone. */
@@ -104,7 +118,7 @@ export class Cache {
   /** A value for each of `wanted`, in order. */
   async read(
     tenant: string | undefined,
-    wanted: Wanted,
+    wanted: readonly Wanted[],
     load: LoadValues,
   ): Promise<readonly unknown[]> {
     const { sharedWork, fallbacks } = this.services;
@@ -113,13 +127,8 @@ export class Cache {
     return results.map(({ value }) => value.get());
   }
 
-  async readOne(
-    tenant: string | undefined,
-    keyId: string,
-    input: unknown,
-    load: LoadValues,
-  ): Promise<unknown> {
-    const [value] = await this.read(tenant, new Map([[keyId, input]]), load);
+  async readOne(tenant: string | undefined, wanted: Wanted, load: LoadValues): Promise<unknown> {
+    const [value] = await this.read(tenant, [wanted], load);
     return value;
   }
 
@@ -127,6 +136,18 @@ export class Cache {
     this.forget(eviction);
     if (!eviction.ids) this.knownIds?.discard();
     else for (const id of eviction.ids) this.knownIds?.add(id);
+  }
+
+  /** @param tags `undefined` for all. Fetches that are under way learn of it from their stamps. */
+  evictTags(tags: readonly string[] | undefined): void {
+    const { commonTags, declared } = this.definition;
+    if (tags ? tags.some((tag) => commonTags.includes(tag)) : declared !== '') {
+      this.local.evict({});
+      this.knownIds?.discard();
+    } else if (tags) {
+      this.local.evictTags(tags);
+      this.knownIds?.addFromTags(tags);
+    }
   }
 
   private forget(eviction: Omit<Eviction, 'cache'>): void {
@@ -148,7 +169,7 @@ export class Cache {
     return entry.value;
   }
 
-  private async resultsOf(wanted: Wanted, source: Source): Promise<FetchResult[]> {
+  private async resultsOf(wanted: readonly Wanted[], source: Source): Promise<FetchResult[]> {
     const { lease, transactions } = this.services;
     if (lease.isConnected && !lease.covers(performance.now())) await lease.confirmed();
     return Promise.all(
@@ -158,25 +179,25 @@ export class Cache {
     );
   }
 
-  private throughTiers(wanted: Wanted, source: Source): Promise<FetchResult>[] {
+  private throughTiers(wanted: readonly Wanted[], source: Source): Promise<FetchResult>[] {
     const now = performance.now();
     const launched: KeyFetch[] = [];
-    const results = [...wanted].map(([keyId, input]) => {
-      const id = entryId(source.origin.tenant, keyId);
-      const again = async () => (await this.resultsOf(new Map([[keyId, input]]), source))[0]!;
-      const start = () => this.join(id, again) ?? this.launch(new KeyFetch(id, input), launched);
-      const value = this.fromMemory(id, keyId, now) ?? this.whileRefreshing(id, now, start);
-      return value ? Promise.resolve({ value, fellBack: false }) : start();
+    const results = wanted.map((one) => {
+      const id = entryId(source.origin.tenant, one.keyId);
+      const again = async () => (await this.resultsOf([one], source))[0]!;
+      const start = () => this.join(id, again) ?? this.launch(new KeyFetch(id, one), launched);
+      const value = this.fromMemory(id, one.keyId, now) ?? this.whileRefreshing(id, now, start);
+      if (!value) return start();
+      this.offerToChecker(id, one, value, source);
+      return Promise.resolve({ value, fellBack: false });
     });
     if (launched.length > 0) void this.shared.start(launched, source);
     return results;
   }
 
-  private withoutRedis(wanted: Wanted, source: Source): Promise<FetchResult>[] {
+  private withoutRedis(wanted: readonly Wanted[], source: Source): Promise<FetchResult>[] {
     const { tenant } = source.origin;
-    const fetches = [...wanted].map(
-      ([keyId, input]) => new KeyFetch(entryId(tenant, keyId), input),
-    );
+    const fetches = wanted.map((one) => new KeyFetch(entryId(tenant, one.keyId), one));
     this.direct.start(fetches, source);
     return fetches.map(({ promise }) => promise);
   }
@@ -190,22 +211,48 @@ export class Cache {
   }
 
   /**
-   * Joins the fetch of this key that is under way, if there is one. If that outlasts `loadTimeout`
-   * it may never end, so the caller then reads `again`.
+   * Joins the fetch of this key that is under way, if there is one. The caller reads `again` if
+   * that outlasts `loadTimeout`, or if its value turns out to have been evicted before the caller
+   * came.
    */
   private join(id: string, again: () => Promise<FetchResult>): Promise<FetchResult> | undefined {
     const read = this.pending.get(id);
     if (!read || read.isOverdue) return undefined;
     this.metrics.joined.add();
-    return read.join().then((result) => result ?? again());
+    const joinedAt = this.stamps.now;
+    return read
+      .join()
+      .then((result) => (result && this.isValidAt(joinedAt, result) ? result : again()));
+  }
+
+  /** False if a tag of the result may have been evicted between its load and `position`. */
+  private isValidAt(
+    { epoch, sequence }: LogPosition,
+    { stamp, unstampedAt }: FetchResult,
+  ): boolean {
+    const validAt = stamp?.validAt ?? unstampedAt;
+    if (!validAt || (validAt.epoch === epoch && validAt.sequence >= sequence)) return true;
+    return stamp !== undefined && this.stamps.isSurelyValid(stamp);
+  }
+
+  private offerToChecker(id: string, wanted: Wanted, value: CachedValue, source: Source): void {
+    this.sampler.takeListenerOf(id)?.({
+      keyId: wanted.keyId,
+      tenant: source.origin.tenant,
+      value,
+      loadAgain: async () =>
+        [...(await this.loader.load([new KeyFetch(id, wanted)], source)).values()][0]!,
+      isStillCached: () => this.local.get(id)?.value === value,
+    });
   }
 
   private launch(fetch: KeyFetch, launched: KeyFetch[]): Promise<FetchResult> {
     const { id } = fetch;
     const fetched: Promise<FetchResult> = fetch.promise.then(
       (result) => {
-        const { value, lifetime } = result;
-        if (this.pending.end(id, read) && lifetime) this.local.keep(id, value, lifetime);
+        const { value, lifetime, stamp } = result;
+        const isValid = this.pending.end(id, read) && (!stamp || this.stamps.isSurelyValid(stamp));
+        if (isValid && lifetime) this.local.keep(id, value, lifetime, stamp?.tags);
         return result;
       },
       (error: unknown) => {

@@ -1,9 +1,19 @@
 import type { Origin } from '../../resilience/index.js';
 import type { CachedValue } from '../cached-value.js';
+import type { LogPosition } from '../invalidation/invalidation-log.js';
 import { Deferred } from '../support/deferred.js';
+import type { Stamp } from '../tags/stamp.js';
 
-/** Calls the loader for these inputs, and returns a value for each, in order. */
-export type LoadValues = (inputs: readonly unknown[]) => Promise<readonly unknown[]>;
+/** One key that a call asks for. */
+export interface Wanted {
+  readonly keyId: string;
+  readonly key: unknown;
+  /** For a method that reads one value, returns its arguments. */
+  readonly args?: () => unknown[];
+}
+
+/** Calls the loader for these keys, and returns a value for each, in order. */
+export type LoadValues = (wanted: readonly Wanted[]) => Promise<readonly unknown[]>;
 
 /** How to load what a call has missed, and for whom. */
 export interface Source {
@@ -29,14 +39,17 @@ export interface FetchResult {
    * eviction overtook the load.
    */
   readonly lifetime?: Lifetime;
+  /** Set if the value has tags. */
+  readonly stamp?: Stamp;
+  /** Set if it should have tags, but they are not known. Nothing shows it to be valid any later. */
+  readonly unstampedAt?: LogPosition;
 }
 
 /** The pending result for one key, which comes from L2 or from the loader. */
 export class KeyFetch extends Deferred<FetchResult> {
-  /** @param input What its source needs to load it: a call's arguments, or one key of many. */
   constructor(
     readonly id: string,
-    readonly input: unknown,
+    readonly wanted: Wanted,
   ) {
     super();
   }

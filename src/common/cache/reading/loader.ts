@@ -3,6 +3,7 @@ import { CachedValue } from '../cached-value.js';
 import type { CacheMetrics } from '../cache-metrics.js';
 import type { CacheDefinition } from '../define-cache.js';
 import type { ValueCodec } from '../../encoding/index.js';
+import type { Stamps } from '../tags/stamps.js';
 import type { KeyFetch, FetchResult, Source } from './key-fetch.js';
 
 export interface Loaded extends FetchResult {
@@ -22,27 +23,42 @@ export class Loader {
   constructor(
     private readonly definition: CacheDefinition,
     private readonly codec: ValueCodec,
+    private readonly stamps: Stamps,
     private readonly metrics: CacheMetrics,
     private readonly services: LoaderServices,
   ) {}
 
   async load(fetches: readonly KeyFetch[], source: Source): Promise<Map<KeyFetch, Loaded>> {
-    const { loads, fallbacks, sharedWork } = this.services;
+    const { stamps, definition } = this;
     this.metrics.loads.add(fetches.length);
-    const ids = fetches.map(({ id }) => id);
-    const inputs = fetches.map(({ input }) => input);
-    const { value: values, fellBack } = await sharedWork.run([source.origin], () =>
-      fallbacks.watch(() => loads.ofEntries(this.definition.name, ids, () => source.load(inputs))),
-    );
+    const loadedAt = stamps.now;
+    const statements = definition.declaresAllReads ? new Set<string>() : undefined;
+    const { value: values, fellBack } = await this.call(fetches, source, statements);
+    const isCovered = !statements || stamps.coverReads(statements);
     return new Map(
-      fetches.map((fetch, index) => {
+      fetches.map((fetch, index): [KeyFetch, Loaded] => {
         // Callers get what the bytes decode to, so that a miss and a hit cannot differ.
         const bytes = this.codec.encode(values[index]);
         const value = CachedValue.decode(bytes, this.codec);
-        const { notFoundTtlMs, ttlMsOf } = this.definition;
-        const ttlMs = value.isFound ? ttlMsOf(value.get()) : notFoundTtlMs;
-        return [fetch, { bytes, value, ttlMs, fellBack }];
+        const ttlMs = value.isFound ? definition.ttlMsOf(value.get()) : definition.notFoundTtlMs;
+        const loaded = { bytes, value, ttlMs, fellBack };
+        if (!stamps.isNeededFor(fetch.wanted.keyId)) return [fetch, loaded];
+        const stamp = isCovered && stamps.create(fetch.wanted, value.get(), loadedAt);
+        return [
+          fetch,
+          stamp ? { ...loaded, stamp } : { ...loaded, ttlMs: 0, unstampedAt: loadedAt },
+        ];
       }),
+    );
+  }
+
+  /** @param statements Collects the SQL that the loader runs. */
+  private call(fetches: readonly KeyFetch[], { load, origin }: Source, statements?: Set<string>) {
+    const { loads, fallbacks, sharedWork } = this.services;
+    const ids = fetches.map(({ id }) => id);
+    const work = () => load(fetches.map(({ wanted }) => wanted));
+    return sharedWork.run([origin], () =>
+      fallbacks.watch(() => loads.ofEntries(this.definition.name, ids, work, statements)),
     );
   }
 }

@@ -1,32 +1,37 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ValueCodec } from '../../encoding/index.js';
 import type { TransactionContext } from '../../transactions/index.js';
 import type { CacheMetrics } from '../cache-metrics.js';
 import type { CacheDefinition } from '../define-cache.js';
-import { CachedValue } from '../cached-value.js';
 import { FILL_LEASE_MS } from '../shared/entry-scripts.js';
-import type { Claim, Fill, FillLease, SharedStore } from '../shared/shared-store.js';
+import type { ClaimRequest, Fill, FillLease, SharedStore } from '../shared/shared-store.js';
+import type { Stamps } from '../tags/stamps.js';
 import type { DirectLoads } from './direct-loads.js';
 import { KeyFetch, type Source } from './key-fetch.js';
 import type { Loaded, Loader } from './loader.js';
-import { type ExpiredEntry, mayServeExpired } from './stale-if-error.js';
+import type { SharedEntries, SharedEntry } from './shared-entries.js';
+import { mayServeExpired } from './stale-if-error.js';
 
 const LARGEST_VALUE_BYTES = 1024 * 1024;
 const RENEWAL_MS = FILL_LEASE_MS / 3;
 const FIRST_POLL_MS = 2;
 const LONGEST_POLL_MS = 50;
 
+interface Request extends ClaimRequest {
+  readonly fetch: KeyFetch;
+}
+
 /** A key that this caller is to load. */
 interface Miss {
   readonly lease: FillLease;
   /** What Redis still holds for `staleIfError`. */
-  readonly expired?: ExpiredEntry;
+  readonly expired?: SharedEntry;
 }
 
 interface Parts {
   readonly transactions: TransactionContext;
   readonly store: SharedStore;
-  readonly codec: ValueCodec;
+  readonly entries: SharedEntries;
+  readonly stamps: Stamps;
   readonly loader: Loader;
   readonly direct: DirectLoads;
   readonly metrics: CacheMetrics;
@@ -39,61 +44,64 @@ export class SharedLoads {
     private readonly parts: Parts,
   ) {}
 
-  private get staleMs(): number {
-    return this.definition.staleIfErrorMs ?? 0;
-  }
-
   /** Settles every fetch, and never rejects. */
   async start(fetches: readonly KeyFetch[], source: Source): Promise<void> {
     const cache = this.definition.name;
     // Other callers may win the fill lease every time, so after this long a waiter takes it by
     // force.
     const patienceEnds = performance.now() + this.definition.loadTimeoutMs + LONGEST_POLL_MS;
-    let requests = fetches.map((fetch) => ({ cache, id: fetch.id, insists: false, fetch }));
+    let requests: Request[] = fetches.map((fetch) => ({
+      cache,
+      id: fetch.id,
+      insists: false,
+      fetch,
+    }));
     for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 2, LONGEST_POLL_MS)) {
       const askedAt = performance.now();
-      const claims = await this.parts.store.claim(requests).catch(() => undefined);
-      if (!claims) {
+      const answers = await this.claim(requests, askedAt).catch(() => undefined);
+      if (!answers) {
         const rest = requests.map(({ fetch }) => fetch);
         return this.parts.direct.start(rest, source);
       }
       const misses = new Map<KeyFetch, Miss>();
       const refreshes = new Map<KeyFetch, Miss>();
-      requests = requests.flatMap((request) => {
+      requests = answers.flatMap(({ request, claim: { lease, bytes }, reading }) => {
         const { fetch } = request;
-        const claim = claims.get(request) as Claim;
-        const { lease } = claim;
-        const entry = this.decode(claim, askedAt);
+        const entry = typeof reading === 'string' ? undefined : reading;
         if (entry && entry.expiresAt >= askedAt) {
           this.parts.metrics.sharedHits.add();
-          fetch.resolve({ value: entry.value, fellBack: false, lifetime: entry });
+          fetch.resolve({
+            value: entry.value,
+            stamp: entry.stamp,
+            fellBack: false,
+            lifetime: entry,
+          });
           if (lease) refreshes.set(refreshOf(fetch), { lease });
         } else if (lease) {
           misses.set(fetch, { lease, expired: entry });
         } else {
-          const isUnreadable = claim.bytes !== undefined && !entry;
-          return { ...request, insists: isUnreadable || askedAt > patienceEnds };
+          const insists = reading === 'unreadable' || askedAt > patienceEnds;
+          return { ...request, insists, discards: reading === 'evicted' ? bytes : undefined };
         }
         return [];
       });
       for (const leases of [misses, refreshes]) if (leases.size > 0) void this.fill(leases, source);
       if (requests.length === 0) return;
-      await sleep(pause);
+      // Discarding a value leaves its lease free, so there is nothing to wait for.
+      if (pause > FIRST_POLL_MS || requests.some(({ discards }) => !discards)) await sleep(pause);
     }
   }
 
-  /** Returns nothing if L2 has no value, or has one that this process cannot decode. */
-  private decode({ bytes, ttlMs, freshMs }: Claim, askedAt: number) {
-    if (!bytes) return undefined;
-    // Redis keeps an entry for `staleIfError` beyond its expiry, so that is subtracted. An entry
-    // that was stored before the option was set still counts as unexpired until its refresh is due.
-    const leftMs = Math.max(Math.min(freshMs, ttlMs), ttlMs - this.staleMs);
-    try {
-      const value = CachedValue.decode(bytes, this.parts.codec);
-      return { value, refreshAt: askedAt + freshMs, expiresAt: askedAt + leftMs };
-    } catch {
-      return undefined;
-    }
+  private async claim(requests: Request[], askedAt: number) {
+    const { store, entries } = this.parts;
+    const claims = await store.claim(requests);
+    return Promise.all(
+      requests.map(async (request) => {
+        const claim = claims.get(request)!;
+        const reading = await entries.read(claim, request.fetch.wanted.keyId, askedAt);
+        return { request, claim, reading };
+      }),
+    );
   }
 
   private async fill(leases: ReadonlyMap<KeyFetch, Miss>, source: Source): Promise<void> {
@@ -116,7 +124,7 @@ export class SharedLoads {
       const { fetch, loaded, content, expired } = fill;
       if (!loaded && expired && mayServeExpired(this.definition, expired, failure)) {
         metrics.servedExpired.add();
-        fetch.resolve({ value: expired.value, fellBack: true });
+        fetch.resolve({ value: expired.value, stamp: expired.stamp, fellBack: true });
       } else if (!loaded) {
         fetch.reject(failure);
       } else if (content && stored?.get(fill)) {
@@ -147,15 +155,15 @@ export class SharedLoads {
     };
   }
 
-  private contentOf({ bytes, ttlMs, fellBack }: Loaded): Fill['content'] {
+  /** `undefined` if the value is not to be stored. */
+  private contentOf(loaded: Loaded): Fill['content'] {
+    const { transactions, entries, stamps, metrics } = this.parts;
     // A read-only primary may have been replaced, and then lacks the latest writes.
-    if (fellBack || ttlMs === 0 || this.parts.transactions.isReadOnly) return undefined;
-    if (bytes.length > LARGEST_VALUE_BYTES) {
-      this.parts.metrics.oversized.add();
-      return undefined;
-    }
-    const freshMs = Math.min(this.definition.refreshAfterMs, ttlMs);
-    return { bytes, ttlMs: ttlMs + this.staleMs, freshMs };
+    if (loaded.fellBack || loaded.ttlMs === 0 || transactions.isReadOnly) return undefined;
+    if (loaded.stamp && !stamps.isSurelyValid(loaded.stamp))
+      return void metrics.rejectedFills.add();
+    const content = entries.toContent(loaded);
+    return content.bytes.length > LARGEST_VALUE_BYTES ? void metrics.oversized.add() : content;
   }
 }
 
@@ -163,8 +171,8 @@ export class SharedLoads {
  * A fetch for a background refresh, which no caller awaits. Its value goes only to L2, where the
  * fill lease guards it against evictions, and L1 reads it from there later.
  */
-function refreshOf({ id, input }: KeyFetch): KeyFetch {
-  const fetch = new KeyFetch(id, input);
+function refreshOf({ id, wanted }: KeyFetch): KeyFetch {
+  const fetch = new KeyFetch(id, wanted);
   fetch.promise.catch(() => {});
   return fetch;
 }

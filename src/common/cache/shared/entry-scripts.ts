@@ -35,7 +35,8 @@ end
  * that takes a lease over gets the same token as the slow holder, so whichever of them finishes
  * first stores its value.
  *
- * ARGV from 2: a unique name for the holder; then for each entry, 1 to take the lease by force.
+ * ARGV from 2: a unique name for the holder; then for each entry 0, or 1 to take the lease by
+ * force, or the SHA-1 of a value to discard if the entry still has it.
  */
 export const CLAIM = new RedisScript<ClaimReply[]>(`${ENTRIES}
 local holder = ARGV[2]
@@ -55,6 +56,10 @@ for n = 1, count do
   if entry[1] ~= generation then
     redis.call('DEL', key)
     entry = {}
+  end
+  if #ARGV[n + 2] > 1 and entry[2] and redis.sha1hex(entry[2]) == ARGV[n + 2] then
+    redis.call('HDEL', key, 'value', 'refreshAt')
+    entry[2], entry[3] = false, false
   end
   local value, token = not insists and entry[2] or false, false
   local fresh = value and (tonumber(entry[3]) or 0) - now or 0

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { type RedisConnection, RedisConnections } from '../../redis/index.js';
 import type { Eviction } from '../invalidation/eviction.js';
@@ -14,6 +14,8 @@ const CLUSTER_BUCKETS = 64;
 export interface ClaimRequest extends Address {
   /** Takes the fill lease even if another caller holds it or the entry has a value. */
   readonly insists: boolean;
+  /** A value that an earlier claim returned, one of whose tags has been evicted. */
+  readonly discards?: Buffer;
 }
 
 export interface FillLease {
@@ -74,7 +76,7 @@ export class SharedStore {
     if (!this.lease.isConnected) throw new Error('L2 may hold entries that are yet to be evicted.');
     const holder = randomBytes(9).toString('base64url');
     return this.ask(requests, async ({ items, keys, ownGenerations }) => {
-      const args = [ownGenerations, holder, ...items.map(({ insists }) => Number(insists))];
+      const args = [ownGenerations, holder, ...items.map(modeOf)];
       const replies = await this.redis.scriptBuffers(CLAIM, keys, args);
       return replies.map((reply) => toClaim(reply, holder));
     });
@@ -109,6 +111,10 @@ export class SharedStore {
     await this.failures.watch(Promise.all(sending));
     return answers;
   }
+}
+
+function modeOf({ insists, discards }: ClaimRequest): string | number {
+  return discards && !insists ? hash('sha1', discards) : Number(insists);
 }
 
 function toClaim([bytes, ttlMs, freshMs, token]: ClaimReply, holder: string): Claim {

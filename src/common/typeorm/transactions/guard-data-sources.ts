@@ -8,6 +8,8 @@ export interface WorkInHand {
   runner(): QueryRunner | undefined;
   /** Whether a cache will keep the result. */
   isLoad(): boolean;
+  /** Called for each statement, just after it has been handed to its query runner. */
+  onStatement(runner: QueryRunner, sql: string, result: Promise<unknown>): void;
 }
 
 type Method = (this: unknown, ...args: unknown[]) => Promise<unknown>;
@@ -34,17 +36,19 @@ function guardQueryRunners(): void {
   DataSource.prototype.createQueryRunner = function (mode?: ReplicationMode) {
     const runner = create.call(this, isLoad() ? 'master' : mode);
     // SQLite has one runner for all its work.
-    if (!Object.hasOwn(runner, 'query')) refuseEscapingWrites(runner);
+    if (!Object.hasOwn(runner, 'query')) guardStatements(runner);
     return runner;
   };
 }
 
-function refuseEscapingWrites(runner: QueryRunner): void {
+function guardStatements(runner: QueryRunner): void {
   const query = Reflect.get(runner, 'query') as Method;
-  runner.query = ((sql: string, ...rest: unknown[]) =>
-    isOutsideTransaction(runner) && mayWrite(sql)
-      ? Promise.reject(escapingWrite())
-      : query.call(runner, sql, ...rest)) as QueryRunner['query'];
+  runner.query = ((sql: string, ...rest: unknown[]) => {
+    if (isOutsideTransaction(runner) && mayWrite(sql)) return Promise.reject(escapingWrite());
+    const result = query.call(runner, sql, ...rest);
+    for (const app of apps) app.onStatement(runner, sql, result);
+    return result;
+  }) as QueryRunner['query'];
 }
 
 function skipResultCacheInLoads(): void {

@@ -14,6 +14,7 @@ import { DATA_SOURCE } from '../data-source.js';
 import { PoolRouter } from '../pools/pool-router.js';
 import { guardDataSources } from './guard-data-sources.js';
 import { type Joinable, joinDataSource } from './join-data-source.js';
+import { StatementWatcher } from './statement-watcher.js';
 import { type ManagerWork, type Position, WatchedTransaction } from './watched-transaction.js';
 
 const MAX_ATTEMPTS = 8;
@@ -38,6 +39,7 @@ export class TransactionManager implements Joinable {
     private readonly pools: PoolRouter,
     private readonly callers: Callers,
     private readonly sharedWork: SharedWork,
+    statements: StatementWatcher,
     loads: Loads,
     shutdown: Shutdown,
   ) {
@@ -45,6 +47,10 @@ export class TransactionManager implements Joinable {
     const stopGuarding = guardDataSources({
       runner: () => this.current?.transaction.runner,
       isLoad: () => loads.current !== undefined,
+      onStatement(runner, sql, result) {
+        statements.noteForLoad(sql);
+        if (runner.dataSource === dataSource) statements.noteSent(runner, sql, result);
+      },
     });
     shutdown.on('close', stopGuarding);
   }

@@ -1,0 +1,67 @@
+import { Injectable } from '@nestjs/common';
+import type { QueryRunner } from 'typeorm';
+import type { WriteListener } from '../../database/index.js';
+import { Loads } from '../../resilience/index.js';
+import { mayWrite } from './may-write.js';
+
+const BEGINS = /^\s*(start\s+transaction|begin)\b/i;
+const ENDS = /^\s*(commit|rollback(?!\s+(work\s+)?to\b))/i;
+const CHANGES_ROWS = /^\s*(insert|update|delete|replace|with)\b/i;
+
+interface Session {
+  /** By the statements themselves, since the app may send them as plain SQL. */
+  isInTransaction: boolean;
+  writes: string[];
+}
+
+/** Tells a cache's load which statements it runs, and listeners which statements write. */
+@Injectable()
+export class StatementWatcher {
+  readonly listeners: WriteListener[] = [];
+  private readonly sessions = new WeakMap<QueryRunner, Session>();
+
+  constructor(private readonly loads: Loads) {}
+
+  writesOf(runner: QueryRunner): readonly string[] {
+    return this.sessionOf(runner).writes;
+  }
+
+  /** For a statement on any data source, since a loader may read from another. */
+  noteForLoad(sql: string): void {
+    for (const collector of this.loads.current?.statements ?? []) collector.add(sql);
+  }
+
+  /** For a statement on the app's data source, which has just been sent. */
+  noteSent(runner: QueryRunner, sql: string, result: Promise<unknown>): void {
+    const { listeners } = this;
+    if (listeners.length === 0) return;
+    const session = this.sessionOf(runner);
+    const { writes } = session;
+    if (BEGINS.test(sql)) session.isInTransaction = true;
+    const isWrite = mayWrite(sql);
+    if (isWrite) {
+      writes.push(sql);
+      for (const listener of listeners) listener.sent?.(sql, writes);
+    }
+    const ends = ENDS.test(sql);
+    if (ends || !session.isInTransaction) {
+      Object.assign(session, {
+        isInTransaction: false,
+        writes: writes.length > 0 || ends ? [] : writes,
+      });
+    }
+    // Any other write, such as TRUNCATE, may commit the transaction that it is in.
+    const commits = !session.isInTransaction || (isWrite && !CHANGES_ROWS.test(sql));
+    if (!commits || writes.length === 0) return;
+    const statements = [...writes];
+    const tell = () => listeners.forEach((listener) => listener.committed?.(statements));
+    // Also after an error or a rollback, which does not undo a write to a MyISAM table.
+    result.then(tell, tell);
+  }
+
+  private sessionOf(runner: QueryRunner): Session {
+    const session = this.sessions.get(runner) ?? { isInTransaction: false, writes: [] };
+    this.sessions.set(runner, session);
+    return session;
+  }
+}
