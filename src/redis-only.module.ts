@@ -6,14 +6,18 @@ import {
   type Provider,
   Scope,
 } from '@nestjs/common';
-import { INQUIRER, ModulesContainer } from '@nestjs/core';
+import { DiscoveryModule, INQUIRER, ModulesContainer } from '@nestjs/core';
 import { RedisOnlyCacheModule } from './common/cache/index.js';
 import { Counters, Presences } from './common/counting/index.js';
 import { Database, DatabaseAdapter, migrationsOf } from './common/database/index.js';
 import { DecoratedMethods } from './common/decorating/index.js';
 import { EntityClasses } from './common/encoding/index.js';
 import { Settings } from './common/lifecycle/index.js';
-import { NoTransactions, TransactionContext } from './common/transactions/index.js';
+import {
+  HostTransactions,
+  NoTransactions,
+  TransactionContext,
+} from './common/transactions/index.js';
 import { DeadLetters, DRAINS, WriteBuffers } from './common/write-buffer/index.js';
 
 /** The services that need MySQL, each with the name by which users know it. */
@@ -29,8 +33,9 @@ const NEED_MYSQL = new Map<Abstract<unknown>, string>([
 /** The part of `BreakwaterModule` for `dataSource: false`. It refuses whatever needs MySQL. */
 @Global()
 @Module({
-  imports: [RedisOnlyCacheModule],
+  imports: [DiscoveryModule, RedisOnlyCacheModule],
   providers: [
+    HostTransactions,
     { provide: TransactionContext, useClass: NoTransactions },
     { provide: EntityClasses, useValue: new EntityClasses() },
     ...[...NEED_MYSQL].map(([token, name]) => refusedIfInjected(token, name)),

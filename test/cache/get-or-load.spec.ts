@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { HttpException, NotFoundException } from '@nestjs/common';
+import { SharedStore } from '../../src/common/cache/shared/shared-store.js';
 import { Database, defineCache } from '../../src/index.js';
 import { latch, startAll, stopAll, until, useServers } from '../support/index.js';
 import { ARTICLES_TABLE, giving, newId, range, stalled, startNode } from './probe.js';
@@ -151,6 +152,15 @@ describe('staleIfError', () => {
     return id;
   }
 
+  /** Starts a read on B, and returns once that has found the lease taken. */
+  async function whileWaiting(read) {
+    const claims = jest.spyOn(b.app.get(SharedStore), 'claim');
+    const result = read();
+    await until(() => claims.mock.calls.length > 1);
+    claims.mockRestore();
+    return { result };
+  }
+
   it('serves an expired entry on any instance when the loader fails', async () => {
     const [id, load] = [await expired(rates), failing()];
     for (const node of [a, b, b]) expect(await node.caches.getOrLoad(rates, id, load)).toBe('old');
@@ -162,13 +172,36 @@ describe('staleIfError', () => {
     const loadsOnB = b.count(rates, 'loads');
     const first = a.caches.getOrLoad(rates, id, slow.load);
     await slow.began;
-    const calls = async () =>
-      /cmdstat_evalsha:calls=(\d+)/.exec(await servers.redis.call('INFO', 'commandstats'))![1];
-    const [second, before] = [b.caches.getOrLoad(rates, id, giving('new')), Number(await calls())];
-    await until(async () => Number(await calls()) > before + 3);
+    const second = await whileWaiting(() => b.caches.getOrLoad(rates, id, giving('new')));
     expect(b.count(rates, 'loads')).toBe(loadsOnB);
     slow.release();
-    expect(await Promise.all([first, second])).toEqual(['new', 'new']);
+    expect(await Promise.all([first, second.result])).toEqual(['new', 'new']);
+  });
+
+  it('serves it to those who waited for the load that failed, with no load of their own', async () => {
+    const [id, began, fail] = [await expired(rates), latch(), latch()];
+    const hanging = () => (began.open(), fail.opened.then(failing()));
+    const first = a.caches.getOrLoad(rates, id, hanging);
+    await began.opened;
+    const second = await whileWaiting(() => b.caches.getOrLoad(rates, id, stalled('new').load));
+    fail.open();
+    expect(await Promise.all([first, second.result])).toEqual(['old', 'old']);
+  });
+
+  it('does not serve an entry that was evicted while its loader was failing', async () => {
+    const id = await expired(rates);
+    const load = () => b.caches.evict(rates, id).then(failing());
+    await expect(a.caches.getOrLoad(rates, id, load)).rejects.toThrow('down');
+  });
+
+  it.each([
+    ['is too large to keep', giving('x'.repeat(2 ** 20))],
+    ['is refused', giving(new URL('http://127.0.0.1'))],
+    ['is a 404', failing(new NotFoundException())],
+  ])('passes on an answer that %s, and forgets the older value', async (_, load) => {
+    const id = await expired(rates);
+    expect(await a.caches.getOrLoad(rates, id, load).catch(() => 'threw')).not.toBe('old');
+    await expect(a.caches.getOrLoad(rates, id, failing())).rejects.toThrow('down');
   });
 
   it('never serves an entry that was evicted', async () => {
@@ -189,10 +222,8 @@ describe('staleIfError', () => {
     }
   });
 
-  it('takes a 404 for an answer, and a 429 for a failure', async () => {
-    const id = await expired(rates);
-    const read = (error) => a.caches.getOrLoad(rates, id, failing(error));
-    await expect(read(new NotFoundException())).rejects.toThrow('Not Found');
-    expect(await read(new HttpException('Slow down', 429))).toBe('old');
+  it('takes a 429 for a failure', async () => {
+    const load = failing(new HttpException('Slow down', 429));
+    expect(await a.caches.getOrLoad(rates, await expired(rates), load)).toBe('old');
   });
 });

@@ -6,6 +6,7 @@ import {
   DelayedEvict,
   Health,
   Metrics,
+  Shutdown,
   UnavailableError,
 } from '../../src/index.js';
 import { settle } from '../../src/testing/index.js';
@@ -156,6 +157,49 @@ it('evicts for an inner write when it ends, and again when the outer one does', 
     rows.set(second, 'new');
   });
   expect(await onBoth(second)).toEqual(['new', 'new']);
+});
+
+it('does not wait for an inner write that nobody awaits, which then evicts by itself', async () => {
+  const [id, returned] = [await cachedRow(), latch()];
+  let inner;
+  await a.articles.write(0, () => {
+    inner = a.articles.write(id, () => returned.opened.then(() => rows.set(id, 'new')));
+  });
+  returned.open();
+  await inner;
+  expect(await onBoth(id)).toEqual(['new', 'new']);
+  await settle(a.app);
+  expect(await redis.call('EXISTS', OUTBOX)).toBe(0);
+});
+
+it('holds a bounded number of entries for a method that makes many writes', async () => {
+  await a.articles.write(0, async () => {
+    await Promise.all(Array.from({ length: 1_000 }, () => a.articles.write(++lastId, () => {})));
+    const held = (await redis.call('ZRANGE', OUTBOX, 0, -1))
+      .map((text) => JSON.parse(text))
+      .filter(({ provisional }) => provisional);
+    expect(held).toHaveLength(201);
+    expect(held.filter(({ ids }) => !ids)).toHaveLength(1);
+  });
+});
+
+it('keeps the cache when an instance starts during a write, and waits for it to shut down', async () => {
+  const [kept, id, began, commit] = [await cachedRow(), await cachedRow(), latch(), latch()];
+  const writer = await startNode();
+  const writing = writer.articles.create(async () => {
+    began.open();
+    await commit.opened;
+    rows.set(id, 'new');
+    return { id };
+  });
+  await began.opened;
+  await (await startNode()).stop();
+  await settle(b.app);
+  expect(b.app.get(Caches).peek(titles, kept)).toBe('old');
+
+  writer.app.get(Shutdown).on('finish', () => void setTimeout(commit.open, 100));
+  await Promise.all([writer.stop(), writing]);
+  expect(await b.articles.title(id)).toBe('new');
 });
 
 it('reloads for writeThrough', async () => {

@@ -37,6 +37,11 @@ export interface BreakwaterOptions {
    * cache's entry, and batches and loaders run in the async context of one of their callers.
    */
   scope?: () => unknown;
+  /**
+   * With `dataSource: false`, returns whether the caller is in a transaction that its async context
+   * carries. Caches and batches are then skipped. Those of nestjs-cls are found without this.
+   */
+  inTransaction?: () => boolean;
 }
 
 /** The module's options with their defaults filled in. */
@@ -52,6 +57,7 @@ export class Settings {
   readonly guardedPoolSize: number | undefined;
   readonly replicaUrls: readonly string[];
   readonly scope: (() => unknown) | undefined;
+  readonly inTransaction: (() => boolean) | undefined;
 
   constructor(options: BreakwaterOptions, defaultKeyPrefix = 'breakwater') {
     if (!options.redisUrl) {
@@ -90,5 +96,9 @@ export class Settings {
       throw new TypeError('scope must be a function that returns the current tenant.');
     }
     this.scope = options.scope;
+    if (options.inTransaction !== undefined && typeof options.inTransaction !== 'function') {
+      throw new TypeError('inTransaction must be a function that says whether one is open.');
+    }
+    this.inTransaction = options.inTransaction;
   }
 }

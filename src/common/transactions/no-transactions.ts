@@ -2,16 +2,17 @@ import { Injectable } from '@nestjs/common';
 import { Scope } from '../lifecycle/index.js';
 import { Callers, Loads } from '../resilience/index.js';
 import { type Hook, runHooks } from './hooks.js';
+import { HostTransactions } from './host-transactions.js';
 import { type OpenTransaction, TransactionContext } from './transaction-context.js';
 
-/** The outermost `@DelayedEvict` call. Nothing can be undone, and any write may commit at once. */
-class OutermostCall implements OpenTransaction {
+/** One `@DelayedEvict` call. Nothing can be undone, and any write may commit at once. */
+class Call implements OpenTransaction {
   readonly identity = this;
   readonly endHooks: Hook[] = [];
   readonly commitHooks: Hook[] = [];
-  /** The calls that have joined it and are still running. */
-  readonly joined = new Set<Promise<unknown>>();
-  isOpen = true;
+  isRunning = true;
+
+  constructor(readonly outer: Call | undefined) {}
 
   afterCommit(hook: Hook): void {
     this.commitHooks.push(hook);
@@ -27,32 +28,38 @@ class OutermostCall implements OpenTransaction {
 }
 
 /**
- * For `dataSource: false`, where Breakwater cannot see the app's transactions. A `@DelayedEvict`
- * call stands in for one, since it may contain one: caches and batches are skipped inside it, and
- * the calls that it makes evict again when it ends.
+ * For `dataSource: false`, where Breakwater cannot hook into the app's transactions. A
+ * `@DelayedEvict` call stands in for one, since it may contain one: caches and batches are skipped
+ * inside it, and the calls that it makes evict again when it ends.
  */
 @Injectable()
 export class NoTransactions extends TransactionContext {
-  private readonly scope = new Scope<OutermostCall>();
+  private readonly scope = new Scope<Call>();
 
   constructor(
     private readonly callers: Callers,
+    private readonly host: HostTransactions,
     loads: Loads,
   ) {
     super(loads);
   }
 
   get isOpen(): boolean {
-    return this.scope.current?.isOpen === true;
+    return this.scope.current !== undefined || this.host.isOpen;
   }
 
   get isReadOnly(): boolean {
     return false;
   }
 
-  run<T>(work: (transaction: OpenTransaction) => Promise<T>): Promise<T> {
-    const { current } = this.scope;
-    return current?.isOpen ? this.join(current, work) : this.runOutermost(work);
+  async run<T>(work: (transaction: OpenTransaction) => Promise<T>): Promise<T> {
+    const call = new Call(this.scope.current);
+    if (!call.outer && this.host.isOpen) throw evictsTooEarly();
+    try {
+      return await this.scope.runNested(call, () => work(call));
+    } finally {
+      await this.end(call);
+    }
   }
 
   within<T>(work: () => Promise<T>): Promise<T> {
@@ -63,28 +70,25 @@ export class NoTransactions extends TransactionContext {
     return this.scope.leave(() => this.callers.leave(work));
   }
 
-  private async runOutermost<T>(work: (transaction: OpenTransaction) => Promise<T>): Promise<T> {
-    const call = new OutermostCall();
-    try {
-      return await this.scope.run(call, async () => {
-        const running = this.join(call, work);
-        // Also waits for a call that nobody awaits, whose evictions would otherwise miss the hooks.
-        while (call.joined.size > 0) await Promise.allSettled(call.joined);
-        call.isOpen = false;
-        return running;
-      });
-    } finally {
-      await runHooks(call.endHooks, this);
-      await runHooks(call.commitHooks, this);
+  private async end(call: Call): Promise<void> {
+    call.isRunning = false;
+    let { outer } = call;
+    // A call that nobody awaits may outlast the one that made it.
+    while (outer && !outer.isRunning) outer = outer.outer;
+    if (outer) {
+      for (const hook of call.endHooks) outer.endHooks.push(hook);
+      for (const hook of call.commitHooks) outer.commitHooks.push(hook);
+      return;
     }
+    await runHooks(call.endHooks, this);
+    await runHooks(call.commitHooks, this);
   }
+}
 
-  private join<T>(
-    call: OutermostCall,
-    work: (transaction: OpenTransaction) => Promise<T>,
-  ): Promise<T> {
-    const running = work(call).finally(() => call.joined.delete(running));
-    call.joined.add(running);
-    return running;
-  }
+function evictsTooEarly(): Error {
+  return new Error(
+    "An eviction inside the app's own transaction would come before its commit. With " +
+      'dataSource: false, put @DelayedEvict on a method that has committed by the time it returns, ' +
+      "such as above the transaction's decorator.",
+  );
 }

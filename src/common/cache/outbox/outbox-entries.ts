@@ -9,7 +9,7 @@ export interface OutboxEntry {
 }
 
 interface StoredEntry extends Omit<Eviction, 'reload'> {
-  /** Keeps equal evictions of different writes apart in the set. */
+  /** Keeps equal evictions of different writers apart in the set. */
   readonly id: string;
   readonly provisional?: true;
   /** In base64. */
@@ -19,11 +19,18 @@ interface StoredEntry extends Omit<Eviction, 'reload'> {
 /** The members of the outbox's sorted set, as JSON. */
 export class OutboxEntries {
   private readonly reloadKeys = new ReloadKeys();
+  private readonly instance = randomUUID();
 
+  /** Equal provisional entries of one instance are one entry, which their writes share. */
   encode(eviction: Eviction, provisional?: true): string[] {
     return split(eviction).map((part) => {
       const reload = this.reloadKeys.encode(part)?.toString('base64');
-      const stored: StoredEntry = { ...part, id: randomUUID(), provisional, reload };
+      const stored: StoredEntry = {
+        ...part,
+        id: provisional ? this.instance : randomUUID(),
+        provisional,
+        reload,
+      };
       return JSON.stringify(stored);
     });
   }

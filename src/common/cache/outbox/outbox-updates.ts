@@ -20,8 +20,8 @@ type Update = number | typeof REMOVED;
 export class OutboxUpdates {
   /** Rejects if Redis did not take the changes, which are then sent again later. */
   readonly flush: () => Promise<void>;
-  /** The provisional entries of writes that are running. */
-  private readonly held = new Set<string>();
+  /** The provisional entries of writes that are running, each with the number of those writes. */
+  private readonly held = new Map<string, number>();
   private readonly unsent = new Map<string, Update>();
   private timer: NodeJS.Timeout | undefined;
 
@@ -34,6 +34,10 @@ export class OutboxUpdates {
     this.flush = () => sendAtEndOfTurn([]);
   }
 
+  get heldCount(): number {
+    return this.held.size;
+  }
+
   get backlog(): number {
     return this.unsent.size;
   }
@@ -44,13 +48,19 @@ export class OutboxUpdates {
 
   /** Keeps putting the entries off until they are released, or this process dies. */
   hold(entries: readonly string[]): void {
-    for (const entry of entries) this.held.add(entry);
-    this.queue(entries, PUT_OFF_MS);
+    for (const entry of entries) {
+      const holders = this.held.get(entry) ?? 0;
+      this.held.set(entry, holders + 1);
+      if (holders === 0) this.queue([entry], PUT_OFF_MS);
+    }
   }
 
   release(entries: readonly string[]): void {
-    for (const entry of entries) this.held.delete(entry);
-    this.queue(entries, REMOVED);
+    for (const entry of entries) {
+      const holders = this.held.get(entry)! - 1;
+      if (holders > 0) this.held.set(entry, holders);
+      else if (this.held.delete(entry)) this.queue([entry], REMOVED);
+    }
   }
 
   /** Forgets what Redis has not taken, and returns the entries concerned. */
@@ -73,7 +83,7 @@ export class OutboxUpdates {
   private renew(): void {
     this.timer = undefined;
     if (this.stopped.aborted || this.held.size + this.unsent.size === 0) return;
-    this.queue(this.held, PUT_OFF_MS);
+    this.queue(this.held.keys(), PUT_OFF_MS);
     this.flush().catch(() => {});
   }
 

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Shutdown } from '../../lifecycle/index.js';
 import { chunks } from '../../lists/index.js';
@@ -18,6 +19,8 @@ const PAGE = 250;
 const REPEAT_MS = 5_000;
 /** Changes that wait for Redis, past which they are replaced by evictions of whole caches. */
 const LONGEST_BACKLOG = 10_000;
+/** Each is renewed four times a second, so further writes share an entry for their whole cache. */
+const MOST_HELD = 200;
 const MOST_COUNTED = 10_000;
 
 /**
@@ -41,6 +44,10 @@ export class RedisOutbox extends Outbox {
     this.redis = connections.cache;
     this.key = this.redis.key('cache:{log}:outbox');
     this.updates = new OutboxUpdates(this.redis, this.key, closed.signal);
+    shutdown.on('finish', async () => {
+      // A write that outlasted the connection could not evict.
+      while (this.updates.heldCount > 0 && !closed.signal.aborted) await sleep(10);
+    });
     shutdown.on('leave', () => this.updates.flush());
     shutdown.on('close', () => closed.abort());
   }
@@ -50,7 +57,8 @@ export class RedisOutbox extends Outbox {
   }
 
   expect(transaction: OpenTransaction, eviction: Eviction): Promise<void> {
-    const provisional = this.entries.encode(eviction, true);
+    const covering = this.updates.heldCount < MOST_HELD ? eviction : { cache: eviction.cache };
+    const provisional = this.entries.encode(covering, true);
     this.updates.hold(provisional);
     // `NoTransactions` runs this hook after the evictions, whether or not the write threw.
     transaction.afterCommit(() => Promise.resolve(this.updates.release(provisional)));
@@ -82,7 +90,10 @@ export class RedisOutbox extends Outbox {
         return isProvisional ? overdueMs >= REPEAT_MS : overdueMs >= 0 || scope === 'allAsDue';
       });
       yield {
-        evictions: read.map(({ eviction }) => eviction),
+        // A provisional entry that is not due has a writer that is alive, and will evict by itself.
+        evictions: read.flatMap(({ eviction, isProvisional, pair }) =>
+          isProvisional && Number(pair[1]) > now ? [] : eviction,
+        ),
         removeDue: () => this.remove(done.flatMap(({ pair }) => pair)),
       };
       if (read.length <= PAGE) return;

@@ -46,8 +46,8 @@ export class Sweeper {
   private async sweep(scope: SweepScope): Promise<void> {
     for await (const page of this.outbox.pages(scope)) {
       const { evictions } = page;
-      const position = await this.publisher.publish(evictions);
-      if (evictions.some(({ reload }) => reload)) {
+      const position = evictions.length > 0 && (await this.publisher.publish(evictions));
+      if (position && evictions.some(({ reload }) => reload)) {
         // Not awaited: a slow loader must not hold up the evictions behind it.
         const reloading = this.log
           .acknowledged(position)

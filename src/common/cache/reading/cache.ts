@@ -22,7 +22,7 @@ import { KeyFetch, type LoadValues, type FetchResult, type Source } from './key-
 import { Loader } from './loader.js';
 import { PendingReads } from './pending-reads.js';
 import { SharedLoads } from './shared-loads.js';
-import { mayServeExpired } from './stale-if-error.js';
+import { isWithinOutageGrace } from './stale-if-error.js';
 
 export interface CacheServices {
   readonly entities: EntityClasses;
@@ -221,7 +221,7 @@ export class Cache {
 
   private expiredInsteadOf(error: unknown, id: string): FetchResult {
     const entry = this.local.get(id);
-    if (!entry || !mayServeExpired(this.definition, entry, error)) throw error;
+    if (!entry || !isWithinOutageGrace(this.definition, entry, error)) throw error;
     this.metrics.servedExpired.add();
     return { value: entry.value, fellBack: true };
   }

@@ -4,6 +4,7 @@ import type { CacheMetrics } from '../cache-metrics.js';
 import type { CacheDefinition } from '../define-cache.js';
 import type { ValueCodec } from '../../encoding/index.js';
 import type { KeyFetch, FetchResult, Source } from './key-fetch.js';
+import { refusalsOfValues } from './stale-if-error.js';
 
 export interface Loaded extends FetchResult {
   readonly bytes: Buffer;
@@ -34,15 +35,20 @@ export class Loader {
     const { value: values, fellBack } = await sharedWork.run([source.origin], () =>
       fallbacks.watch(() => loads.ofEntries(this.definition.name, ids, () => source.load(inputs))),
     );
-    return new Map(
-      fetches.map((fetch, index) => {
-        // Callers get what the bytes decode to, so that a miss and a hit cannot differ.
-        const bytes = this.codec.encode(values[index]);
-        const value = CachedValue.decode(bytes, this.codec);
-        const { notFoundTtlMs, ttlMsOf } = this.definition;
-        const ttlMs = value.isFound ? ttlMsOf(value.get()) : notFoundTtlMs;
-        return [fetch, { bytes, value, ttlMs, fellBack }];
-      }),
-    );
+    try {
+      return new Map(
+        fetches.map((fetch, index) => {
+          // Callers get what the bytes decode to, so that a miss and a hit cannot differ.
+          const bytes = this.codec.encode(values[index]);
+          const value = CachedValue.decode(bytes, this.codec);
+          const { notFoundTtlMs, ttlMsOf } = this.definition;
+          const ttlMs = value.isFound ? ttlMsOf(value.get()) : notFoundTtlMs;
+          return [fetch, { bytes, value, ttlMs, fellBack }];
+        }),
+      );
+    } catch (error) {
+      refusalsOfValues.add(Object(error) as object);
+      throw error;
+    }
   }
 }

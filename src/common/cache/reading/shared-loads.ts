@@ -5,16 +5,22 @@ import type { CacheMetrics } from '../cache-metrics.js';
 import type { CacheDefinition } from '../define-cache.js';
 import { CachedValue } from '../cached-value.js';
 import { FILL_LEASE_MS } from '../shared/entry-scripts.js';
-import type { Claim, Fill, FillLease, SharedStore } from '../shared/shared-store.js';
+import type { Claim, ClaimRequest, Fill, FillLease, SharedStore } from '../shared/shared-store.js';
 import type { DirectLoads } from './direct-loads.js';
 import { KeyFetch, type Source } from './key-fetch.js';
 import type { Loaded, Loader } from './loader.js';
-import { type ExpiredEntry, mayServeExpired } from './stale-if-error.js';
+import { type ExpiredEntry, isAnswer, isWithinStaleIfError } from './stale-if-error.js';
 
 const LARGEST_VALUE_BYTES = 1024 * 1024;
 const RENEWAL_MS = FILL_LEASE_MS / 3;
 const FIRST_POLL_MS = 2;
 const LONGEST_POLL_MS = 50;
+
+interface Request extends ClaimRequest {
+  readonly fetch: KeyFetch;
+  /** The holder of the lease whose load this request has been waiting for. */
+  readonly waitsFor?: string;
+}
 
 /** A key that this caller is to load. */
 interface Miss {
@@ -49,7 +55,12 @@ export class SharedLoads {
     // Other callers may win the fill lease every time, so after this long a waiter takes it by
     // force.
     const patienceEnds = performance.now() + this.definition.loadTimeoutMs + LONGEST_POLL_MS;
-    let requests = fetches.map((fetch) => ({ cache, id: fetch.id, insists: false, fetch }));
+    let requests: Request[] = fetches.map((fetch) => ({
+      cache,
+      id: fetch.id,
+      insists: false,
+      fetch,
+    }));
     for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 2, LONGEST_POLL_MS)) {
       const askedAt = performance.now();
       const claims = await this.parts.store.claim(requests).catch(() => undefined);
@@ -68,11 +79,22 @@ export class SharedLoads {
           this.parts.metrics.sharedHits.add();
           fetch.resolve({ value: entry.value, fellBack: false, lifetime: entry });
           if (lease) refreshes.set(refreshOf(fetch), { lease });
+        } else if (
+          entry &&
+          hasFailed(request, claim) &&
+          isWithinStaleIfError(this.definition, entry)
+        ) {
+          this.serveExpired(fetch, entry);
+          if (lease) refreshes.set(refreshOf(fetch), { lease });
         } else if (lease) {
           misses.set(fetch, { lease, expired: entry });
         } else {
           const isUnreadable = claim.bytes !== undefined && !entry;
-          return { ...request, insists: isUnreadable || askedAt > patienceEnds };
+          return {
+            ...request,
+            insists: isUnreadable || askedAt > patienceEnds,
+            waitsFor: claim.heldBy,
+          };
         }
         return [];
       });
@@ -97,7 +119,7 @@ export class SharedLoads {
   }
 
   private async fill(leases: ReadonlyMap<KeyFetch, Miss>, source: Source): Promise<void> {
-    const { store, loader, metrics } = this.parts;
+    const { store, loader, metrics, transactions } = this.parts;
     const cache = this.definition.name;
     let failure: unknown;
     const stopRenewing = this.renew(leases);
@@ -108,15 +130,17 @@ export class SharedLoads {
     const fills = [...leases].map(([fetch, { lease, expired }]) => {
       const loaded = results?.get(fetch);
       const content = loaded && this.contentOf(loaded);
-      return { cache, id: fetch.id, lease, content, fetch, loaded, expired };
+      const supersedes = loaded ? !loaded.fellBack && !transactions.isReadOnly : isAnswer(failure);
+      return { cache, id: fetch.id, lease, content, supersedes, fetch, loaded, expired };
     });
     const sentAt = performance.now();
     const stored = await store.fill(fills).catch(() => undefined);
     for (const fill of fills) {
-      const { fetch, loaded, content, expired } = fill;
-      if (!loaded && expired && mayServeExpired(this.definition, expired, failure)) {
-        metrics.servedExpired.add();
-        fetch.resolve({ value: expired.value, fellBack: true });
+      const { fetch, loaded, content, supersedes, expired } = fill;
+      // Without its lease, the expired entry has been evicted meanwhile.
+      const standIn = !loaded && !supersedes && stored?.get(fill) && expired;
+      if (standIn && isWithinStaleIfError(this.definition, standIn)) {
+        this.serveExpired(fetch, standIn);
       } else if (!loaded) {
         fetch.reject(failure);
       } else if (content && stored?.get(fill)) {
@@ -127,6 +151,11 @@ export class SharedLoads {
         fetch.resolve(loaded);
       }
     }
+  }
+
+  private serveExpired(fetch: KeyFetch, { value }: ExpiredEntry): void {
+    this.parts.metrics.servedExpired.add();
+    fetch.resolve({ value, fellBack: true });
   }
 
   /** Keeps the leases while their load runs, and gives them up once it has run for `loadTimeout`. */
@@ -157,6 +186,11 @@ export class SharedLoads {
     const freshMs = Math.min(this.definition.refreshAfterMs, ttlMs);
     return { bytes, ttlMs: ttlMs + this.staleMs, freshMs };
   }
+}
+
+/** A load that succeeds replaces or removes the older value. So if that is still there, it failed. */
+function hasFailed({ waitsFor }: Request, { heldBy, lease }: Claim): boolean {
+  return waitsFor !== undefined && (heldBy !== waitsFor || lease !== undefined);
 }
 
 /**

@@ -12,20 +12,30 @@ export interface ExpiredEntry {
   readonly expiresAt: number;
 }
 
-/** Whether an entry that was never evicted may stand in for a load that failed with `error`. */
-export function mayServeExpired(
+/** What the cache itself threw about a value that the loader had returned. */
+export const refusalsOfValues = new WeakSet<object>();
+
+/** Whether an entry from L2, which was never evicted, may stand in for a load that failed. */
+export function isWithinStaleIfError(
+  { staleIfErrorMs = 0 }: Pick<CacheDefinition, 'staleIfErrorMs'>,
+  { value, expiresAt }: ExpiredEntry,
+): boolean {
+  return value.isFound && performance.now() < expiresAt + staleIfErrorMs;
+}
+
+/** The same for an entry from L1, in a cache without `staleIfError`. */
+export function isWithinOutageGrace(
   { staleIfErrorMs }: Pick<CacheDefinition, 'staleIfErrorMs'>,
   { value, expiresAt }: ExpiredEntry,
   error: unknown,
 ): boolean {
-  if (!value.isFound || isAnswer(error)) return false;
-  const graceMs = staleIfErrorMs ?? (isOutage(error) ? OUTAGE_GRACE_MS : -Infinity);
-  return performance.now() < expiresAt + graceMs;
+  if (staleIfErrorMs !== undefined || !isOutage(error)) return false;
+  return value.isFound && performance.now() < expiresAt + OUTAGE_GRACE_MS;
 }
 
 /** A loader that throws "not found" or "forbidden" has not failed. A timeout or a rate limit has. */
-function isAnswer(error: unknown): boolean {
-  if (!(error instanceof HttpException)) return false;
+export function isAnswer(error: unknown): boolean {
+  if (!(error instanceof HttpException)) return refusalsOfValues.has(error as object);
   const status = error.getStatus();
   return status < 500 && status !== 408 && status !== 429;
 }

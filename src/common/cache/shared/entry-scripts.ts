@@ -6,7 +6,13 @@ export const FILL_LEASE_MS = 3_000;
 /** How long a fill token lasts after its last renewal, in an entry that has no value yet. */
 const TOKEN_MS = 60_000;
 
-export type ClaimReply = [value: Buffer | null, ttl: number, fresh: number, token: Buffer | null];
+export type ClaimReply = [
+  value: Buffer | null,
+  ttl: number,
+  fresh: number,
+  token: Buffer | null,
+  holder: Buffer | null,
+];
 
 /**
  * A generation is a Redis key with a random value, which an entry records when it is stored. The
@@ -51,7 +57,7 @@ local common, replies, leased = generationAt(KEYS[1]), {}, false
 for n = 1, count do
   local key, insists = KEYS[entryAt(n)], ARGV[n + 2] == '1'
   local generation = common .. joinOwn(n, generationAt)
-  local entry = redis.pcall('HMGET', key, 'generation', 'value', 'refreshAt', 'token', 'heldUntil')
+  local entry = redis.pcall('HMGET', key, 'generation', 'value', 'refreshAt', 'token', 'heldUntil', 'holder')
   if entry[1] ~= generation then
     redis.call('DEL', key)
     entry = {}
@@ -65,7 +71,7 @@ for n = 1, count do
     if not entry[2] then redis.call('PEXPIRE', key, ${TOKEN_MS}) end
     keepOwn(n, ${TOKEN_MS})
   end
-  replies[n] = { value, value and redis.call('PTTL', key) or 0, fresh, token }
+  replies[n] = { value, value and redis.call('PTTL', key) or 0, fresh, token, entry[6] or false }
 end
 if leased then redis.call('PEXPIRE', KEYS[1], ${TOKEN_MS}, 'GT') end
 return replies`);
@@ -87,7 +93,8 @@ return replies`);
 
 /**
  * Stores each value whose token is still there, which an eviction would have removed. An empty
- * value gives the lease up instead. Replies 1 for each that it stored.
+ * value gives the lease up instead, and with a ttl of -1 also removes the entry's older value.
+ * Replies 1 for each entry that still had its token.
  *
  * ARGV from 2: for each entry token, holder, value, ttl, refresh after.
  */
@@ -101,14 +108,16 @@ for n = 1, count do
   local entry = redis.pcall('HMGET', key, 'generation', 'token', 'holder')
   replies[n] = 0
   if isCurrent and entry[1] == generation and entry[2] == token then
+    replies[n] = 1
     if value ~= '' then
       redis.call('DEL', key)
       redis.call('HSET', key, 'generation', generation, 'value', value, 'refreshAt', now + refreshAfter)
       redis.call('PEXPIRE', key, ttl)
       keepOwn(n, ttl)
-      replies[n], longest = 1, math.max(longest, tonumber(ttl))
+      longest = math.max(longest, tonumber(ttl))
     elseif entry[3] == holder then
       redis.call('HDEL', key, 'holder', 'heldUntil')
+      if ttl == '-1' then redis.call('HDEL', key, 'value', 'refreshAt') end
     end
   end
 end

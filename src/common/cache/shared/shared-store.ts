@@ -27,19 +27,23 @@ export interface Claim {
   readonly ttlMs: number;
   readonly freshMs: number;
   readonly lease: FillLease | undefined;
+  /** Who had the lease before this claim, if anyone did. */
+  readonly heldBy: string | undefined;
 }
 
 export interface Fill extends Address {
   readonly lease: FillLease;
   /** Left out to give the lease up. */
   readonly content?: { readonly bytes: Buffer; readonly ttlMs: number; readonly freshMs: number };
+  /** With no content: the loader has answered, so an older value must not be served any more. */
+  readonly supersedes?: boolean;
 }
 
 /** L2. Calls made in one turn of the event loop share their round trips. */
 @Injectable()
 export class SharedStore {
   readonly claim = perTurn((requests: ClaimRequest[]) => this.claimNow(requests));
-  /** Returns, for each fill, whether it was stored. */
+  /** Returns, for each fill, whether its lease was still valid, so that its content was stored. */
   readonly fill = perTurn((fills: Fill[]) => this.fillNow(fills));
   readonly renew = perTurn((leases: Fill[]) => this.renewNow(leases));
 
@@ -82,10 +86,10 @@ export class SharedStore {
 
   private fillNow(fills: Fill[]): Promise<Map<Fill, boolean>> {
     return this.ask(fills, async ({ items, keys, ownGenerations }) => {
-      const args = items.flatMap(({ lease: { token, holder }, content }) =>
+      const args = items.flatMap(({ lease: { token, holder }, content, supersedes }) =>
         content
           ? [token, holder, content.bytes, content.ttlMs, content.freshMs]
-          : [token, holder, '', 0, 0],
+          : [token, holder, '', supersedes ? -1 : 0, 0],
       );
       return (await this.redis.script(FILL, keys, [ownGenerations, ...args])).map(Boolean);
     });
@@ -111,7 +115,7 @@ export class SharedStore {
   }
 }
 
-function toClaim([bytes, ttlMs, freshMs, token]: ClaimReply, holder: string): Claim {
+function toClaim([bytes, ttlMs, freshMs, token, heldBy]: ClaimReply, holder: string): Claim {
   const lease = token ? { token: token.toString(), holder } : undefined;
-  return { bytes: bytes ?? undefined, ttlMs, freshMs, lease };
+  return { bytes: bytes ?? undefined, ttlMs, freshMs, lease, heldBy: heldBy?.toString() };
 }
