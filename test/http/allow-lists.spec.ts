@@ -41,31 +41,23 @@ import {
   ReadyMade,
   Returns,
   Summary,
-  WithShortcut,
 } from '../../src/common/http/index.js';
-import { LeanHandler } from '../../src/common/http/shortcuts/lean-handler.js';
-import { ReadyMadeAnswers } from '../../src/common/http/shortcuts/ready-made-answers.js';
-import { Shortcuts } from '../../src/common/http/shortcuts/shortcuts.js';
+import type { FastPath } from '../../src/common/http/fast-paths/fast-path.js';
+import { LeanHandler } from '../../src/common/http/fast-paths/lean-handler.js';
+import { ReadyMadeAnswers } from '../../src/common/http/fast-paths/ready-made-answers.js';
+import { FastPaths } from '../../src/common/http/fast-paths/fast-paths.js';
 import { Callers } from '../../src/common/resilience/index.js';
 import { Caches, defineCache, Metrics } from '../../src/index.js';
 import { controllerOf, type RouteParts, Wrapped } from './routes.js';
 
 const things = defineCache<number, object>({ name: 'thing' });
 
-class Shy {
-  tryAnswer() {
-    return false;
-  }
-}
-
 const FAST_PATHS = {
   ReadyMade: [() => ReadyMade(things), ReadyMadeAnswers],
   LeanRoute: [LeanRoute, LeanHandler],
-  WithShortcut: [() => WithShortcut(Shy), Shy],
 } as const;
 type Name = keyof typeof FAST_PATHS;
 const ALL = Object.keys(FAST_PATHS) as Name[];
-const SKIPPING: Name[] = ['ReadyMade', 'WithShortcut'];
 
 interface Case extends Partial<RouteParts> {
   route?: MethodDecorator;
@@ -96,12 +88,14 @@ async function serve(given: Case) {
   @Module({
     imports: [DiscoveryModule],
     controllers,
-    providers: [Shortcuts, DecoratedMethods, Callers, Metrics, Shy, caches, ...providers],
+    providers: [FastPaths, DecoratedMethods, Callers, Metrics, caches, ...providers],
   })
   class Host {}
 
   const warn = jest.spyOn(Logger.prototype, 'warn');
-  const asked = ALL.map((name) => jest.spyOn(FAST_PATHS[name][1].prototype as Shy, 'tryAnswer'));
+  const asked = ALL.map((name) =>
+    jest.spyOn(FAST_PATHS[name][1].prototype as FastPath, 'tryAnswer'),
+  );
   const adapter = new HttpAdapter({ corsOrigins: [], trustProxy: [] });
   const app: any = await NestFactory.create(Host, adapter, { logger: false, bodyParser: false });
   adapter.instrument(app);
@@ -154,24 +148,24 @@ const CLOSING: [obstacle: string, off: Name[], given: Case][] = [
   ['an interceptor', ALL, { beneath: [UseInterceptors(interceptor)] }],
   ['a pipe', ALL, { onMethod: [UsePipes(pipe)] }],
   ['a pipe on parameter 1', ALL, { parameters: [Param('id', ParseIntPipe)] }],
-  ['a filter', ['LeanRoute', 'WithShortcut'], { onClass: [UseFilters(filter)] }],
+  ['a filter', ['LeanRoute'], { onClass: [UseFilters(filter)] }],
   ['@Header()', ALL, { onMethod: [Header('a', 'b')] }],
   ['@Redirect()', ALL, { onMethod: [Redirect('/')] }],
-  ['@RouteSchema()', SKIPPING, { onMethod: [RouteSchema({})] }],
+  ['@RouteSchema()', ['ReadyMade'], { onMethod: [RouteSchema({})] }],
   ["the controller's host", ALL, { controller: { host: 'localhost' } }],
   ['the metadata "roles"', ALL, { onMethod: [SetMetadata('roles', ['staff'])] }],
   ['the metadata "roles"', ALL, { onClass: [SetMetadata('roles', false)] }],
-  ['the metadata "Symbol(own)"', SKIPPING, { onMethod: [SetMetadata(Symbol('own'), 1)] }],
-  ['a decorator that wraps the method', SKIPPING, { onMethod: [wrapped] }],
-  ['a decorator that wraps the method', SKIPPING, { beneath: [wrapped] }],
-  ['access other than @Public()', SKIPPING, { onMethod: [ForUsers()] }],
+  ['the metadata "Symbol(own)"', ['ReadyMade'], { onMethod: [SetMetadata(Symbol('own'), 1)] }],
+  ['a decorator that wraps the method', ['ReadyMade'], { onMethod: [wrapped] }],
+  ['a decorator that wraps the method', ['ReadyMade'], { beneath: [wrapped] }],
+  ['access other than @Public()', ['ReadyMade'], { onMethod: [ForUsers()] }],
   ['the decorator of parameter 2', ['ReadyMade'], second(Query('lang'))],
   ['the decorator of parameter 2', ['ReadyMade'], second(Body())],
-  ['the decorator of parameter 2', SKIPPING, second(Custom())],
-  ['the decorator of parameter 2', SKIPPING, second(Req())],
-  ['the decorator of parameter 2', SKIPPING, second(Headers('host'))],
-  ['the decorator of parameter 2', SKIPPING, second(Ip())],
-  ['the decorator of parameter 2', SKIPPING, second(Res({ passthrough: true }))],
+  ['the decorator of parameter 2', ['ReadyMade'], second(Custom())],
+  ['the decorator of parameter 2', ['ReadyMade'], second(Req())],
+  ['the decorator of parameter 2', ['ReadyMade'], second(Headers('host'))],
+  ['the decorator of parameter 2', ['ReadyMade'], second(Ip())],
+  ['the decorator of parameter 2', ['ReadyMade'], second(Res({ passthrough: true }))],
   ['a status other than 200', ['ReadyMade'], { onMethod: [HttpCode(203)] }],
   [
     'a method other than GET',
@@ -199,11 +193,7 @@ const CLOSING: [obstacle: string, off: Name[], given: Case][] = [
     ALL,
     { providers: [{ provide: APP_GUARD, useClass: PerRequest, scope: Scope.REQUEST }] },
   ],
-  [
-    'a global filter',
-    ['LeanRoute', 'WithShortcut'],
-    { prepare: (app) => app.useGlobalFilters(filter) },
-  ],
+  ['a global filter', ['LeanRoute'], { prepare: (app) => app.useGlobalFilters(filter) }],
   [
     'setOnRouteTriggered()',
     ALL,

@@ -36,14 +36,13 @@ import {
   Problem,
   Public,
   ReadyMade,
-  type Shortcut,
   WithEtag,
 } from '../../src/common/http/index.js';
-import { LeanHandler } from '../../src/common/http/shortcuts/lean-handler.js';
-import { ReadyMadeAnswers } from '../../src/common/http/shortcuts/ready-made-answers.js';
+import type { FastPath } from '../../src/common/http/fast-paths/fast-path.js';
+import { LeanHandler } from '../../src/common/http/fast-paths/lean-handler.js';
+import { ReadyMadeAnswers } from '../../src/common/http/fast-paths/ready-made-answers.js';
 import { readConfig } from '../../src/config.js';
 import { CachedRead, Caches, defineCache, Transactional } from '../../src/index.js';
-import { ViewShortcut } from '../../src/modules/counters/view-shortcut.js';
 import { createApp } from '../../src/server/create-app.js';
 import {
   ADMIN_TOKEN,
@@ -378,14 +377,14 @@ it("the shop's own routes keep their fast paths beside routes that lose theirs",
   expect(more).toEqual([]);
   expect(new Set(line.match(/(?<= on )\w+\.\w+/g))).toEqual(new Set(['Things.find']));
 
-  for (const [shortcut, verb, path] of [
+  for (const [fastPath, verb, path] of [
     [ReadyMadeAnswers, 'get', '/v1/products/1'],
     [ReadyMadeAnswers, 'get', '/v1/users/1'],
-    [ViewShortcut, 'post', '/v1/products/1/views'],
+    [LeanHandler, 'post', '/v1/products/1/views'],
     [LeanHandler, 'post', '/v1/products/1/reservations'],
     [LeanHandler, 'post', '/v1/orders'],
   ] as const) {
-    const tries = jest.spyOn(shortcut.prototype as Shortcut, 'tryAnswer').mockClear();
+    const tries = jest.spyOn(fastPath.prototype as FastPath, 'tryAnswer').mockClear();
     await api[verb](path);
     expect([path, tries.mock.calls.length]).toEqual([path, 1]);
   }

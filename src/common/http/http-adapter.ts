@@ -13,8 +13,8 @@ import { OneWriteResponse } from './one-write-response.js';
 import { requestMetrics } from './request-metrics.js';
 import { sendProblem } from './send-problem.js';
 import { serveTogether } from './serve-together.js';
-import type { FastPath } from './shortcuts/fast-path.js';
-import { Shortcuts } from './shortcuts/shortcuts.js';
+import type { DeclaredFastPath } from './fast-paths/fast-path.js';
+import { FastPaths } from './fast-paths/fast-paths.js';
 
 export interface HttpOptions {
   readonly corsOrigins: readonly string[];
@@ -26,7 +26,7 @@ export interface HttpOptions {
 interface RouteMarks {
   readonly hotPath?: true;
   readonly etag?: true;
-  readonly fastPaths?: readonly FastPath[];
+  readonly fastPaths?: readonly DeclaredFastPath[];
 }
 
 const CORS = {
@@ -80,16 +80,16 @@ export class HttpAdapter extends FastifyAdapter {
   /** Call before the app is initialised, which is when Nest registers the routes. */
   instrument(app: INestApplication): void {
     const callers = app.get(Callers);
-    const shortcuts = app.get(Shortcuts);
+    const fastPaths = app.get(FastPaths);
     const fastify = this.getInstance<FastifyInstance>();
     fastify.addHook('onResponse', requestMetrics(app.get(Metrics)));
     fastify.addHook('onRoute', (route: RouteOptions) => {
-      const { hotPath, etag, fastPaths } = (route.config ?? {}) as RouteMarks;
+      const { hotPath, etag, fastPaths: declared } = (route.config ?? {}) as RouteMarks;
       route.handler = withDeadline(route.handler, hotPath ? undefined : callers);
-      if (fastPaths) shortcuts.attach(route, fastPaths);
+      if (declared) fastPaths.attach(route, declared);
       if (etag) route.onSend = [addEtag, route.onSend ?? []].flat();
     });
-    fastify.addHook('onReady', () => shortcuts.open(fastify));
+    fastify.addHook('onReady', () => fastPaths.open(fastify));
   }
 
   override async close(): Promise<void> {

@@ -4,7 +4,7 @@ import { Migrations } from '../database/index.js';
 import { CreateIdempotencyKeys1798675200001 } from './idempotency/create-idempotency-keys.js';
 import { Idempotency } from './idempotency/idempotency.js';
 import { ProblemFilter } from './problem.filter.js';
-import { Shortcuts } from './shortcuts/shortcuts.js';
+import { FastPaths } from './fast-paths/fast-paths.js';
 import { ValidationPipe } from './validation.pipe.js';
 
 @Global()
@@ -13,7 +13,7 @@ import { ValidationPipe } from './validation.pipe.js';
   imports: [DiscoveryModule],
   providers: [
     Idempotency,
-    Shortcuts,
+    FastPaths,
     { provide: APP_FILTER, useClass: ProblemFilter },
     { provide: APP_PIPE, useClass: ValidationPipe },
   ],

@@ -1,5 +1,7 @@
 import { type ArgumentMetadata, Injectable, type PipeTransform } from '@nestjs/common';
 import { z } from 'zod';
+import { idInUrl } from './fields.js';
+import { isPlainId } from './plain-id.js';
 import { type FieldError, Problem } from './problem.js';
 
 const MAX_ERRORS = 20;
@@ -10,6 +12,7 @@ const MAX_FIELD_LENGTH = 100;
 export class ValidationPipe implements PipeTransform {
   transform(value: unknown, { schema, type, data }: ArgumentMetadata): unknown {
     if (!schema) return value;
+    if (schema === idInUrl && isPlainId(value)) return Number(value);
     // With no body at all, the client is told which fields are missing.
     const input = type === 'body' && !data && value === undefined ? {} : value;
     return validate(schema as z.ZodType, input, data ?? type);

@@ -1,13 +1,12 @@
 import { Module } from '@nestjs/common';
 import { ProductsModule } from '../products/index.js';
-import { ViewShortcut } from './view-shortcut.js';
 import { ViewsController } from './views.controller.js';
 import { ViewsService } from './views.service.js';
 
 @Module({
   imports: [ProductsModule],
   controllers: [ViewsController],
-  providers: [ViewShortcut, ViewsService],
+  providers: [ViewsService],
   exports: [ViewsService],
 })
 export class CountersModule {}

@@ -4,12 +4,11 @@ import {
   IdParam,
   type LeaderboardQuery,
   leaderboardQuery,
+  LeanRoute,
   Public,
   Returns,
   Summary,
-  WithShortcut,
 } from '../../common/http/index.js';
-import { ViewShortcut } from './view-shortcut.js';
 import {
   type Leader,
   leaderboardSchema,
@@ -28,7 +27,7 @@ export class ViewsController {
   @Post('products/:id/views')
   @Summary('Count a view')
   @HotPath()
-  @WithShortcut(ViewShortcut)
+  @LeanRoute()
   @Returns(204)
   record(@IdParam() id: number, @Body({ schema: viewSchema }) view: View): Promise<void> {
     return this.views.record(id, view?.visitorId);

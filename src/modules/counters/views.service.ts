@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
+import { Caches } from '../../common/cache/index.js';
 import { Counters, defineCounter } from '../../common/counting/index.js';
 import { CachedForDisplay } from '../../common/display-cache/index.js';
 import type { LeaderboardQuery } from '../../common/http/index.js';
-import { type Product, ProductsService } from '../products/index.js';
+import { isVisible, productCache, ProductsService } from '../products/index.js';
 import type { Leader, Stats } from './view.schemas.js';
 
 const views = defineCounter({ name: 'views', ranked: true });
@@ -15,17 +16,18 @@ export class ViewsService {
   constructor(
     private readonly counters: Counters,
     private readonly products: ProductsService,
+    private readonly caches: Caches,
   ) {}
 
-  async record(productId: number, visitorId?: string | number | null): Promise<void> {
-    await this.count(await this.products.getVisible(productId), visitorId);
-  }
-
-  /** For a product that is known to be visible. */
-  count({ id }: Product, visitorId?: string | number | null): Promise<void> {
-    return visitorId == null
-      ? this.counters.add(views, id)
-      : this.counters.addVisit(views, id, visitorId);
+  /** Counts a view. Rejects with a 404 if there is no such product, or it is a draft. */
+  record(productId: number, visitorId?: string | number | null): Promise<void> {
+    const count = () =>
+      visitorId == null
+        ? this.counters.add(views, productId)
+        : this.counters.addVisit(views, productId, visitorId);
+    // This is the busiest write, so it does not await a product that is already in memory.
+    if (isVisible(this.caches.peek(productCache, productId))) return count();
+    return this.products.getVisible(productId).then(count);
   }
 
   async stats(productId: number): Promise<Stats> {

@@ -2,7 +2,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { CacheDefinition, Caches } from '../../cache/index.js';
 import { clientHas, etagHeaders, etagOf } from '../etag.js';
 import { sendProblem } from '../send-problem.js';
-import type { Shortcut } from './fast-path.js';
+import type { FastPath } from './fast-path.js';
 import { isJsonBody } from './json-body.js';
 import { changedSendingTest } from './sending-steps.js';
 
@@ -17,8 +17,8 @@ interface Answer {
 
 type Headers = ReturnType<FastifyReply['getHeaders']>;
 
-/** The shortcut of one `@ReadyMade` route. */
-export class ReadyMadeAnswers<Value extends object> implements Shortcut {
+/** The fast path of one `@ReadyMade` route. */
+export class ReadyMadeAnswers<Value extends object> implements FastPath {
   /** By the frozen value, so an answer goes when its entry does and needs no eviction of its own. */
   private readonly answers = new WeakMap<Value, Answer | null>();
 

@@ -1,9 +1,7 @@
 import { z } from 'zod';
 import { idInUrl } from '../fields.js';
+import { isPlainId } from '../plain-id.js';
 import type { Parameter } from './route.js';
-
-/** Ids that `idInUrl` is sure to accept as they are. Testing this is cheaper than running it. */
-const PLAIN_ID = /^[1-9]\d{0,14}$/;
 
 /**
  * Tells whether the text of a path parameter reaches the handler as that same key. If a schema
@@ -13,7 +11,7 @@ export function keyCheckOf(parameters: readonly Parameter[]): (text: string) => 
   const schemas = parameters.flatMap(({ schema }) => schema ?? []);
   const isKept = (text: string) => schemas.every((schema) => keeps(schema, text));
   return schemas.every((schema) => schema === idInUrl)
-    ? (text) => PLAIN_ID.test(text) || isKept(text)
+    ? (text) => isPlainId(text) || isKept(text)
     : isKept;
 }
 

@@ -2,7 +2,7 @@ import { Injectable, Logger } from '@nestjs/common';
 import { ApplicationConfig, HttpAdapterHost, ModuleRef } from '@nestjs/core';
 import type { FastifyInstance, FastifyRequest, RouteOptions } from 'fastify';
 import { type DecoratedMethod, DecoratedMethods } from '../../decorating/index.js';
-import { FAST_PATHS, type FastPath, type Shortcut } from './fast-path.js';
+import { FAST_PATHS, type DeclaredFastPath, type FastPath } from './fast-path.js';
 import { obstaclesTo } from './obstacles.js';
 import { pathParametersOf, type Route } from './route.js';
 
@@ -12,13 +12,13 @@ interface Candidate {
   readonly methods: DecoratedMethod<unknown>[];
   readonly registrations: RouteOptions[];
   /** Set once the fast path is open. */
-  shortcut?: Shortcut;
+  fastPath?: FastPath;
 }
 
 /** Opens the fast paths whose allow-lists cover their routes. Nest's pipeline serves the others. */
 @Injectable()
-export class Shortcuts {
-  private found: Map<FastPath, Candidate> | undefined;
+export class FastPaths {
+  private found: Map<DeclaredFastPath, Candidate> | undefined;
 
   constructor(
     private readonly methods: DecoratedMethods,
@@ -28,10 +28,10 @@ export class Shortcuts {
   ) {}
 
   /** Puts the route's fast paths in front of its handler. They are closed until `open`. */
-  attach(route: RouteOptions, paths: readonly FastPath[]): void {
+  attach(route: RouteOptions, paths: readonly DeclaredFastPath[]): void {
     const names = pathParametersOf(route.url);
     // The last to be attached is asked first, and one that calls the method takes every request.
-    const rank = ({ allowList }: FastPath) => (allowList.callsMethod ? 0 : 1);
+    const rank = ({ allowList }: DeclaredFastPath) => (allowList.callsMethod ? 0 : 1);
     for (const path of paths.toSorted((a, b) => rank(a) - rank(b))) {
       const candidate = this.candidates.get(path);
       if (!candidate) continue;
@@ -39,7 +39,7 @@ export class Shortcuts {
       const { handler } = route;
       route.handler = function (request, reply) {
         // Nest answers an empty path parameter with 404.
-        if (hasAll(names, request) && candidate.shortcut?.tryAnswer(request, reply)) return;
+        if (hasAll(names, request) && candidate.fastPath?.tryAnswer(request, reply)) return;
         return handler.call(this, request, reply);
       };
     }
@@ -52,7 +52,7 @@ export class Shortcuts {
       const { methods, registrations } = candidate;
       const route: Route = { ...methods[0]!, property: path.property, fastify, registrations };
       const obstacles = this.obstaclesTo(path, route, candidate);
-      if (obstacles.length === 0) candidate.shortcut = path.open(route, this.providers);
+      if (obstacles.length === 0) candidate.fastPath = path.open(route, this.providers);
       for (const obstacle of obstacles) {
         const routes = closed.get(obstacle) ?? new Set();
         closed.set(obstacle, routes.add(`@${path.decorator} on ${route.name}`));
@@ -61,7 +61,7 @@ export class Shortcuts {
     if (closed.size > 0) new Logger('FastPaths').warn(describeClosed(closed));
   }
 
-  private obstaclesTo(path: FastPath, route: Route, { methods, registrations }: Candidate) {
+  private obstaclesTo(path: DeclaredFastPath, route: Route, { methods, registrations }: Candidate) {
     if (registrations.length === 0) return ['a missing route, or a @RouteConfig() above it'];
     // Fastify knows a route only by its config, which controllers that inherit the method share.
     if (methods.length > 1) return ['a second controller with the same method'];
@@ -70,10 +70,10 @@ export class Shortcuts {
   }
 
   /** Found while Nest registers its routes, so that both hold the same version of each method. */
-  private get candidates(): Map<FastPath, Candidate> {
+  private get candidates(): Map<DeclaredFastPath, Candidate> {
     if (this.found) return this.found;
-    const found = new Map<FastPath, Candidate>();
-    for (const method of this.methods.findInAnyScope<FastPath[]>(FAST_PATHS)) {
+    const found = new Map<DeclaredFastPath, Candidate>();
+    for (const method of this.methods.findInAnyScope<DeclaredFastPath[]>(FAST_PATHS)) {
       for (const path of method.metadata) {
         // Nest calls the instance's method, which need not be the prototype's.
         const handler = Reflect.get(method.instance, path.property) as Route['handler'];

@@ -4,10 +4,10 @@ import { ExecutionContextHost } from '@nestjs/core/helpers/execution-context-hos
 import { RouterExecutionContext } from '@nestjs/core/router/router-execution-context.js';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Callers } from '../../resilience/index.js';
-import { isAccessGuard } from '../access.js';
+import { accessOf, isAccessGuard } from '../access.js';
 import { Deadline } from '../deadline.js';
 import { sendProblem } from '../send-problem.js';
-import type { Shortcut } from './fast-path.js';
+import type { FastPath } from './fast-path.js';
 import { isJsonBody } from './json-body.js';
 import { LeanArguments } from './lean-arguments.js';
 import { parametersOf, type Route, statusOf } from './route.js';
@@ -15,7 +15,7 @@ import { parametersOf, type Route, statusOf } from './route.js';
 type Send = (result: unknown, reply: FastifyReply, request: FastifyRequest) => Promise<unknown>;
 
 /** Does what Nest's pipeline would do for one route, with no promise but the handler's own. */
-export class LeanHandler implements Shortcut {
+export class LeanHandler implements FastPath {
   private readonly status: number;
   private readonly arguments: LeanArguments;
   private readonly guard: CanActivate | undefined;
@@ -31,7 +31,10 @@ export class LeanHandler implements Shortcut {
     const isHot = route.registrations.some(({ config }) => config && 'hotPath' in config);
     this.status = statusOf(route);
     this.arguments = new LeanArguments(parametersOf(route));
-    this.guard = get(ApplicationConfig).getGlobalGuards().find(isAccessGuard);
+    const isPublic = accessOf(route.handler, route.instance.constructor) === 'public';
+    this.guard = isPublic
+      ? undefined
+      : get(ApplicationConfig).getGlobalGuards().find(isAccessGuard);
     this.callers = isHot ? undefined : get(Callers);
     this.adapter = get(HttpAdapterHost).httpAdapter;
     this.sendAsNest = lastStepOfPipeline(route, this.adapter);

@@ -71,15 +71,15 @@ describe('@ReadyMade', () => {
     const { etag } = (await readyMade(a, id)).headers;
     const options = { headers: headersFor(etag) };
 
-    const shortcut = await readyMade(a, id, options, method);
+    const fastPath = await readyMade(a, id, options, method);
     const handled = await a.api[method](`/v1/products/${id}?through=handler`, options);
 
     expect(a.handler).toHaveBeenCalledTimes(1);
-    expect(shortcut).toEqual({
+    expect(fastPath).toEqual({
       ...handled,
-      headers: { ...handled.headers, date: shortcut.headers.date },
+      headers: { ...handled.headers, date: fastPath.headers.date },
     });
-    expect(shortcut).toMatchObject({ status, headers: { etag, 'cache-control': 'no-cache' } });
+    expect(fastPath).toMatchObject({ status, headers: { etag, 'cache-control': 'no-cache' } });
   });
 
   it('lets a storefront read the answer', async () => {

@@ -5,7 +5,7 @@ import { AddRouteConfig } from '../route-config.js';
 import type { Parameter, Route } from './route.js';
 
 /** Answers a route's requests before Nest's pipeline, which costs more than the commonest do. */
-export interface Shortcut {
+export interface FastPath {
   /** Either answers just as Nest would and returns true, or touches nothing and returns false. */
   tryAnswer(request: FastifyRequest, reply: FastifyReply): boolean;
 }
@@ -29,11 +29,11 @@ export interface FastPathKind {
   readonly decorator: string;
   readonly allowList: AllowList;
   /** Called once in each app, and only for a route that the allow-list covers. */
-  readonly open: (route: Route, providers: ModuleRef) => Shortcut;
+  readonly open: (route: Route, providers: ModuleRef) => FastPath;
 }
 
 /** What a decorator leaves on a route. */
-export interface FastPath extends FastPathKind {
+export interface DeclaredFastPath extends FastPathKind {
   readonly property: string | symbol;
   /** The method as its class declares it, before any decorator has wrapped it. */
   readonly declaredMethod: unknown;
@@ -46,7 +46,7 @@ export function AddFastPath(kind: FastPathKind): MethodDecorator {
     // Decorators change only the descriptor until the last of them has run.
     const declaredMethod: unknown = Reflect.get(prototype, property);
     const earlier = Reflect.getMetadata(FAST_PATHS, descriptor.value as object) as
-      FastPath[] | undefined;
+      DeclaredFastPath[] | undefined;
     const fastPaths = [...(earlier ?? []), { ...kind, property, declaredMethod }];
     const mark = applyDecorators(SetMetadata(FAST_PATHS, fastPaths), AddRouteConfig({ fastPaths }));
     mark(prototype, property, descriptor);

@@ -4,7 +4,7 @@ import * as fastify from '@nestjs/platform-fastify/constants.js';
 import { ACCESS, accessOf, isAccessGuard } from '../access.js';
 import { ProblemFilter } from '../problem.filter.js';
 import { ValidationPipe } from '../validation.pipe.js';
-import { type AllowList, FAST_PATHS, type FastPath, type Obstacle } from './fast-path.js';
+import { type AllowList, FAST_PATHS, type DeclaredFastPath, type Obstacle } from './fast-path.js';
 import { isPlainPath, parametersOf, type Route } from './route.js';
 
 /** Metadata that has done its work before a request reaches the route, or is checked by itself. */
@@ -49,7 +49,11 @@ const PLAIN_WORDS: Record<string | symbol, string> = {
 };
 
 /** All that the app, the controller and the route have, and the fast path is not known to honour. */
-export function obstaclesTo(path: FastPath, route: Route, app: ApplicationConfig): string[] {
+export function obstaclesTo(
+  path: DeclaredFastPath,
+  route: Route,
+  app: ApplicationConfig,
+): string[] {
   const { allowList } = path;
   return [
     ...globalEnhancers(app, allowList),
@@ -112,7 +116,10 @@ function unknownParameters(route: Route, { allowsParameter }: AllowList): Obstac
   });
 }
 
-function skippedWithMethod({ handler, instance }: Route, { declaredMethod }: FastPath): Obstacle[] {
+function skippedWithMethod(
+  { handler, instance }: Route,
+  { declaredMethod }: DeclaredFastPath,
+): Obstacle[] {
   return [
     accessOf(handler, instance.constructor) !== 'public' && 'access other than @Public()',
     handler !== declaredMethod && 'a decorator that wraps the method',
