@@ -12,7 +12,6 @@ export {
   CurrentUser,
   type FieldError,
   fields,
-  ForAdmins,
   ForUsers,
   found,
   HotPath,
@@ -38,6 +37,7 @@ export {
   WithEtag,
 } from '../common/http/index.js';
 
+export { ForAdmins } from './access/index.js';
 export { AccountsService, AuthModule, type NewSession, SignInService } from './auth/index.js';
 export { CountersModule, ViewsService } from './counters/index.js';
 export {

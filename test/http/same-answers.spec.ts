@@ -30,7 +30,6 @@ import fc from 'fast-check';
 import { defer, EMPTY, finalize, map, of, throwError } from 'rxjs';
 import { z } from 'zod';
 import {
-  ForAdmins,
   IdParam,
   LeanRoute,
   Problem,
@@ -43,6 +42,7 @@ import { LeanHandler } from '../../src/common/http/fast-paths/lean-handler.js';
 import { ReadyMadeAnswers } from '../../src/common/http/fast-paths/ready-made-answers.js';
 import { readConfig } from '../../src/config.js';
 import { CachedRead, Caches, defineCache, Transactional } from '../../src/index.js';
+import { ForAdmins } from '../../src/modules/access/index.js';
 import { createApp } from '../../src/server/create-app.js';
 import {
   ADMIN_TOKEN,

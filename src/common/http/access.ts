@@ -7,15 +7,15 @@ import {
 import { ApiBearerAuth } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 
-/** Who may call a route. `orders` is an admin route that `ORDERS_TOKEN` opens too. */
-export type Access = 'public' | 'user' | 'admin' | 'orders';
+/** Who may call a route: `public`, `user`, `admin`, or another level that the access guard knows. */
+export type Access = string;
 
 /** What the access guard leaves on a request. */
 export interface SignedInRequest extends FastifyRequest {
   userId?: number;
 }
 
-type AccessMarker = ClassDecorator & MethodDecorator;
+export type AccessMarker = ClassDecorator & MethodDecorator;
 
 export const ACCESS = Symbol('Access');
 const ACCESS_GUARD = Symbol('Access guard');
@@ -27,15 +27,12 @@ export function Public(): AccessMarker {
 
 /** Opens a route to signed-in users. `@CurrentUser()` then says which. */
 export function ForUsers(): AccessMarker {
-  return applyDecorators(SetMetadata(ACCESS, 'user'), ApiBearerAuth('session'));
+  return RequireAccess('user', 'session');
 }
 
-/** Opens a route to `ADMIN_TOKEN`, and with `orOrdersToken` to `ORDERS_TOKEN` as well. */
-export function ForAdmins({ orOrdersToken = false } = {}): AccessMarker {
-  return applyDecorators(
-    SetMetadata(ACCESS, orOrdersToken ? 'orders' : 'admin'),
-    ApiBearerAuth('admin'),
-  );
+/** Makes a marker for routes that need a bearer token. `scheme` names that token in OpenAPI. */
+export function RequireAccess(access: Access, scheme: string): AccessMarker {
+  return applyDecorators(SetMetadata(ACCESS, access), ApiBearerAuth(scheme));
 }
 
 /** A method's marker wins over its controller's. */

@@ -22,13 +22,6 @@ export const pageQuery = z.strictObject({
 
 export type PageQuery = z.output<typeof pageQuery>;
 
-/** `?period=` and `?limit=`, for a ranking. */
-export const leaderboardQuery = pageQuery
-  .pick({ limit: true })
-  .extend({ period: z.enum(['day', 'all']).default('all') });
-
-export type LeaderboardQuery = z.output<typeof leaderboardQuery>;
-
 export function pageOf<Item extends z.ZodType>(item: Item) {
   return z.object({ items: z.array(item), nextCursor: z.string().nullable() });
 }

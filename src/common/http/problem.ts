@@ -10,7 +10,7 @@ export interface FieldError {
  * A refusal, sent as RFC 9457 `application/problem+json`. Clients branch on `code`, so keep it.
  *
  * @example
- * throw new Problem(409, 'sold_out', 'Fewer units are left than you asked for.', { available });
+ * throw new Problem(409, 'slug_taken', 'Another article has this slug.', { slug });
  */
 export class Problem extends ExpectedException {
   constructor(

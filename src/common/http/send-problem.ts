@@ -16,7 +16,7 @@ const INTERNAL_ERROR = new Problem(500, 'internal_error', 'Something went wrong 
 const logger = new Logger('Http');
 
 // The process has one log, so it has one budget, however many apps it holds.
-/** Refusals come by the thousand in a sale. For each route and status: */
+/** Limits the lines for each route and status, since a traffic peak brings thousands of refusals. */
 const refusals = new LogBudget(5, 1_000);
 /** An outage logs its own start and end, but a queue that overflows does not. For each code: */
 const unavailability = new LogBudget(1, 60_000);
@@ -32,8 +32,8 @@ export function sendProblem(reply: FastifyReply, error: unknown): void {
 }
 
 /**
- * The same, but past a shop's `onSend` hooks. While one of those waited, a handler that is still
- * running could change the status, or send a second answer.
+ * Like `sendProblem`, but skips the app's `onSend` hooks. While such a hook waited, a handler that
+ * is still running could change the status, or send a second response.
  */
 export function sendProblemNow(reply: FastifyReply, error: unknown): void {
   const body = prepare(reply, error);

@@ -8,7 +8,7 @@ import type { IncomingMessage, RequestListener, Server, ServerResponse } from 'n
  */
 const HOLD = { leastMs: 50, connections: 100, mostMs: 1_000 };
 
-/** A resource, so that each request keeps its own context in a shop's tracer or AsyncLocalStorage. */
+/** An `AsyncResource`, so that each request keeps its own context in a tracer or AsyncLocalStorage. */
 class HeldRequest extends AsyncResource {
   constructor(
     readonly request: IncomingMessage,

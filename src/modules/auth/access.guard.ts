@@ -9,6 +9,7 @@ import {
 } from '../../common/http/index.js';
 import { RateLimits } from '../../common/rate-limit/index.js';
 import { CONFIG, type Config } from '../../config.js';
+import { ORDERS_ACCESS } from '../access/index.js';
 import { userWrites } from './rate-limits.js';
 import { type KnownSession, SessionsService } from './sessions.service.js';
 import { bearerToken, hashSessionToken, isSessionToken, TokenSet } from './tokens.js';
@@ -58,12 +59,12 @@ export class AccessGuard implements CanActivate {
     return access;
   }
 
-  private admitStaff(token: string, access: 'admin' | 'orders'): true {
+  private admitStaff(token: string, access: Access): true {
     if (this.adminTokens.has(token)) return true;
     if (!this.ordersTokens.has(token)) {
       throw new Problem(401, 'unauthorized', 'Send the admin token as Authorization: Bearer.');
     }
-    if (access === 'orders') return true;
+    if (access === ORDERS_ACCESS) return true;
     throw new Problem(403, 'forbidden', 'This token opens only the order routes.');
   }
 

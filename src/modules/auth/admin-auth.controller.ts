@@ -1,5 +1,6 @@
 import { Body, Controller, Post, Put } from '@nestjs/common';
-import { fields, ForAdmins, IdParam, Returns, Summary } from '../../common/http/index.js';
+import { fields, IdParam, Returns, Summary } from '../../common/http/index.js';
+import { ForAdmins } from '../access/index.js';
 import { type Account, accountSchema } from '../users/index.js';
 import { AccountsService } from './accounts.service.js';
 import {

@@ -1,14 +1,6 @@
 import { Body, Controller, Get, Post, Query } from '@nestjs/common';
-import {
-  HotPath,
-  IdParam,
-  type LeaderboardQuery,
-  leaderboardQuery,
-  LeanRoute,
-  Public,
-  Returns,
-  Summary,
-} from '../../common/http/index.js';
+import { HotPath, IdParam, LeanRoute, Public, Returns, Summary } from '../../common/http/index.js';
+import { type LeaderboardQuery, leaderboardQuery } from '../products/index.js';
 import {
   type Leader,
   leaderboardSchema,

@@ -2,8 +2,12 @@ import { Injectable } from '@nestjs/common';
 import { Caches } from '../../common/cache/index.js';
 import { Counters, defineCounter } from '../../common/counting/index.js';
 import { CachedForDisplay } from '../../common/display-cache/index.js';
-import type { LeaderboardQuery } from '../../common/http/index.js';
-import { isVisible, productCache, ProductsService } from '../products/index.js';
+import {
+  isVisible,
+  type LeaderboardQuery,
+  productCache,
+  ProductsService,
+} from '../products/index.js';
 import type { Leader, Stats } from './view.schemas.js';
 
 const views = defineCounter({ name: 'views', ranked: true });

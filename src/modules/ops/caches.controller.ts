@@ -2,7 +2,8 @@ import { Body, Controller, Get, Param, Post, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { Caches } from '../../common/cache/index.js';
-import { ForAdmins, Problem, Returns, Summary } from '../../common/http/index.js';
+import { Problem, Returns, Summary } from '../../common/http/index.js';
+import { ForAdmins } from '../access/index.js';
 
 const cachesSchema = z.object({ items: z.array(z.object({ name: z.string() })) });
 

@@ -1,14 +1,8 @@
 import { Body, Controller, Get, Post, Query, type StreamableFile } from '@nestjs/common';
 import { ApiProduces } from '@nestjs/swagger';
 import { z } from 'zod';
-import {
-  ForAdmins,
-  IdParam,
-  type Page,
-  pageOf,
-  Returns,
-  Summary,
-} from '../../common/http/index.js';
+import { IdParam, type Page, pageOf, Returns, Summary } from '../../common/http/index.js';
+import { ForAdmins } from '../access/index.js';
 import { Amendments } from './amending/amendments.js';
 import {
   type FeedPage,

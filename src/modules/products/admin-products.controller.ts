@@ -1,7 +1,6 @@
 import { Body, Controller, Get, Headers, Patch, Query } from '@nestjs/common';
 import { ApiHeader } from '@nestjs/swagger';
 import {
-  ForAdmins,
   found,
   IdParam,
   type Page,
@@ -12,6 +11,7 @@ import {
   Summary,
   WithEtag,
 } from '../../common/http/index.js';
+import { ForAdmins } from '../access/index.js';
 import {
   type Product,
   type ProductChanges,

@@ -1,3 +1,4 @@
+export * from './leaderboard-query.js';
 export {
   holdSeconds,
   type NewProduct,

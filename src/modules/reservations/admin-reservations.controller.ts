@@ -4,7 +4,6 @@ import { z } from 'zod';
 import {
   allPages,
   csvDownload,
-  ForAdmins,
   found,
   IdParam,
   type Page,
@@ -14,6 +13,7 @@ import {
   Returns,
   Summary,
 } from '../../common/http/index.js';
+import { ForAdmins } from '../access/index.js';
 import { ProductsService } from '../products/index.js';
 import { UsersService } from '../users/index.js';
 import { ReservationListsService } from './reservation-lists.service.js';

@@ -1,6 +1,5 @@
 import { Body, Controller, Get, Post, Query } from '@nestjs/common';
 import {
-  ForAdmins,
   Idempotency,
   IdempotencyKey,
   IdParam,
@@ -12,6 +11,7 @@ import {
   Returns,
   Summary,
 } from '../../common/http/index.js';
+import { ForAdmins } from '../access/index.js';
 import { UsersService } from '../users/index.js';
 import { CouponsService } from './coupons.service.js';
 import {

@@ -2,9 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { Calendar } from '../../common/counting/index.js';
 import { Database } from '../../common/database/index.js';
 import { CachedForDisplay } from '../../common/display-cache/index.js';
-import type { LeaderboardQuery } from '../../common/http/index.js';
 import { OnOrderChanges, type OrderChange } from '../orders/index.js';
-import { ProductsService } from '../products/index.js';
+import { type LeaderboardQuery, ProductsService } from '../products/index.js';
 import type { BestSellerList } from './sales.schemas.js';
 
 const ALL_TIME = 'all';

@@ -1,11 +1,6 @@
 import { Controller, Get, Query } from '@nestjs/common';
-import {
-  type LeaderboardQuery,
-  leaderboardQuery,
-  Public,
-  Returns,
-  Summary,
-} from '../../common/http/index.js';
+import { Public, Returns, Summary } from '../../common/http/index.js';
+import { type LeaderboardQuery, leaderboardQuery } from '../products/index.js';
 import { BestSellers } from './best-sellers.js';
 import { type BestSellerList, bestSellersSchema } from './sales.schemas.js';
 

@@ -1,7 +1,6 @@
 import { Body, Controller, Delete, Get, Headers, Post, Query } from '@nestjs/common';
 import { ApiHeader } from '@nestjs/swagger';
 import {
-  ForAdmins,
   Idempotency,
   IdempotencyKey,
   IdParam,
@@ -14,6 +13,7 @@ import {
   Summary,
   WithEtag,
 } from '../../common/http/index.js';
+import { ForAdmins } from '../access/index.js';
 import { type Product, productSchema } from '../products/index.js';
 import { StockLedger } from './stock-ledger.js';
 import {

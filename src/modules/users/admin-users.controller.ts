@@ -1,12 +1,6 @@
 import { Body, Controller, Get, Post, Query } from '@nestjs/common';
-import {
-  ForAdmins,
-  IdParam,
-  type Page,
-  pageOf,
-  Returns,
-  Summary,
-} from '../../common/http/index.js';
+import { IdParam, type Page, pageOf, Returns, Summary } from '../../common/http/index.js';
+import { ForAdmins } from '../access/index.js';
 import { UserImportService } from './user-import.service.js';
 import {
   type Account,

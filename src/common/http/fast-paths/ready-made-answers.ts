@@ -59,7 +59,8 @@ export class ReadyMadeAnswers<Value extends object> implements FastPath {
       try {
         sendDirectly(reply, earlier, answer);
       } catch (error) {
-        // Such as a header from a shop's hook that Node refuses. The reply is ours, so only log.
+        // For example, a hook set a header that Node refuses. The reply has been hijacked, so
+        // `sendProblem` only logs the error.
         sendProblem(reply, error);
         reply.raw.destroy();
       }

@@ -50,7 +50,7 @@ export function statusOf(route: Route): number {
   return given ?? (httpMethodOf(route) === RequestMethod.POST ? 201 : 200);
 }
 
-/** The names of the parameters in a path such as `/shops/:shop/items/:id`. */
+/** The names of the parameters in a path such as `/blogs/:blog/articles/:id`. */
 export function pathParametersOf(url: string): string[] {
   return url.split('/').flatMap((segment) => (segment.startsWith(':') ? segment.slice(1) : []));
 }

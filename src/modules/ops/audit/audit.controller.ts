@@ -1,5 +1,6 @@
 import { Controller, Get, Query } from '@nestjs/common';
-import { ForAdmins, Returns, Summary } from '../../../common/http/index.js';
+import { Returns, Summary } from '../../../common/http/index.js';
+import { ForAdmins } from '../../access/index.js';
 import { type Audit, type AuditQuery, auditQuery, auditSchema } from './audit.schemas.js';
 import { AuditService } from './audit.service.js';
 

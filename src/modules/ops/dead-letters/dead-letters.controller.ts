@@ -2,7 +2,6 @@ import { Body, Controller, Delete, Get, Post, Query } from '@nestjs/common';
 import { z } from 'zod';
 import {
   fields,
-  ForAdmins,
   found,
   IdParam,
   type Page,
@@ -15,6 +14,7 @@ import {
   toPage,
 } from '../../../common/http/index.js';
 import { type DeadLetter, DeadLetters } from '../../../common/write-buffer/index.js';
+import { ForAdmins } from '../../access/index.js';
 import { toShowable } from './to-showable.js';
 
 const deadLetterSchema = z.object({

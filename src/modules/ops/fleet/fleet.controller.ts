@@ -1,5 +1,6 @@
 import { Controller, Get } from '@nestjs/common';
-import { ForAdmins, Returns, Summary } from '../../../common/http/index.js';
+import { Returns, Summary } from '../../../common/http/index.js';
+import { ForAdmins } from '../../access/index.js';
 import { fleetSchema, type FleetView, type HotKeys, hotKeysSchema } from './fleet.schemas.js';
 import { FleetService } from './fleet.service.js';
 

@@ -3,7 +3,8 @@ import { ApiProduces } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { prometheusContentType } from 'prom-client';
 import { z } from 'zod';
-import { ForAdmins, Returns, Summary } from '../../../common/http/index.js';
+import { Returns, Summary } from '../../../common/http/index.js';
+import { ForAdmins } from '../../access/index.js';
 import { MetricReader } from './metric-reader.js';
 
 @Controller('metrics')
