@@ -1,20 +1,26 @@
 import type { ModuleMetadata } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import type { FastifyInstance } from 'fastify';
 import { AppModule } from '../app.module.js';
 import { HttpAdapter } from '../common/http/index.js';
 import type { Config } from '../config.js';
 import { serveOpenApi } from './openapi.js';
 
 export interface Extensions {
-  /** A shop's own modules, served beside Breakwater's. */
+  /** Your own modules, served beside Breakwater's. */
   readonly imports?: ModuleMetadata['imports'];
+  /**
+   * Runs before the app is initialised, to enable CORS, register Fastify plugins or add global
+   * guards, interceptors, pipes and filters. It may be async.
+   */
+  readonly configure?: (app: NestFastifyApplication) => unknown;
 }
 
 /** The whole API, migrated and ready for `listen()`. */
 export async function createApp(
   config: Config,
-  { imports }: Extensions = {},
+  { imports, configure }: Extensions = {},
 ): Promise<NestFastifyApplication> {
   const adapter = new HttpAdapter({
     corsOrigins: config.CORS_ORIGINS,
@@ -30,5 +36,14 @@ export async function createApp(
   );
   serveOpenApi(app);
   adapter.instrument(app);
+  try {
+    await configure?.(app);
+    // Fastify loads plugins lazily, and one that loads after the routes misses its `onRoute` calls.
+    await adapter.getInstance<FastifyInstance>().after();
+  } catch (error) {
+    // The caller never receives the app, so it could not close the app's connections.
+    await app.close();
+    throw error;
+  }
   return app;
 }

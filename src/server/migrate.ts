@@ -16,7 +16,7 @@ import { runProcess } from './run-process.js';
  * @example
  * await migrate({ imports: [FollowsModule] });
  */
-export function migrate({ imports = [] }: Extensions = {}): Promise<void> {
+export function migrate({ imports = [] }: Pick<Extensions, 'imports'> = {}): Promise<void> {
   return runProcess('migrate', readMigrationConfig, async ({ DATABASE_URL }) => {
     const modules = await modulesUnder([AppModule, ...imports]);
     const names = await runMigrations(mysqlOptions(DATABASE_URL), [

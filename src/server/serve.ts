@@ -26,7 +26,7 @@ const logger = new Logger('Breakwater');
  * SIGTERM or SIGINT shuts down in order and exits.
  *
  * @example
- * await serve({ imports: [FollowsModule] });
+ * await serve({ imports: [FollowsModule], configure: (app) => app.register(helmet) });
  */
 export function serve(extensions?: Extensions): Promise<void> {
   for (const flag of [HEAP_GROWTH, NO_PRETENURING]) setFlagsFromString(flag);

@@ -69,7 +69,12 @@ export function withDeadline(handler: RouteHandlerMethod, callers?: Callers): Ro
   return async function (request, reply) {
     const deadline = new Deadline(reply, callers);
     try {
-      return await deadline.cover(() => handler.call(this, request, reply));
+      return await deadline.cover(() => {
+        const result: unknown = handler.call(this, request, reply);
+        // A plugin's handler may return nothing and call `reply.send()` later. Returning the reply
+        // makes Fastify wait for that call, instead of sending an empty response.
+        return result === undefined ? reply : result;
+      });
     } finally {
       deadline.clear();
     }

@@ -1,3 +1,4 @@
+import { DiscoveryService } from '@nestjs/core';
 import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
 import type { INestApplication } from '@nestjs/common';
@@ -10,6 +11,7 @@ import { withDeadline } from './deadline.js';
 import { addEtag } from './etag.js';
 import { acceptOnlyJson } from './json-parser.js';
 import { OneWriteResponse } from './one-write-response.js';
+import { configureRawBodyRoutes, keepRawBody } from './raw-body.js';
 import { requestMetrics } from './request-metrics.js';
 import { sendProblem } from './send-problem.js';
 import { serveTogether } from './serve-together.js';
@@ -23,22 +25,25 @@ export interface HttpOptions {
 }
 
 /** What this folder's decorators leave in a route's `config`. */
-interface RouteMarks {
+interface RouteConfig {
   readonly hotPath?: true;
   readonly etag?: true;
+  readonly rawBody?: true;
   readonly fastPaths?: readonly DeclaredFastPath[];
 }
 
-const CORS = {
+/** The request headers that a page from one of `corsOrigins` may send. */
+const ALLOWED_HEADERS = [
+  'Authorization',
+  'Content-Type',
+  'Idempotency-Key',
+  'If-Match',
+  'If-None-Match',
+  'Prefer',
+];
+
+const CORS_DEFAULTS = {
   methods: ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE'],
-  allowedHeaders: [
-    'Authorization',
-    'Content-Type',
-    'Idempotency-Key',
-    'If-Match',
-    'If-None-Match',
-    'Prefer',
-  ],
   exposedHeaders: [
     ...['ETag', 'Idempotent-Replayed', 'Location', 'Preference-Applied', 'RateLimit'],
     ...['RateLimit-Policy', 'Retry-After', 'Server-Timing', 'X-Request-Id'],
@@ -50,6 +55,8 @@ const CORS = {
 
 /** Fastify with the API's conventions, kept in hooks because Nest's global ones cost far more. */
 export class HttpAdapter extends FastifyAdapter {
+  private hasCors = false;
+
   constructor({ corsOrigins, trustProxy }: HttpOptions) {
     const instanceId = randomUUID().slice(0, 8);
     let requests = 0;
@@ -74,7 +81,18 @@ export class HttpAdapter extends FastifyAdapter {
     });
     serveTogether(this.getInstance<FastifyInstance>().server);
     acceptOnlyJson(this.getInstance());
-    if (corsOrigins.length > 0) this.enableCors({ ...CORS, origin: [...corsOrigins] });
+    if (corsOrigins.length > 0) {
+      this.enableCors({ allowedHeaders: ALLOWED_HEADERS, origin: [...corsOrigins] });
+    }
+  }
+
+  /** Fills in the API's methods and response headers, which the plugin's defaults would block. */
+  override enableCors(options?: Parameters<FastifyAdapter['enableCors']>[0]): void {
+    if (this.hasCors) {
+      throw new Error('CORS is already on. Either set CORS_ORIGINS, or call enableCors() once.');
+    }
+    this.hasCors = true;
+    super.enableCors(typeof options === 'function' ? options : { ...CORS_DEFAULTS, ...options });
   }
 
   /** Call before the app is initialised, which is when Nest registers the routes. */
@@ -82,12 +100,14 @@ export class HttpAdapter extends FastifyAdapter {
     const callers = app.get(Callers);
     const fastPaths = app.get(FastPaths);
     const fastify = this.getInstance<FastifyInstance>();
+    configureRawBodyRoutes(app.get(DiscoveryService));
     fastify.addHook('onResponse', requestMetrics(app.get(Metrics)));
     fastify.addHook('onRoute', (route: RouteOptions) => {
-      const { hotPath, etag, fastPaths: declared } = (route.config ?? {}) as RouteMarks;
+      const { hotPath, etag, rawBody, fastPaths: declared } = (route.config ?? {}) as RouteConfig;
       route.handler = withDeadline(route.handler, hotPath ? undefined : callers);
       if (declared) fastPaths.attach(route, declared);
       if (etag) route.onSend = [addEtag, route.onSend ?? []].flat();
+      if (rawBody) route.preParsing = [keepRawBody, route.preParsing ?? []].flat();
     });
     fastify.addHook('onReady', () => fastPaths.open(fastify));
   }

@@ -1,33 +1,40 @@
 import { isUtf8 } from 'node:buffer';
 import type { FastifyInstance } from 'fastify';
 import { Problem } from './problem.js';
+import type { RequestWithRawBody } from './raw-body.js';
 
 const MAX_DEPTH = 32;
 
-/** Takes JSON and nothing else. An empty body, of whatever declared type, is no body. */
+/**
+ * Refuses any body that is not JSON. An empty body, of whatever declared type, counts as no body.
+ * A route that keeps the raw body accepts any content, and has a parsed body only if it is JSON.
+ */
 export function acceptOnlyJson(fastify: FastifyInstance): void {
   const parse = fastify.getDefaultJsonParser('error', 'error');
   const invalid = (message: string) => Problem.invalid({ field: 'body', message });
+  const unlessRaw = ({ rawBody }: RequestWithRawBody, refusal: Problem) =>
+    rawBody ? null : refusal;
 
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser<Buffer>(
     ['application/json', 'application/merge-patch+json'],
     { parseAs: 'buffer' },
     (request, bytes, done) => {
-      // Decoding would turn each stray byte into one and the same character.
-      if (!isUtf8(bytes)) return done(invalid('Is not UTF-8'));
+      // Decoding would silently replace each invalid byte with U+FFFD.
+      if (!isUtf8(bytes)) return done(unlessRaw(request, invalid('Is not UTF-8')));
       const body = bytes.toString();
       if (body.trim() === '') return done(null);
       void parse(request, body, (error, value: unknown) => {
-        if (error) done(invalid('Is not valid JSON'));
+        if (error) done(unlessRaw(request, invalid('Is not valid JSON')));
         else if (isDeeperThan(MAX_DEPTH, value)) done(invalid(`Is nested over ${MAX_DEPTH} deep`));
         else done(null, value);
       });
     },
   );
-  fastify.addContentTypeParser<string>('*', { parseAs: 'string' }, (_request, body, done) => {
+  fastify.addContentTypeParser<Buffer>('*', { parseAs: 'buffer' }, (request, bytes, done) => {
+    if (bytes.length === 0) return done(null);
     const advice = 'Send JSON, with the header Content-Type: application/json.';
-    done(body === '' ? null : new Problem(415, 'unsupported_media_type', advice));
+    done(unlessRaw(request, new Problem(415, 'unsupported_media_type', advice)));
   });
 }
 
