@@ -14,3 +14,4 @@ export * as fields from './fields.js';
 export * from './http-adapter.js';
 export { PROBLEM_JSON, problemBody, sendProblem } from './send-problem.js';
 export { LeanRoute } from './fast-paths/lean-route.decorator.js';
+export { validate } from './validation.pipe.js';

@@ -2,16 +2,23 @@ import { Inject, Injectable } from '@nestjs/common';
 import { Transactional } from '../../common/database/index.js';
 import { found, Problem } from '../../common/http/index.js';
 import { CONFIG, type Config } from '../../config.js';
-import { type Account, type Credentials, type OwnAccount, UsersService } from '../users/index.js';
+import {
+  type Account,
+  type Credentials,
+  type OwnAccount,
+  UserCredentials,
+  UsersService,
+} from '../users/index.js';
 import type { SignUp } from './auth.schemas.js';
 import { PasswordHasher } from './password-hasher.js';
 import { SessionsService } from './sessions.service.js';
 
-/** An account's life. A change that shuts someone out ends their sessions in the same commit. */
+/** Creates and changes accounts. A change that revokes access ends the sessions in the same commit. */
 @Injectable()
 export class AccountsService {
   constructor(
     private readonly users: UsersService,
+    private readonly credentials: UserCredentials,
     private readonly sessions: SessionsService,
     private readonly passwords: PasswordHasher,
     @Inject(CONFIG) private readonly config: Config,
@@ -19,36 +26,39 @@ export class AccountsService {
 
   async signUp({ password, ...user }: SignUp): Promise<OwnAccount> {
     if (!this.config.SIGNUP) throw new Problem(403, 'signup_closed', 'Sign-up is closed.');
-    return this.users.create({ ...user, passwordHash: await this.passwords.hash(password) });
+    return this.credentials.createUser({
+      ...user,
+      passwordHash: await this.passwords.hash(password),
+    });
   }
 
   async setPassword(id: number, password: string): Promise<void> {
-    await this.shutOut(id, { passwordHash: await this.passwords.hash(password) });
+    await this.changeAndSignOut(id, { passwordHash: await this.passwords.hash(password) });
   }
 
   async disable(id: number): Promise<Account> {
-    return this.shutOut(id, { status: 'disabled' });
+    return this.changeAndSignOut(id, { status: 'disabled' });
   }
 
   @Transactional()
   async enable(id: number): Promise<Account> {
     await this.users.lockUnlessErased(id);
-    await this.users.setCredentials(id, { status: 'active' });
+    await this.credentials.update(id, { status: 'active' });
     return this.users.getAccount(id);
   }
 
   @Transactional()
   async erase(id: number): Promise<Account> {
-    found((await this.users.lockCredentials([id])).get(id), 'user');
-    await this.users.erase(id);
+    found((await this.credentials.lock([id])).get(id), 'user');
+    await this.credentials.eraseUser(id);
     await this.sessions.endAll(id);
     return this.users.getAccount(id);
   }
 
   @Transactional()
-  private async shutOut(id: number, change: Partial<Credentials>): Promise<Account> {
+  private async changeAndSignOut(id: number, change: Partial<Credentials>): Promise<Account> {
     await this.users.lockUnlessErased(id);
-    await this.users.setCredentials(id, change);
+    await this.credentials.update(id, change);
     await this.sessions.endAll(id);
     return this.users.getAccount(id);
   }

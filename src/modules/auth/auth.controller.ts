@@ -14,6 +14,7 @@ import {
   type SignUp,
   signUpBody,
 } from './auth.schemas.js';
+import { PasswordSignIn } from './password-sign-in.js';
 import {
   guessesByAccount,
   guessesByAddress,
@@ -22,14 +23,13 @@ import {
   signUpsByAddress,
 } from './rate-limits.js';
 import { SessionsService } from './sessions.service.js';
-import { SignInService } from './sign-in.service.js';
 import { bearerToken, hashSessionToken } from './tokens.js';
 
 @Controller('v1')
 export class AuthController {
   constructor(
     private readonly accounts: AccountsService,
-    private readonly signIns: SignInService,
+    private readonly signIns: PasswordSignIn,
     private readonly sessions: SessionsService,
     private readonly rateLimits: RateLimits,
   ) {}

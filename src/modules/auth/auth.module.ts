@@ -9,6 +9,7 @@ import { AdminAuthController } from './admin-auth.controller.js';
 import { AuthController } from './auth.controller.js';
 import { CreateSessions1798675200110 } from './migrations/create-sessions.js';
 import { PasswordHasher } from './password-hasher.js';
+import { PasswordSignIn } from './password-sign-in.js';
 import { SessionSweeper } from './session-sweeper.js';
 import { Session } from './session.entity.js';
 import { SessionsService } from './sessions.service.js';
@@ -21,6 +22,7 @@ import { SignInService } from './sign-in.service.js';
   providers: [
     AccountsService,
     PasswordHasher,
+    PasswordSignIn,
     SessionsService,
     SessionSweeper,
     SignInService,

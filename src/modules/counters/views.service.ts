@@ -15,6 +15,7 @@ const views = defineCounter({ name: 'views', ranked: true });
 /** How far down the ranking to look when drafts and deleted products crowd its top. */
 const DEEPEST_RANK = 1_000;
 
+/** Counts views of products, and reads their totals and their ranking. */
 @Injectable()
 export class ViewsService {
   constructor(

@@ -14,6 +14,12 @@ export const newOrderSchema = z.strictObject({
 });
 export type NewOrder = z.output<typeof newOrderSchema>;
 
+/** The arguments of `Checkout.place`. */
+export const placementSchema = newOrderSchema.extend({
+  userId: fields.id,
+  idempotencyKey: z.string().regex(/^[ -~]{1,255}$/, 'Must be 1 to 255 printable ASCII characters'),
+});
+
 export const paymentSchema = z.strictObject({
   paymentRef: fields.text(255).nullish(),
   metadata: z

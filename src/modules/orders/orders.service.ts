@@ -8,11 +8,6 @@ import { type OrderRow, toOrder } from './order-row.js';
 import type { Order } from './order.js';
 import type { OrdersQuery, ProductOrdersQuery } from './order.schemas.js';
 
-export interface OrderedUnits {
-  readonly held: number;
-  readonly sold: number;
-}
-
 /** Reads orders. `Checkout` places them, and `Amendments` changes them. */
 @Injectable()
 export class OrdersService {
@@ -54,33 +49,6 @@ export class OrdersService {
       found((await this.page({ productId, limit: 1 })).items[0], 'product');
     }
     return page;
-  }
-
-  /** The units in held and in confirmed orders, for each product from `first` to `last`. */
-  async unitsByProduct(first: number, last: number): Promise<Map<number, OrderedUnits>> {
-    const rows = await this.database.query<{ product_id: string; held: string; sold: string }>(
-      `SELECT product_id, SUM(IF(status = 'held', quantity, 0)) AS held,
-         SUM(IF(status = 'confirmed', quantity, 0)) AS sold
-       FROM orders FORCE INDEX (orders_by_product)
-       WHERE product_id BETWEEN ? AND ? GROUP BY product_id`,
-      [first, last],
-    );
-    return new Map(
-      rows.map((row) => [
-        Number(row.product_id),
-        { held: Number(row.held), sold: Number(row.sold) },
-      ]),
-    );
-  }
-
-  /** Counting by product from `first` to `last`, the product whose orders pass `count`, if any. */
-  async productPassing(count: number, first: number, last: number): Promise<number | undefined> {
-    const [row] = await this.database.query<{ product_id: string }>(
-      `SELECT product_id FROM orders FORCE INDEX (orders_by_product)
-       WHERE product_id BETWEEN ? AND ? ORDER BY product_id LIMIT 1 OFFSET ?`,
-      [first, last, count],
-    );
-    return row && Number(row.product_id);
   }
 
   private async page(query: OrdersQuery): Promise<Page<Order>> {

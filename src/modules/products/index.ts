@@ -1,4 +1,6 @@
 export * from './leaderboard-query.js';
+export * from './product-rows.js';
+export * from './product.cache.js';
 export {
   holdSeconds,
   type NewProduct,

@@ -8,13 +8,14 @@ import {
   Returns,
   Summary,
 } from '../../common/http/index.js';
+import { productCache } from './product.cache.js';
 import {
   type CatalogueQuery,
   catalogueQuery,
   type Product,
   productSchema,
 } from './product.schemas.js';
-import { isVisible, productCache, ProductsService } from './products.service.js';
+import { isVisible, ProductsService } from './products.service.js';
 
 @Controller('v1/products')
 @Public()

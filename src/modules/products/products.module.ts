@@ -3,6 +3,8 @@ import { TypeOrmModule } from '@nestjs/typeorm';
 import { Migrations } from '../../common/database/index.js';
 import { AdminProductsController } from './admin-products.controller.js';
 import { CreateProducts1798675200030 } from './migrations/create-products.js';
+import { ProductRows } from './product-rows.js';
+import { ProductWarming } from './product-warming.js';
 import { ProductEntity } from './product.entity.js';
 import { ProductsController } from './products.controller.js';
 import { ProductsService } from './products.service.js';
@@ -11,7 +13,7 @@ import { ProductsService } from './products.service.js';
 @Module({
   imports: [TypeOrmModule.forFeature([ProductEntity])],
   controllers: [ProductsController, AdminProductsController],
-  providers: [ProductsService],
-  exports: [ProductsService],
+  providers: [ProductRows, ProductsService, ProductWarming],
+  exports: [ProductRows, ProductsService],
 })
 export class ProductsModule {}

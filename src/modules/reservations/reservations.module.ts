@@ -5,6 +5,7 @@ import { ProductsModule } from '../products/index.js';
 import { UsersModule } from '../users/index.js';
 import { AdminReservationsController } from './admin-reservations.controller.js';
 import { CreateReservations1798675200060 } from './migrations/create-reservations.js';
+import { ReservationDrain } from './reservation-drain.js';
 import { ReservationListsService } from './reservation-lists.service.js';
 import { Reservation } from './reservation.entity.js';
 import { ReservationsController } from './reservations.controller.js';
@@ -14,7 +15,7 @@ import { ReservationsService } from './reservations.service.js';
 @Module({
   imports: [TypeOrmModule.forFeature([Reservation]), ProductsModule, UsersModule],
   controllers: [ReservationsController, AdminReservationsController],
-  providers: [ReservationsService, ReservationListsService],
+  providers: [ReservationDrain, ReservationsService, ReservationListsService],
   exports: [ReservationsService],
 })
 export class ReservationsModule {}

@@ -3,7 +3,7 @@ import { Batched } from '../../common/batching/index.js';
 import { Database } from '../../common/database/index.js';
 import { found, Problem } from '../../common/http/index.js';
 import { type Caller, UnavailableError } from '../../common/resilience/index.js';
-import { type BufferedWrite, Drains, WriteBuffers } from '../../common/write-buffer/index.js';
+import { WriteBuffers } from '../../common/write-buffer/index.js';
 import { type Product, ProductsService, windowState } from '../products/index.js';
 import { type Interest, reservations } from './reservations.buffer.js';
 import type { ReservationStatus } from './reservations.schemas.js';
@@ -51,17 +51,6 @@ export class ReservationsService {
   hasReserved(productId: number, userId: number, caller?: Caller): Promise<boolean> {
     const interest = { productId, userId };
     return this.buffers.has(reservations, interest, () => this.isStored({ ...interest, caller }));
-  }
-
-  @Drains(reservations)
-  async store(writes: BufferedWrite<Interest>[]): Promise<void> {
-    // Not INSERT IGNORE, which would also store bad values, cut to fit. Nor `id = id`, with which
-    // MariaDB can give a new row an id that another writer has taken, and drop it as a duplicate.
-    await this.database.execute(
-      `INSERT INTO reservations (product_id, user_id, created_at) VALUES ?
-       ON DUPLICATE KEY UPDATE user_id = user_id`,
-      [writes.map(({ item, acceptedAt }) => [item.productId, item.userId, acceptedAt])],
-    );
   }
 
   /** `undefined` if Redis was wiped meanwhile. */

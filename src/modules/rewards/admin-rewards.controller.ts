@@ -43,12 +43,11 @@ export class AdminRewardsController {
   @Post('points')
   @Summary("Adjust a user's points")
   @Returns(201, adjustmentSchema)
-  async adjustPoints(
+  adjustPoints(
     @IdParam() userId: number,
     @IdempotencyKey() key: RequestKey,
     @Body({ schema: adjustPointsBody }) body: AdjustPoints,
   ): Promise<Adjustment> {
-    await this.users.getProfile(userId);
     return this.idempotency.once(key, body, {
       create: () => this.rewards.adjust({ userId, ...body }),
       find: (id) => this.rewards.findAdjustment(Number(id)),
@@ -69,12 +68,11 @@ export class AdminRewardsController {
   @Post('coupons')
   @Summary('Grant a coupon')
   @Returns(201, couponSchema)
-  async grantCoupon(
+  grantCoupon(
     @IdParam() userId: number,
     @IdempotencyKey() key: RequestKey,
     @Body({ schema: grantCouponBody }) body: GrantCoupon,
   ): Promise<CouponView> {
-    await this.users.getProfile(userId);
     return this.idempotency.once(key, body, {
       create: () => this.coupons.grant(userId, body),
       find: (id) => this.coupons.find(Number(id)),

@@ -12,15 +12,19 @@ import {
   Problem,
   toPage,
 } from '../../common/http/index.js';
-import { homePage } from '../users/index.js';
+import { homePage, UsersService } from '../users/index.js';
 import { Coupon } from './coupon.entity.js';
 import type { CouponView, GrantCoupon, UsableCoupon } from './rewards.schemas.js';
 
 const unredeemed = defineCache<number, UsableCoupon[]>({ name: 'coupons' });
 
+/** Grants, lists and redeems users' coupons. */
 @Injectable()
 export class CouponsService {
-  constructor(@InjectRepository(Coupon) private readonly coupons: Repository<Coupon>) {}
+  constructor(
+    @InjectRepository(Coupon) private readonly coupons: Repository<Coupon>,
+    private readonly users: UsersService,
+  ) {}
 
   /** Newest first. */
   @PagePart(homePage, 'coupons')
@@ -41,6 +45,7 @@ export class CouponsService {
 
   @DelayedEvict(unredeemed)
   async grant(userId: number, terms: GrantCoupon): Promise<CouponView> {
+    await this.users.getProfile(userId);
     const coupon = { userId, ...terms, redeemedAt: null, reference: null };
     const { identifiers } = await this.coupons.insert({ ...coupon });
     return toView({ id: Number(identifiers[0]?.id), ...coupon });

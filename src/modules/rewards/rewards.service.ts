@@ -6,7 +6,7 @@ import { Batched } from '../../common/batching/index.js';
 import { CachedRead, defineCache, DelayedEvict } from '../../common/cache/index.js';
 import { Database, Transactional } from '../../common/database/index.js';
 import { newestFirst, type PageQuery, Problem, toPage } from '../../common/http/index.js';
-import { homePage } from '../users/index.js';
+import { homePage, UsersService } from '../users/index.js';
 import { PointEntry } from './point-entry.entity.js';
 import type { Adjustment, Ledger, Points } from './rewards.schemas.js';
 
@@ -20,6 +20,7 @@ export class RewardsService {
   constructor(
     @InjectRepository(PointEntry) private readonly entries: Repository<PointEntry>,
     private readonly database: Database,
+    private readonly users: UsersService,
   ) {}
 
   @PagePart(homePage, 'points')
@@ -40,6 +41,7 @@ export class RewardsService {
   /** One change, which is refused if it spends more than the user has. */
   @Transactional()
   async adjust(change: PointChange): Promise<Adjustment> {
+    await this.users.getProfile(change.userId);
     const adjustment = (await this.findAdjustment(await this.record([change])))!;
     if (change.delta > 0 || adjustment.balance >= 0) return adjustment;
     throw new Problem(409, 'insufficient_points', 'The user has fewer points than that.', {

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Batched } from '../../common/batching/index.js';
 import { isOutage, MayLag, Transactional } from '../../common/database/index.js';
 import { found, type Page, type PageQuery, Problem } from '../../common/http/index.js';
-import { isVisible, type Product, ProductsService } from '../products/index.js';
+import { isVisible, type Product, ProductRows, ProductsService } from '../products/index.js';
 import { NO_STOCK, StockLedger } from './stock-ledger.js';
 import {
   type Adjustment,
@@ -21,16 +21,18 @@ function unavailableInOutage(_productId: number, error: unknown): Reading {
   throw error;
 }
 
+/** Creates and deletes products, and reads and adjusts their stock. */
 @Injectable()
 export class StockService {
   constructor(
     private readonly ledger: StockLedger,
     private readonly products: ProductsService,
+    private readonly productRows: ProductRows,
   ) {}
 
   @Transactional()
   async createProduct({ stock, ...fields }: StockedProduct): Promise<Product> {
-    const product = await this.products.create(fields);
+    const product = await this.productRows.create(fields);
     if (!(await this.ledger.open(product.id))) {
       const detail =
         `The id ${product.id} still has an earlier product's stock, as after a TRUNCATE. Raise the ` +
@@ -47,7 +49,7 @@ export class StockService {
   async removeProduct(productId: number, ifMatch?: string): Promise<void> {
     const { held } = await this.ledger.lockOrCreate(productId);
     // First, so that a 404 or a 412 comes before the 409, which rolls it back.
-    await this.products.remove(productId, ifMatch);
+    await this.productRows.remove(productId, ifMatch);
     if (held === 0) return;
     const detail = 'Orders still hold units of it. Pause it, and let them end or cancel them.';
     throw new Problem(409, 'product_has_holds', detail, { held });

@@ -1,6 +1,7 @@
 export { email } from './email.js';
 export { accountErased, OnUserErased } from './erasure-hooks.js';
 export * from './home-page.js';
+export * from './user-credentials.js';
 export * from './users.module.js';
 export {
   type Account,

@@ -4,6 +4,7 @@ import { Migrations } from '../../common/database/index.js';
 import { AdminUsersController } from './admin-users.controller.js';
 import { ErasureHooks } from './erasure-hooks.js';
 import { CreateUsers1798675200100 } from './migrations/create-users.js';
+import { UserCredentials } from './user-credentials.js';
 import { UserImportService } from './user-import.service.js';
 import { User } from './user.entity.js';
 import { UsersController } from './users.controller.js';
@@ -13,7 +14,7 @@ import { UsersService } from './users.service.js';
 @Module({
   imports: [TypeOrmModule.forFeature([User])],
   controllers: [UsersController, AdminUsersController],
-  providers: [ErasureHooks, UsersService, UserImportService],
-  exports: [UsersService],
+  providers: [ErasureHooks, UserCredentials, UsersService, UserImportService],
+  exports: [UserCredentials, UsersService],
 })
 export class UsersModule {}

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { Transactional } from '../../../common/database/index.js';
-import { OrdersService } from '../../orders/index.js';
+import { OrderTotals } from '../../orders/index.js';
 import { NO_STOCK, StockLedger } from '../../stock/index.js';
 import type { Audit, AuditQuery } from './audit.schemas.js';
 
@@ -15,7 +15,7 @@ const END = Number.MAX_SAFE_INTEGER;
 export class AuditService {
   constructor(
     private readonly stock: StockLedger,
-    private readonly orders: OrdersService,
+    private readonly orders: OrderTotals,
   ) {}
 
   /** One snapshot and no lock, so a running sale is neither held up nor seen half done. */

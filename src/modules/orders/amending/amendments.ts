@@ -1,171 +1,30 @@
 import { Injectable } from '@nestjs/common';
 import { Batched } from '../../../common/batching/index.js';
-import { Database, Transactional } from '../../../common/database/index.js';
 import { found } from '../../../common/http/index.js';
-import { groupBy } from '../../../common/lists/index.js';
-import { type LedgerEntry, type Movement, StockLedger } from '../../stock/index.js';
-import { OnUserErased, UsersService } from '../../users/index.js';
-import type { OrderChange } from '../changes/order-change.js';
-import { OrderChanges } from '../changes/order-changes.js';
-import { AMENDABLE_COLUMNS, type OrderPatch, type OrderRow, toOrder } from '../order-row.js';
 import type { Order } from '../order.js';
 import { toError } from '../refusals.js';
-import { type Action, type Transition, transition } from './transition.js';
-
-export interface Amendment {
-  readonly orderId: string;
-  readonly productId: number;
-  readonly action: Action;
-}
-
-interface Outcome extends Transition {
-  readonly order: Order;
-}
-
-/** Where an order's units are counted. */
-const PLACE_IN_STOCK = {
-  held: 'held',
-  confirmed: 'sold',
-  cancelled: 'available',
-  expired: 'available',
-} as const;
+import { type Amendment, type AmendmentResult, AmendmentWriter } from './amendment-writer.js';
+import type { Action } from './transition.js';
 
 /**
- * Everything that happens to an order once it is placed. These too are committed in groups, so a
- * rush of payments takes one connection and one turn at the stock lock, not the whole pool.
+ * Confirms, extends and cancels orders. Concurrent calls for one product are committed together, so
+ * a rush of payments takes one connection and takes the stock lock once.
  */
 @Injectable()
 export class Amendments {
-  constructor(
-    private readonly database: Database,
-    private readonly stock: StockLedger,
-    private readonly changes: OrderChanges,
-    private readonly users: UsersService,
-  ) {}
+  constructor(private readonly writer: AmendmentWriter) {}
 
-  /** Gives the order as the action left it, or throws the refusal. */
+  /** Returns the order after the action, or throws a `Problem` if its status forbids the action. */
   async apply({ id: orderId, productId }: Order, action: Action): Promise<Order> {
     const amendment = { orderId, productId, action };
-    const outcomes = await this.applyTogether([amendment]);
-    const { order, refusal } = found(outcomes.get(amendment), 'order');
+    const results = await this.applyTogether([amendment]);
+    const { order, refusal } = found(results.get(amendment), 'order');
     if (refusal) throw toError(refusal);
     return order;
   }
 
-  /** For one product's orders, in order of arrival. */
-  @Transactional()
-  async applyAll(productId: number, amendments: Amendment[]): Promise<Map<Amendment, Outcome>> {
-    await this.stock.lock(productId);
-    return this.applyUnderLock(amendments);
-  }
-
-  /** For many products' orders in one commit. Leaves out the products whose stock is locked. */
-  @Transactional()
-  async applyToIdle(amendments: Amendment[]): Promise<Map<Amendment, Outcome>> {
-    const idle = await this.stock.lockIdle(amendments.map(({ productId }) => productId));
-    if (idle.size === 0) return new Map();
-    return this.applyUnderLock(amendments.filter(({ productId }) => idle.has(productId)));
-  }
-
-  /**
-   * Metadata is where a shop puts an address. Orders that have none are locked too, so that a
-   * confirmation under way comes wholly before this or wholly after.
-   */
-  @OnUserErased()
-  async clearMetadata(userId: number): Promise<void> {
-    await this.database.execute('UPDATE orders SET metadata = NULL WHERE user_id = ?', [userId]);
-  }
-
-  private async applyUnderLock(amendments: Amendment[]): Promise<Map<Amendment, Outcome>> {
-    const rows = await this.database.query<OrderRow & { now: Date }>(
-      'SELECT *, UTC_TIMESTAMP(3) AS now FROM orders WHERE id IN (?)',
-      [amendments.map(({ orderId }) => Number(orderId))],
-    );
-    const orders = new Map(rows.map((row) => [row.id, toOrder(row)]));
-    const erased = await this.erasedBuyersOf(amendments);
-    const outcomes = new Map<Amendment, Outcome>();
-    const patches = new Map<string, OrderPatch>();
-    const movements: Movement[] = [];
-    const changes: OrderChange[] = [];
-
-    for (const amendment of amendments) {
-      const before = orders.get(amendment.orderId);
-      if (!before) continue;
-      const { now } = rows[0]!;
-      // The payment stands, but an erased buyer's address is not stored again.
-      const withheld = erased.has(before.userId) && { metadata: null };
-      const { change, refusal } = transition(before, { ...amendment.action, ...withheld }, now);
-      const order = { ...before, ...change?.patch };
-      outcomes.set(amendment, { order, change, refusal });
-      if (!change) continue;
-      orders.set(order.id, order);
-      patches.set(order.id, { ...patches.get(order.id), ...change.patch });
-      movements.push(movementBetween(before, order));
-      changes.push({ type: change.type, at: now, order });
-    }
-    if (changes.length === 0) return outcomes;
-
-    await this.save(patches);
-    await this.stock.move(movements);
-    // Units that are not restocked pass through `available` and leave the total, in one commit.
-    const writtenOff = changes
-      .map(({ order }) => order)
-      .filter(({ restocked }) => restocked === false);
-    for (const [productId, gone] of groupBy(writtenOff, (order) => order.productId)) {
-      await this.stock.adjust(productId, gone.map(toWriteOff));
-    }
-    await this.changes.publish(changes);
-    return outcomes;
-  }
-
-  /** Of orders that are to get metadata. It locks those, not their buyers, whom others may hold. */
-  private async erasedBuyersOf(amendments: Amendment[]): Promise<Set<number>> {
-    const orderIds = amendments
-      .filter(({ action }) => action.kind === 'confirm' && action.metadata != null)
-      .map(({ orderId }) => Number(orderId));
-    if (orderIds.length === 0) return new Set();
-    const rows = await this.database.query<{ user_id: string }>(
-      'SELECT user_id FROM orders FORCE INDEX (PRIMARY) WHERE id IN (?) FOR UPDATE',
-      [orderIds],
-    );
-    return this.users.erasedAmong(rows.map((row) => Number(row.user_id)));
-  }
-
   @Batched({ partition: (amendment: Amendment) => amendment.productId, concurrency: 1 })
-  private applyTogether(amendments: Amendment[]): Promise<Map<Amendment, Outcome>> {
-    return this.applyAll(amendments[0]!.productId, amendments);
+  private applyTogether(amendments: Amendment[]): Promise<Map<Amendment, AmendmentResult>> {
+    return this.writer.applyAll(amendments[0]!.productId, amendments);
   }
-
-  /** One UPDATE, however much the patches differ. */
-  private async save(patches: ReadonlyMap<string, OrderPatch>): Promise<void> {
-    const assignments: string[] = [];
-    const parameters: unknown[] = [];
-    for (const [field, column] of Object.entries(AMENDABLE_COLUMNS)) {
-      let cases = '';
-      for (const [id, patch] of patches) {
-        const value = patch[field as keyof OrderPatch];
-        if (value == null) continue;
-        cases += ' WHEN ? THEN ?';
-        parameters.push(Number(id), field === 'metadata' ? JSON.stringify(value) : value);
-      }
-      if (cases) assignments.push(`${column} = CASE id${cases} ELSE ${column} END`);
-    }
-    await this.database.execute(`UPDATE orders SET ${assignments.join(', ')} WHERE id IN (?)`, [
-      ...parameters,
-      [...patches.keys()].map(Number),
-    ]);
-  }
-}
-
-function movementBetween(before: Order, { productId, status, quantity }: Order): Movement {
-  return {
-    productId,
-    from: PLACE_IN_STOCK[before.status],
-    to: PLACE_IN_STOCK[status],
-    units: quantity,
-  };
-}
-
-function toWriteOff({ id, quantity, cancelReason }: Order): LedgerEntry {
-  return { delta: -quantity, reason: cancelReason!, orderId: id };
 }

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Database, InBackground } from '../../../common/database/index.js';
 import { Periodic, Shutdown } from '../../../common/lifecycle/index.js';
 import { groupBy } from '../../../common/lists/index.js';
-import { type Amendment, Amendments } from './amendments.js';
+import { type Amendment, AmendmentWriter } from './amendment-writer.js';
 
 /** Small enough that a sale waits only milliseconds for its turn at the stock lock. */
 const BATCH_SIZE = 500;
@@ -12,7 +12,7 @@ const BATCH_SIZE = 500;
 export class HoldExpiry {
   constructor(
     private readonly database: Database,
-    private readonly amendments: Amendments,
+    private readonly writer: AmendmentWriter,
     private readonly shutdown: Shutdown,
   ) {}
 
@@ -26,7 +26,7 @@ export class HoldExpiry {
       const due = await this.nextDue(passedOver);
       if (due.length === 0 || this.shutdown.signal.aborted) break;
       // If that fails, the products' own turns show which of them is at fault.
-      const together = await this.amendments.applyToIdle(due).catch(() => undefined);
+      const together = await this.writer.applyToIdle(due).catch(() => undefined);
       const left = due.filter((amendment) => !together?.has(amendment));
       for (const [productId, amendments] of groupBy(left, (each) => each.productId)) {
         if (this.shutdown.signal.aborted) return;
@@ -41,8 +41,8 @@ export class HoldExpiry {
   }
 
   private async expire(productId: number, amendments: Amendment[]): Promise<number> {
-    const outcomes = await this.amendments.applyAll(productId, amendments);
-    return [...outcomes.values()].filter(({ change }) => change).length;
+    const results = await this.writer.applyAll(productId, amendments);
+    return [...results.values()].filter(({ change }) => change).length;
   }
 
   private async nextDue(passedOver: number[]): Promise<Amendment[]> {

@@ -2,13 +2,14 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Batched } from '../../../common/batching/index.js';
 import { isDuplicateKey, isOutage, Transactional } from '../../../common/database/index.js';
+import { validate } from '../../../common/http/index.js';
 import { type Caller, Callers, overloaded } from '../../../common/resilience/index.js';
-import { ProductsService } from '../../products/index.js';
+import { ProductRows, ProductsService } from '../../products/index.js';
 import { ReservationsService } from '../../reservations/index.js';
 import { StockLedger } from '../../stock/index.js';
 import { OrderChanges } from '../changes/order-changes.js';
 import type { Order } from '../order.js';
-import type { NewOrder } from '../order.schemas.js';
+import { type NewOrder, placementSchema } from '../order.schemas.js';
 import { type Refusal, toError } from '../refusals.js';
 import { allocate, type OrderRequest, type Verdict } from './allocate.js';
 import { PlacementQueries } from './placement-queries.js';
@@ -39,6 +40,7 @@ export class Checkout {
     private readonly queries: PlacementQueries,
     private readonly stock: StockLedger,
     private readonly products: ProductsService,
+    private readonly productRows: ProductRows,
     private readonly reservations: ReservationsService,
     private readonly changes: OrderChanges,
     private readonly callers: Callers,
@@ -52,6 +54,8 @@ export class Checkout {
     caller = this.callers.current,
   ): Promise<Placement> {
     const { productId, quantity } = wanted;
+    // Your own modules call this too, and a value that MySQL refuses would fail the whole batch.
+    validate(placementSchema, { userId, idempotencyKey, productId, quantity }, 'order');
     const product = await this.products.find(productId);
     const attempt: Attempt = {
       userId,
@@ -107,7 +111,7 @@ export class Checkout {
   private async decideUnderLock(productId: number, attempts: Attempt[]): Promise<Outcomes> {
     await this.stock.lock(productId);
     // Read from here on, so that a pause, a new price or the end of the sale counts at once.
-    const product = await this.products.lock(productId);
+    const product = await this.productRows.lock(productId);
     const survey = await this.queries.survey(productId, attempts);
     const unitsByUser =
       product?.perUserLimit == null

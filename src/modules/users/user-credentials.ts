@@ -1,0 +1,77 @@
+import { Injectable } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import { In, type Repository } from 'typeorm';
+import { DelayedEvict } from '../../common/cache/index.js';
+import { isDuplicateKey } from '../../common/database/index.js';
+import { emailTaken } from './email.js';
+import { ErasureHooks } from './erasure-hooks.js';
+import { profiles } from './profiles.cache.js';
+import { User } from './user.entity.js';
+import type { OwnAccount } from './users.schemas.js';
+
+/** What decides whether a user may sign in. */
+export type Credentials = Pick<User, 'id' | 'passwordHash' | 'status'>;
+
+interface NewUser {
+  readonly email: string;
+  readonly nickname: string;
+  readonly passwordHash: string;
+}
+
+const CREDENTIALS = { id: true, passwordHash: true, status: true };
+
+/**
+ * Reads and writes password hashes and statuses, for the auth module. The package does not export
+ * it: it returns hashes, and it does not end the sessions that a change should end.
+ */
+@Injectable()
+export class UserCredentials {
+  constructor(
+    @InjectRepository(User) private readonly users: Repository<User>,
+    private readonly erasureHooks: ErasureHooks,
+  ) {}
+
+  async find(by: { id: number } | { email: string }): Promise<Credentials | null> {
+    const where = 'id' in by ? { id: by.id } : { emailKey: by.email };
+    return this.users.findOne({ select: CREDENTIALS, where });
+  }
+
+  /** Keeps these users' passwords and statuses as they are until the caller's transaction ends. */
+  async lock(ids: number[]): Promise<Map<number, Credentials>> {
+    const users = await this.users.find({
+      select: CREDENTIALS,
+      where: { id: In(ids) },
+      order: { id: 'ASC' },
+      lock: { mode: 'pessimistic_write' },
+    });
+    return new Map(users.map((user) => [user.id, user]));
+  }
+
+  async update(id: number, change: Partial<Omit<Credentials, 'id'>>): Promise<void> {
+    await this.users.update(id, change);
+  }
+
+  @DelayedEvict(profiles, { key: (created: OwnAccount) => created.id })
+  async createUser({ email, nickname, passwordHash }: NewUser): Promise<OwnAccount> {
+    try {
+      const user = { email, nickname, passwordHash, origin: 'signup' as const };
+      const { identifiers } = await this.users.insert(user);
+      return { id: Number(identifiers[0]?.id), email, nickname };
+    } catch (error) {
+      throw isDuplicateKey(error, 'users_email') ? emailTaken('email') : error;
+    }
+  }
+
+  /** The row stays, so that orders and ledgers still add up. Its email is free again. */
+  @DelayedEvict(profiles)
+  async eraseUser(id: number): Promise<void> {
+    await this.users.update(id, {
+      email: null,
+      nickname: 'Erased user',
+      externalId: null,
+      passwordHash: null,
+      status: 'erased',
+    });
+    await this.erasureHooks.run(id);
+  }
+}
