@@ -34,7 +34,7 @@ import { mysqlOptions } from './server/mysql-options.js';
   ],
 })
 export class AppModule {
-  /** The whole API, with a shop's own modules beside it. */
+  /** The whole API, with the modules in `extensions` beside it. */
   static forRoot(config: Config, extensions: ModuleMetadata['imports'] = []): DynamicModule {
     return {
       module: AppModule,
@@ -46,7 +46,7 @@ export class AppModule {
           toRetry: isUnreachable,
           retryAttempts: Infinity,
           retryDelay: 1_000,
-          // TypeORM's own pool only says hello: queries run on the guarded one.
+          // TypeORM uses its own pool only to connect at start-up. Queries run on the guarded pool.
           poolSize: 1,
         }),
         BreakwaterModule.forRoot({

@@ -3,7 +3,10 @@ import { z } from 'zod';
 import { parseDatabaseUrl } from './common/database/index.js';
 import { parseRedisUrl } from './common/redis/index.js';
 
-/** Text that `parse` accepts. Its error is the message, and never quotes the text. */
+/**
+ * A schema for text that `parse` accepts. The error of `parse` is shown, so it must not quote the
+ * text, which may be a secret.
+ */
 const checkedBy = (parse: (text: string) => unknown) =>
   z.string('Required').superRefine((text, context) => {
     try {
@@ -90,7 +93,7 @@ export const CONFIG = Symbol('Config');
 
 export class ConfigError extends Error {}
 
-/** Validates the environment once. The error names every variable at fault, and no value. */
+/** Validates the environment. The error names every invalid variable, but never shows a value. */
 export function readConfig(env: NodeJS.ProcessEnv = process.env): Config {
   return read(environment, env);
 }
@@ -104,7 +107,8 @@ function read<Schema extends z.ZodObject>(
   schema: Schema,
   env: NodeJS.ProcessEnv,
 ): z.output<Schema> {
-  // `docker run --env-file` passes quotes and carriage returns on. An empty value is no value.
+  // `docker run --env-file` keeps quotes and carriage returns in values. An empty value counts as
+  // unset.
   const cleaned = Object.keys(schema.shape).map((name) => {
     const value = env[name]?.trim().replace(/^(["'])(.*)\1$/, '$2');
     return [name, value || undefined];

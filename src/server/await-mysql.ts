@@ -4,10 +4,13 @@ import { parseDatabaseUrl } from '../common/database/index.js';
 import { describeError, Outage } from '../common/observability/index.js';
 import { ConfigError } from '../config.js';
 
-/** Wrong password, no access to the database, no such database, account locked out by its plugin. */
+/**
+ * MySQL's errors for no access to the database, a wrong password, no such database, and a refusal
+ * by the account's authentication plugin.
+ */
 const WAITING_CANNOT_HELP = new Set([1044, 1045, 1049, 1698]);
 
-/** Waits for as long as MySQL is away, since nothing can be served before the migrations. */
+/** Waits until MySQL is reachable, since nothing can be served before the migrations have run. */
 export async function awaitMysql(url: string): Promise<void> {
   const { username: user, ...address } = parseDatabaseUrl(url);
   const outage = new Outage(`mysql at ${address.host}:${address.port}`);

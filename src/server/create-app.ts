@@ -17,7 +17,7 @@ export interface Extensions {
   readonly configure?: (app: NestFastifyApplication) => unknown;
 }
 
-/** The whole API, migrated and ready for `listen()`. */
+/** Creates the whole API, ready for `init()` or `listen()`. */
 export async function createApp(
   config: Config,
   { imports, configure }: Extensions = {},

@@ -6,7 +6,7 @@ import pretty from 'pino-pretty';
 const START_UP_CHATTER =
   /^(InstanceLoader|RoutesResolver|RouterExplorer|NestFactory|NestApplication)$/;
 
-/** Breakwater logs none of these. They are for what a module or a library might. */
+/** Fields to hide. Breakwater logs none of them, but your modules or a library might. */
 const SECRET_FIELDS = ['password', 'token', 'authorization'].flatMap((name) => [name, `*.${name}`]);
 const SECRET_IN_TEXT = /(?<=\bBearer )[^\s"\\]{16,}|(?<=:\/\/[^\s"\\:/@]*:)[^\s"\\]+(?=@)/gi;
 const HIDDEN = '[hidden]';
@@ -56,7 +56,7 @@ export class JsonLogger implements LoggerService {
     this.write('debug', message, rest);
   }
 
-  /** Nest passes the context last, if there is one. Before it comes whatever the caller gave. */
+  /** Nest passes the context, if any, as the last argument, after the caller's own arguments. */
   private write(level: Level, entry: unknown, rest: unknown[]): void {
     if (!this.pino.isLevelEnabled(level)) return;
     const last = rest.at(-1);
@@ -75,7 +75,7 @@ function detailOf(detail: unknown): Fields {
   return typeof detail === 'string' && STACK.test(detail) ? { stack: detail } : fieldsOf(detail);
 }
 
-/** Of an error, only these two: drivers attach statements and their parameters. */
+/** Logs only an error's message and stack, since drivers attach statements and their parameters. */
 function fieldsOf(entry: unknown): Fields {
   if (entry instanceof Error) return { message: entry.message, stack: entry.stack };
   return typeof entry === 'object' && entry !== null ? { ...entry } : { message: entry };

@@ -23,7 +23,7 @@ export function migrate({ imports = [] }: Pick<Extensions, 'imports'> = {}): Pro
       ...[...PATTERN_TABLES.values()].flatMap(({ migrations }) => migrations),
       ...migrationsOf(modules),
     ]);
-    const outcome = names.length > 0 ? `Ran ${names.join(', ')}` : 'The database is up to date';
-    new Logger('Breakwater').log(outcome);
+    const message = names.length > 0 ? `Ran ${names.join(', ')}` : 'The database is up to date';
+    new Logger('Breakwater').log(message);
   });
 }

@@ -6,7 +6,7 @@ type Imports = NonNullable<ModuleMetadata['imports']>;
 /** These modules and all that they import, found without constructing any. */
 export async function modulesUnder(roots: Imports): Promise<Type[]> {
   const modules: Type[] = [];
-  // A set's iterator reaches what is added along the way, each once.
+  // Iterating over a Set also visits the entries that are added during the loop, each once.
   const pending = new Set(roots);
   for (const given of pending) {
     const entry = await given;

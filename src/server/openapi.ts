@@ -52,7 +52,9 @@ interface Operation {
   };
 }
 
-/** Nest calls every body required. Here one may be left out if none of its fields is required. */
+/**
+ * Nest documents every body as required. A body is optional here if none of its fields is required.
+ */
 function markOptionalBodies(document: OpenAPIObject): OpenAPIObject {
   const paths = Object.values(document.paths) as Record<string, Operation>[];
   for (const { requestBody } of paths.flatMap((path) => Object.values(path))) {

@@ -5,7 +5,7 @@ import { describeError } from '../common/observability/index.js';
 import { type Config, ConfigError } from '../config.js';
 import { JsonLogger } from './logger.js';
 
-/** Sets up configuration and logging for a command, and turns its failure into a message. */
+/** Sets up configuration and logging for a command, and prints a message and exits if it fails. */
 export async function runProcess<Needed extends Pick<Config, 'LOG_LEVEL'>>(
   verb: string,
   readNeeded: () => Needed,

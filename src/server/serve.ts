@@ -7,15 +7,16 @@ import { type Config, readConfig } from '../config.js';
 import { awaitMysql } from './await-mysql.js';
 import { createApp, type Extensions } from './create-app.js';
 import { runProcess } from './run-process.js';
-import { inWaitingRoom } from './waiting-room.js';
+import { answerWhileStarting } from './while-starting.js';
 
 /** A wave opens many connections at once. The kernel caps this at net.core.somaxconn. */
 const LISTEN_BACKLOG = 8_192;
 /** On a large machine, V8 would let garbage reach three times the live heap before collecting it. */
 const HEAP_GROWTH = '--heap-growing-percent=50';
 /**
- * Requests that wait for a batch look long-lived to V8, which would then make their objects in the
- * old generation. Dead there, they keep all that they point to alive through each quick collection.
+ * Requests that wait for a batch look long-lived to V8, which would then allocate their objects in
+ * the old generation. After such an object dies, it keeps everything that it refers to alive
+ * through every minor garbage collection.
  */
 const NO_PRETENURING = '--no-allocation-site-pretenuring';
 
@@ -31,12 +32,13 @@ const logger = new Logger('Breakwater');
 export function serve(extensions?: Extensions): Promise<void> {
   for (const flag of [HEAP_GROWTH, NO_PRETENURING]) setFlagsFromString(flag);
   return runProcess('start', readConfig, async (config) => {
-    // Until it listens, nothing has been accepted, and a migration can run again. A handler is
-    // needed all the same: a container's first process ignores a signal that has none.
+    // Before the app listens, exiting at once is safe: no request has been accepted, and a
+    // migration can run again. A handler is still needed, since a container's first process ignores
+    // unhandled signals.
     let onSignal: () => unknown = () => process.exit(0);
     for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => void onSignal());
 
-    const app = await inWaitingRoom(config, async () => {
+    const app = await answerWhileStarting(config, async () => {
       await awaitMysql(config.DATABASE_URL);
       return (await createApp(config, extensions)).init();
     });

@@ -105,7 +105,7 @@ describe('@ReadyMade', () => {
     expect(await scrape()).toEqual(before.map((count) => count + 5));
   });
 
-  it("gives another instance's write as soon as it has returned, even to the old ETag", async () => {
+  it("returns another instance's write as soon as it has returned, even to the old ETag", async () => {
     const { id } = await createProduct(a.api);
     for (const name of ['Second', 'Third', 'Fourth']) {
       const headers = { 'if-none-match': (await readyMade(b, id)).headers.etag };
@@ -207,7 +207,7 @@ describe('@LeanRoute', () => {
   @Module({ controllers: [Things] })
   class ThingsModule {}
 
-  /** A shop's hook that waits before each answer, as one that saves a session does. */
+  /** A hook that waits before each answer, as one that saves a session does. */
   function addSlowHook(host) {
     const fastify = host.getHttpAdapter().getInstance();
     fastify.addHook('onRoute', (route) => {
@@ -254,7 +254,7 @@ describe('@LeanRoute', () => {
     expect(await answer).toMatchObject(OUT_OF_TIME);
   });
 
-  it("lets no late handler change the deadline's answer, under a shop's onSend hook", async () => {
+  it("lets no late handler change the deadline's answer, under the app's onSend hook", async () => {
     const { answer, expire } = await beginSlow(lean, '/things/hooked');
     expire();
     slow.finished.open({});
@@ -262,7 +262,7 @@ describe('@LeanRoute', () => {
     expect(await answer).toMatchObject(OUT_OF_TIME);
   });
 
-  it("answers once when the deadline passes while a shop's hook holds the answer", async () => {
+  it("answers once when the deadline passes while the app's hook holds the answer", async () => {
     const { answer, expire } = await beginSlow(piped, '/things/hooked');
     slow.finished.open({});
     const done = await slow.inHook.opened;

@@ -10,7 +10,7 @@ import type { FastifyRequest } from 'fastify';
 /** Who may call a route: `public`, `user`, `admin`, or another level that the access guard knows. */
 export type Access = string;
 
-/** What the access guard leaves on a request. */
+/** A request after the access guard has run. `userId` is set on routes for users. */
 export interface SignedInRequest extends FastifyRequest {
   userId?: number;
 }
@@ -25,7 +25,7 @@ export function Public(): AccessMarker {
   return SetMetadata(ACCESS, 'public');
 }
 
-/** Opens a route to signed-in users. `@CurrentUser()` then says which. */
+/** Opens a route to signed-in users. `@CurrentUser()` then returns the user's id. */
 export function ForUsers(): AccessMarker {
   return RequireAccess('user', 'session');
 }
@@ -37,12 +37,15 @@ export function RequireAccess(access: Access, scheme: string): AccessMarker {
 
 /** A method's marker wins over its controller's. */
 export function accessOf(handler: object, controller: object): Access {
-  const marked: unknown =
+  const access: unknown =
     Reflect.getMetadata(ACCESS, handler) ?? Reflect.getMetadata(ACCESS, controller);
-  return (marked ?? 'admin') as Access;
+  return (access ?? 'admin') as Access;
 }
 
-/** Marks the global guard that enforces these markers, and does nothing else on a public route. */
+/**
+ * Identifies the global guard that enforces the access markers. Fast paths skip it on a public
+ * route, so it must do nothing there.
+ */
 export function EnforcesAccess(): ClassDecorator {
   return SetMetadata(ACCESS_GUARD, true);
 }

@@ -16,7 +16,9 @@ const MALFORMED = Problem.invalid({
   message: 'Is not valid HTTP. A space in a URL must be written %20',
 });
 
-/** Answers what Node could not read as a request, and so never reaches a route. */
+/**
+ * Answers bytes that Node could not parse as an HTTP request, and that therefore reach no route.
+ */
 export function refuseUnreadable(
   error: Error & { code?: string },
   socket: Socket,

@@ -34,7 +34,7 @@ export async function csvDownload<Row>({
       cast: { date: (date) => date.toISOString(), boolean: String },
     });
 
-  // Read before the headers go, so that a server that is down gives a proper 503.
+  // Read the first page before sending the headers, so that an outage still results in a 503.
   const pages = rows[Symbol.asyncIterator]();
   const first = await pages.next();
   async function* chunks() {
@@ -51,7 +51,9 @@ export async function csvDownload<Row>({
   });
 }
 
-/** Every page of a list, each by a short query of its own, so that no connection is held. */
+/**
+ * Yields every page of a list. Each page is a separate query, so no connection is held in between.
+ */
 export async function* allPages<Row>(
   list: (query: PageQuery) => Promise<Page<Row>>,
 ): AsyncIterable<Row[]> {

@@ -18,8 +18,9 @@ export const PreferredWait = createParamDecorator((_: undefined, context: Execut
 );
 
 /**
- * Makes each `await` of a busy route cheaper. It keeps its deadline, but queues are no longer told
- * when its caller has gone, so one that waits for MySQL must pass on `@CurrentCaller()`.
+ * Speeds up a busy route by not using AsyncLocalStorage for it. The route keeps its deadline, but
+ * batches and write buffers can no longer tell by themselves that its client has gone. If the route
+ * waits for MySQL, take `@CurrentCaller()` and pass that to them.
  */
 export function HotPath(): MethodDecorator {
   return AddRouteConfig({ hotPath: true });
@@ -33,13 +34,13 @@ class HttpCaller implements Caller {
   }
 }
 
-/** The request's `Caller`, for a `@HotPath()` route to hand to a batch itself. */
+/** The request's `Caller`, which a `@HotPath()` route passes to a batch or a write buffer. */
 export const CurrentCaller = createParamDecorator(
   (_: undefined, context: ExecutionContext): Caller =>
     new HttpCaller(context.switchToHttp().getResponse()),
 );
 
-/** Answers a request with 503 when its time is up, unless it is cleared first. */
+/** Answers a request with 503 when its time is up, unless `clear` is called first. */
 export class Deadline {
   private readonly timer: NodeJS.Timeout;
 
@@ -50,7 +51,10 @@ export class Deadline {
     this.timer = setTimeout(giveUp, DEADLINE_MS + preferredWaitMs(reply.request), reply);
   }
 
-  /** Runs the request's work, whose queues can then tell whether anyone still waits. */
+  /**
+   * Runs the request's handler in a context from which queues can tell whether the client still
+   * waits.
+   */
   cover<T>(work: () => T | Promise<T>): T | Promise<T> {
     return this.callers ? this.callers.run(new HttpCaller(this.reply), work) : work();
   }

@@ -3,7 +3,10 @@ import type { FastifyRequest, onSendHookHandler } from 'fastify';
 import { Problem } from './problem.js';
 import { AddRouteConfig } from './route-config.js';
 
-/** From the content and not a version column, which a write in plain SQL would leave as it was. */
+/**
+ * Hashes the content. A version column would not do, since a write in plain SQL leaves it
+ * unchanged.
+ */
 export function etagOf(json: string): string {
   return `"${hash('sha1', json, 'base64url')}"`;
 }
@@ -14,13 +17,13 @@ export function namesEtag(header: string, etag: string): boolean {
   return header.split(',').some((tag) => `"${tag.trim().replace(/^W\/|"/g, '')}"` === etag);
 }
 
-/** Refuses with 412 if the client sent `If-Match`, and has not seen `current` as it now stands. */
+/** Throws a 412 if the client sent `If-Match`, and it does not match the ETag of `current`. */
 export function assertMatches(ifMatch: string | undefined, current: object): void {
   if (ifMatch === undefined || namesEtag(ifMatch, etagOf(JSON.stringify(current)))) return;
   throw new Problem(412, 'precondition_failed', 'It has changed since you read it. Read it again.');
 }
 
-/** Gives the route's JSON an `ETag`, and answers a matching `If-None-Match` with 304. */
+/** Adds an `ETag` to the route's JSON, and answers a matching `If-None-Match` with 304. */
 export function WithEtag(): MethodDecorator {
   return AddRouteConfig({ etag: true });
 }
@@ -31,7 +34,7 @@ export const addEtag: onSendHookHandler = (request, reply, payload, done) => {
   reply.headers(etagHeaders(etag));
   if (!clientHas(request, etag)) return done(null, payload);
   reply.code(304);
-  // Fastify measures the body of a HEAD before it drops it.
+  // For a HEAD, Fastify needs the body to compute Content-Length, and then drops the body itself.
   done(null, request.method === 'HEAD' ? payload : null);
 };
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-/** Ids or users in one request. */
+/** The most ids or other items that one request may list. */
 export const MAX_LIST = 1_000;
 
 const NOT_AN_ID = 'Must be a positive whole number';
@@ -23,7 +23,9 @@ export const idInUrl = numeral.meta({
   pattern: undefined,
 });
 
-/** `1,2,3` in a query, with spaces, a last comma or a repeated parameter forgiven. Each id once. */
+/**
+ * `1,2,3` in a query. Accepts spaces, a trailing comma and a repeated parameter. Drops duplicates.
+ */
 export const idList = z
   .union([z.string(), z.array(z.string())], 'Give ids separated by commas')
   .transform((given) =>
@@ -45,7 +47,7 @@ export const idList = z
     return [...new Set(ids)];
   });
 
-/** A change to an amount, either way. */
+/** A positive or negative whole number, up to `most` in size, by which an amount changes. */
 export function delta(most: number) {
   return z
     .int()
@@ -70,7 +72,10 @@ export function text(maxLength: number, { minLength = 1 } = {}) {
     .meta({ maxLength });
 }
 
-/** As `strftime`, SQL clients and Ruby write one: a space for the T, or an offset such as +0100. */
+/**
+ * Times as `strftime`, SQL clients and Ruby write them: with a space for the T, or an offset like
+ * +0100.
+ */
 const LOOSE_TIME = /^(\d{4}-\d\d-\d\d)[T ]([\d:.]+) ?(?:Z|([+-]\d\d):?(\d\d)?)$/;
 
 function toRfc3339(given: string): string {

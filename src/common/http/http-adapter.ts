@@ -20,11 +20,11 @@ import { FastPaths } from './fast-paths/fast-paths.js';
 
 export interface HttpOptions {
   readonly corsOrigins: readonly string[];
-  /** Addresses or ranges whose `X-Forwarded-For` is believed. */
+  /** Addresses or ranges of the proxies whose `X-Forwarded-For` is trusted. */
   readonly trustProxy: readonly string[];
 }
 
-/** What this folder's decorators leave in a route's `config`. */
+/** The metadata that this folder's decorators put in a Fastify route's `config`. */
 interface RouteConfig {
   readonly hotPath?: true;
   readonly etag?: true;
@@ -49,11 +49,13 @@ const CORS_DEFAULTS = {
     ...['RateLimit-Policy', 'Retry-After', 'Server-Timing', 'X-Request-Id'],
   ],
   maxAge: 7_200,
-  // Or an OPTIONS that is no preflight would be refused in plain text.
+  // Otherwise the plugin refuses an OPTIONS request that is not a preflight, in plain text.
   strictPreflight: false,
 };
 
-/** Fastify with the API's conventions, kept in hooks because Nest's global ones cost far more. */
+/**
+ * Fastify with the API's conventions. They are Fastify hooks, since Nest's interceptors are slower.
+ */
 export class HttpAdapter extends FastifyAdapter {
   private hasCors = false;
 
@@ -109,11 +111,12 @@ export class HttpAdapter extends FastifyAdapter {
       if (etag) route.onSend = [addEtag, route.onSend ?? []].flat();
       if (rawBody) route.preParsing = [keepRawBody, route.preParsing ?? []].flat();
     });
-    fastify.addHook('onReady', () => fastPaths.open(fastify));
+    fastify.addHook('onReady', () => fastPaths.enable(fastify));
   }
 
   override async close(): Promise<void> {
-    // Node closes only the connections that are idle at the start, and the others would linger.
+    // Node closes only the connections that are idle when `close()` is called. Close the others as
+    // they become idle.
     const sweep = setInterval(() => this.getHttpServer().closeIdleConnections(), 50);
     await super.close().finally(() => clearInterval(sweep));
   }

@@ -1,30 +1,37 @@
-interface Account {
-  opensAt: number;
+interface Usage {
+  periodStart: number;
   spent: number;
   skipped: number;
 }
 
-/** Allows each kind of event so many log lines in a period. Kinds must come from code. */
+/**
+ * Limits the log lines for each kind of event in a period. Kinds are never forgotten, so they must
+ * not come from a client's input.
+ */
 export class LogBudget {
-  private readonly accounts = new Map<string, Account>();
+  private readonly usageByKind = new Map<string, Usage>();
 
   constructor(
     private readonly lines: number,
     private readonly periodMs: number,
   ) {}
 
-  /** `undefined` if this event gets no line. Otherwise, how many have had none since the last. */
+  /**
+   * Returns `undefined` if this event must not be logged. Otherwise returns how many events were
+   * skipped since the last line.
+   */
   spend(kind: string, now = performance.now()): { skipped: number } | undefined {
-    let account = this.accounts.get(kind);
-    if (!account) this.accounts.set(kind, (account = { opensAt: now, spent: 0, skipped: 0 }));
-    if (now - account.opensAt >= this.periodMs) Object.assign(account, { opensAt: now, spent: 0 });
-    if (account.spent === this.lines) {
-      account.skipped++;
+    let usage = this.usageByKind.get(kind);
+    if (!usage) this.usageByKind.set(kind, (usage = { periodStart: now, spent: 0, skipped: 0 }));
+    if (now - usage.periodStart >= this.periodMs)
+      Object.assign(usage, { periodStart: now, spent: 0 });
+    if (usage.spent === this.lines) {
+      usage.skipped++;
       return undefined;
     }
-    const { skipped } = account;
-    account.spent++;
-    account.skipped = 0;
+    const { skipped } = usage;
+    usage.spent++;
+    usage.skipped = 0;
     return { skipped };
   }
 }

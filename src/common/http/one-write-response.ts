@@ -1,13 +1,13 @@
 import { type IncomingMessage, ServerResponse } from 'node:http';
 
 /**
- * Node follows the text given to `end()` with an empty chunk, and so takes the socket's slower path
- * for lists of chunks. Text that has left before `end()` is one plain write.
+ * Sends a text body with one write to the socket. Node's `end(text)` appends an empty chunk, which
+ * makes the socket use its slower `writev` path. Writing the text before `end()` avoids that.
  */
 export class OneWriteResponse<Request extends IncomingMessage> extends ServerResponse<Request> {
   override end(chunk?: unknown, encoding?: unknown, callback?: unknown): this {
     const isPlainText = typeof chunk === 'string' && chunk !== '' && !encoding && !callback;
-    // Until the head is written, it is `end()` that works out the Content-Length.
+    // If the headers are not written yet, `end()` needs the text to compute Content-Length.
     if (!isPlainText || !this.headersSent) {
       return super.end(chunk, encoding as BufferEncoding, callback as () => void);
     }

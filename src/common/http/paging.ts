@@ -39,8 +39,9 @@ export function newestFirst<Where extends object>({ limit, cursor }: PageQuery, 
   const order: Record<string, 'DESC'> = {};
   for (const [column, value] of Object.entries(where ?? {})) {
     if (typeof value !== 'number' && typeof value !== 'boolean') continue;
-    // Given `column = ?`, MySQL may walk the primary key, and MariaDB every row that is newer than
-    // the cursor. TypeORM cannot force an index, but a range of one value, sorted on, suits no other.
+    // With `column = ?`, MySQL may scan the primary key, and MariaDB scans every row newer than the
+    // cursor. TypeORM cannot force an index, so write the condition as a range of one value and
+    // sort by the column: only the intended index can serve that query.
     bounds[column] = And(MoreThanOrEqual(value), LessThanOrEqual(value));
     order[column] = 'DESC';
   }
@@ -51,7 +52,9 @@ export function newestFirst<Where extends object>({ limit, cursor }: PageQuery, 
   };
 }
 
-/** From rows fetched with `limit + 1`: the extra one only shows that there is a next page. */
+/**
+ * Makes a page from rows fetched with `limit + 1`. The extra row shows that there is a next page.
+ */
 export function toPage<Row extends { id: number | string }, Item>(
   rows: readonly Row[],
   { limit }: Pick<PageQuery, 'limit'>,

@@ -7,7 +7,8 @@ export interface FieldError {
 }
 
 /**
- * A refusal, sent as RFC 9457 `application/problem+json`. Clients branch on `code`, so keep it.
+ * A refusal, sent as RFC 9457 `application/problem+json`. Clients rely on `code`, so keep it
+ * stable.
  *
  * @example
  * throw new Problem(409, 'slug_taken', 'Another article has this slug.', { slug });
@@ -32,7 +33,7 @@ export class Problem extends ExpectedException {
   }
 }
 
-/** `value`, or a 404 if there is none. */
+/** Returns `value`, or throws a 404 if it is `null` or `undefined`. */
 export function found<T>(value: T | null | undefined, what: string): T {
   if (value == null) throw Problem.notFound(what);
   return value;

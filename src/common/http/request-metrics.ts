@@ -1,7 +1,7 @@
 import type { onResponseHookHandler } from 'fastify';
 import type { Distribution, Metrics, Tally } from '../observability/index.js';
 
-/** Counts and times requests by their route's pattern. Those that match none share one series. */
+/** Counts and times requests by route pattern. Requests that match no route share one series. */
 export function requestMetrics(metrics: Metrics): onResponseHookHandler {
   const routes = new WeakMap<object, RouteMetrics>();
   const unmatched = new RouteMetrics(metrics, 'any', 'unmatched');

@@ -1,7 +1,9 @@
 import { RouteConfig } from '@nestjs/platform-fastify';
 import { FASTIFY_ROUTE_CONFIG_METADATA } from '@nestjs/platform-fastify/constants.js';
 
-/** Adds to the `config` that Fastify's hooks see. Nest's own `@RouteConfig` replaces it whole. */
+/**
+ * Adds to the `config` that Fastify's hooks see, whereas Nest's `@RouteConfig` replaces all of it.
+ */
 export function AddRouteConfig(config: object): MethodDecorator {
   return (prototype, property, descriptor) => {
     const handler = descriptor.value as object;

@@ -8,17 +8,19 @@ import { toProblem } from './to-problem.js';
 
 export const PROBLEM_JSON = 'application/problem+json; charset=utf-8';
 
-/** One that could not be read has only an id. */
+/** A request that Node could not parse has only an id. */
 type LoggedRequest = Pick<FastifyRequest, 'id'> & Partial<FastifyRequest>;
 
 const INTERNAL_ERROR = new Problem(500, 'internal_error', 'Something went wrong on our side.');
 
 const logger = new Logger('Http');
 
-// The process has one log, so it has one budget, however many apps it holds.
+// The budgets are shared by all apps in the process, since those write to the same log.
 /** Limits the lines for each route and status, since a traffic peak brings thousands of refusals. */
 const refusals = new LogBudget(5, 1_000);
-/** An outage logs its own start and end, but a queue that overflows does not. For each code: */
+/**
+ * Limits the lines for each code of 503. They are needed since a full queue logs nothing itself.
+ */
 const unavailability = new LogBudget(1, 60_000);
 
 /** Answers with the error as a problem, and never throws. Its log line carries the same request id. */
@@ -44,15 +46,19 @@ export function sendProblemNow(reply: FastifyReply, error: unknown): void {
     try {
       raw.setHeader(name, value!);
     } catch {
-      // One that Node refuses may be the very reason for this answer.
+      // Skip a header that Node refuses. It may be the cause of the error that is being sent.
     }
   }
   raw.writeHead(statusCode, STATUS_CODES[statusCode]).end(body);
-  // A hook may hold an earlier answer, which Fastify will write without looking.
+  // An `onSend` hook may still hold an earlier response. Fastify will write that one without
+  // checking, so make those writes do nothing.
   raw.writeHead = raw.end = () => raw;
 }
 
-/** Logs the error and, unless the request has had its answer, sets the head and gives the body. */
+/**
+ * Logs the error. Unless a response has been sent, also sets the status and headers, and returns
+ * the body.
+ */
 function prepare(reply: FastifyReply, error: unknown): string | undefined {
   const { request } = reply;
   const known = toProblem(error);
@@ -103,7 +109,10 @@ export function logRefusal(request: LoggedRequest, problem: Problem, error: unkn
   else logger.log({ ...line, skipped });
 }
 
-/** The route's pattern and the problem's code, since a URL or a detail holds the client's text. */
+/**
+ * Logs the route's pattern and the problem's code. The URL and the detail could contain the
+ * client's data.
+ */
 function lineOf({ id: requestId, method, routeOptions }: LoggedRequest, problem: Problem) {
   const status = problem.getStatus();
   return { requestId, method, route: routeOptions?.url, status, code: problem.code };

@@ -7,7 +7,7 @@ import { serveTogether } from './serve-together.js';
 
 const WAVE = 50;
 
-/** Sends a wave of new connections, and gives how many had been accepted as each was served. */
+/** Sends a wave of new connections, and returns how many had been accepted as each was served. */
 async function acceptedAtEachRequest(leastMs: number, connections: number, mostMs = Infinity) {
   let accepted = 0;
   const seen: number[] = [];

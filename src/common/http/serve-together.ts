@@ -2,9 +2,10 @@ import { AsyncResource } from 'node:async_hooks';
 import type { IncomingMessage, RequestListener, Server, ServerResponse } from 'node:http';
 
 /**
- * A hold may end once it has lasted `leastMs` and has accepted this many. Time alone would not do:
- * on a server that is short of CPU, one turn can use all of it. It always ends at `mostMs`, since
- * no deadline runs for a held request.
+ * How long requests may be held while new connections keep arriving. Holding stops after `leastMs`
+ * if `connections` connections have been accepted by then. Time alone would not do, since on a busy
+ * CPU one turn of the event loop can take all of `leastMs`. Holding always stops at `mostMs`, since
+ * a held request's deadline has not started.
  */
 const HOLD = { leastMs: 50, connections: 100, mostMs: 1_000 };
 
@@ -19,12 +20,13 @@ class HeldRequest extends AsyncResource {
 }
 
 /**
- * Holds the requests that a turn of the event loop reads, and serves them together at its end.
- * Reading and serving by turns would have each push the other out of the processor's caches.
+ * Holds the requests that one turn of the event loop reads, and serves them together at its end.
+ * Alternating between parsing and serving is slower, since each evicts the other's code and data
+ * from the CPU's caches.
  *
- * While new connections keep coming, the hold lasts for more turns, which keeps them short. Node
- * accepts one connection in each, so a wave of clients would otherwise wait for seconds in the
- * kernel's queue, where no deadline runs.
+ * While new connections keep arriving, requests are held for further turns, which keeps each turn
+ * short. Node accepts only one connection per turn, so with long turns a wave of clients would wait
+ * for seconds in the kernel's queue, where no deadline applies.
  */
 export function serveTogether(server: Server, limits = HOLD): void {
   const [serve] = server.listeners('request') as [RequestListener];
@@ -46,7 +48,8 @@ export function serveTogether(server: Server, limits = HOLD): void {
     const waiting = held ?? [];
     held = undefined;
     for (const one of waiting) {
-      // Its caller has gone, and hooks would wait for a `close` event that may have passed.
+      // The client has disconnected. Hooks would wait for a `close` event that may already have
+      // fired.
       if (one.request.socket.destroyed) continue;
       one.runInAsyncScope(serve, server, one.request, one.response);
     }

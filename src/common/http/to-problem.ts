@@ -4,7 +4,9 @@ import { isOutage } from '../database/index.js';
 import { UnavailableError } from '../resilience/index.js';
 import { Problem } from './problem.js';
 
-/** What a client may be told of an error. `undefined` means that it is a bug of ours. */
+/**
+ * Converts an error to what the client may be told. Returns `undefined` for a bug, which is a 500.
+ */
 export function toProblem(error: unknown): Problem | undefined {
   if (error instanceof Problem) return error;
   if (error instanceof UnavailableError) return new Problem(503, error.code, error.message);
@@ -27,7 +29,7 @@ const CODES: Record<number, string> = {
   503: 'unavailable',
 };
 
-/** Nest's own exceptions can name theirs: `new ConflictException({ code, message })`. */
+/** Nest's own exceptions can carry a code too: `new ConflictException({ code, message })`. */
 function codeOf(status: number, error: Error): string {
   const response = error instanceof HttpException ? error.getResponse() : undefined;
   const own: unknown = typeof response === 'object' && Reflect.get(response, 'code');

@@ -7,7 +7,7 @@ import { type FieldError, Problem } from './problem.js';
 const MAX_ERRORS = 20;
 const MAX_FIELD_LENGTH = 100;
 
-/** Applies the zod schema of `@Body({ schema })` and its kin, and names each field at fault. */
+/** Applies the zod schema given to `@Body`, `@Query` or `@Param`, and names each invalid field. */
 @Injectable()
 export class ValidationPipe implements PipeTransform {
   transform(value: unknown, { schema, type, data }: ArgumentMetadata): unknown {
@@ -19,9 +19,13 @@ export class ValidationPipe implements PipeTransform {
   }
 }
 
-/** `name` is what to call the value itself, when the fault is not in one of its fields. */
+/**
+ * Returns the parsed value, or throws a 400. An error in the value as a whole is reported under
+ * `name`.
+ */
 export function validate<T>(schema: z.ZodType<T>, value: unknown, name: string): T {
-  // Zod copies its options at every call, which costs more than a small schema does.
+  // Parse without options first: zod copies them on every call, which is slower than a small
+  // schema.
   const quick = z.safeParse(schema, value);
   const result = quick.success ? quick : z.safeParse(schema, value, { error: missingAsRequired });
   if (result.success) return result.data;

@@ -15,13 +15,16 @@ import { type KnownSession, SessionsService } from './sessions.service.js';
 import { bearerToken, hashSessionToken, isSessionToken, TokenSet } from './tokens.js';
 
 /**
- * Stands before every route, and opens it as its access marker says. It is on every hot request,
- * so it makes a promise only when it has to wait for a server.
+ * The global guard, which enforces each route's access marker. It runs on the busiest routes too,
+ * so it returns a promise only when it has to wait for a server.
  */
 @Injectable()
 @EnforcesAccess()
 export class AccessGuard implements CanActivate {
-  /** By controller first, since controllers with different markers can inherit one handler. */
+  /**
+   * Keyed by controller and then handler, since controllers with different markers can inherit one
+   * handler.
+   */
   private readonly access = new Map<object, Map<object, Access>>();
   private readonly adminTokens: TokenSet;
   private readonly ordersTokens: TokenSet;
@@ -45,7 +48,8 @@ export class AccessGuard implements CanActivate {
     if (!isSessionToken(token)) throw notSignedIn();
     const tokenHash = hashSessionToken(token);
     const session = this.sessions.peek(tokenHash);
-    // If the session cannot be read, that error goes to the client: it is not a sign-out.
+    // If the session cannot be loaded, the client gets that error, and not a 401 that would sign it
+    // out.
     return session === undefined
       ? this.sessions.find(tokenHash).then((loaded) => this.admitUser(loaded, context))
       : this.admitUser(session, context);

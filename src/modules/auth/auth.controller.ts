@@ -52,8 +52,9 @@ export class AuthController {
     @Body({ schema: signInBody }) body: SignIn,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<NewSession> {
-    // After validation, so that every spelling of an email counts as one, and in this order, so
-    // that an attempt which the first limit refuses costs the account nothing.
+    // These run after validation, so that every spelling of an email counts as the same account.
+    // The limit by address comes first, so that an attempt that it refuses does not count against
+    // the account.
     const guesser = `${clientAddress(reply.request)} ${body.email}`;
     await this.rateLimits.enforce(guessesByAddress, guesser, reply);
     await this.rateLimits.enforce(guessesByAccount, body.email, reply);

@@ -5,7 +5,7 @@ import { email, nickname, perUser } from '../users/index.js';
 const MIN_PASSWORD = 8;
 const MAX_PASSWORD = 256;
 
-/** Never trimmed: a space is as good a character as any. */
+/** Not trimmed, since leading and trailing spaces are part of a password. */
 const password = z
   .string()
   .min(1, { abort: true, error: 'Must not be empty' })

@@ -7,7 +7,10 @@ import { Bulkhead, Callers } from '../../common/resilience/index.js';
 /** OWASP's setting for Argon2id. scrypt at the same strength admits far fewer sign-ins a second. */
 const COST = { memoryCost: 19 * 1024, timeCost: 2, parallelism: 1 };
 
-/** Hashes passwords off the event loop, and so few at once that a rush cannot starve a sale. */
+/**
+ * Hashes passwords off the event loop, and only a few at once, so that sign-ins leave CPU for
+ * orders.
+ */
 @Injectable()
 export class PasswordHasher {
   private readonly bulkhead: Bulkhead;
@@ -22,12 +25,18 @@ export class PasswordHasher {
     this.bulkhead = new Bulkhead(bounds, metrics);
   }
 
-  /** In the PHC format, which carries the cost, so that raising it locks nobody out. */
+  /**
+   * Returns the PHC format, which includes the cost, so old hashes still verify if `COST` is
+   * raised.
+   */
   hash(password: string): Promise<string> {
     return this.bulkhead.run(() => hash(normalize(password), COST), this.callers.current);
   }
 
-  /** Takes as long where there is no hash, so that the time does not tell who has an account. */
+  /**
+   * Takes just as long when there is no stored hash, so that timing does not reveal who has an
+   * account.
+   */
   verify(password: string, stored: string | null | undefined): Promise<boolean> {
     if (!stored) return this.hash(password).then(() => false);
     return this.bulkhead.run(() => verify(stored, normalize(password)), this.callers.current);

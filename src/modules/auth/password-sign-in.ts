@@ -6,7 +6,10 @@ import type { ChangePassword, NewSession, SignIn } from './auth.schemas.js';
 import { PasswordHasher } from './password-hasher.js';
 import { SessionsService } from './sessions.service.js';
 
-/** Past this, a sign-in ends the oldest. Nobody can pile up more than one request can end. */
+/**
+ * Beyond this many, a sign-in ends the user's oldest session, so one request can always end them
+ * all.
+ */
 const MAX_SESSIONS = 100;
 
 /**
@@ -32,7 +35,10 @@ export class PasswordSignIn {
     return session;
   }
 
-  /** Ends every session, the caller's too, since a thief may hold a copy. Gives a new one. */
+  /**
+   * Ends all the user's sessions, including the current one, which may be stolen. Returns a new
+   * session.
+   */
   async changePassword(id: number, change: ChangePassword): Promise<NewSession> {
     const user = await this.credentials.find({ id });
     const isRight = await this.passwords.verify(change.currentPassword, user?.passwordHash);
@@ -45,7 +51,10 @@ export class PasswordSignIn {
     return session;
   }
 
-  /** Hashing is too slow to hold a lock through, so what was checked is compared once more. */
+  /**
+   * The password was verified without a lock, since hashing is slow. So check under the lock that
+   * the stored hash is still the same.
+   */
   @Transactional()
   private async openIfUnchanged(
     { id, passwordHash }: Credentials,

@@ -10,5 +10,5 @@ export const guessesByAccount = defineRateLimit({ name: 'sign-in-account', limit
 
 export const passwordChanges = defineRateLimit({ name: 'password-change', limit: 10, per: '5m' });
 
-/** Shared by every route for users that is not a read, an added module's too. */
+/** Shared by all `@ForUsers()` routes other than GET and HEAD, including those of added modules. */
 export const userWrites = defineRateLimit({ name: 'user-writes', limit: 300, per: '1m' });

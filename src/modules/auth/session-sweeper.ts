@@ -4,10 +4,14 @@ import { Periodic, Shutdown } from '../../common/lifecycle/index.js';
 import { Locked } from '../../common/locking/index.js';
 
 const BATCH = 1_000;
-/** A backlog is cleared over several runs, so that drains get their turn at the connections. */
+/**
+ * A backlog is cleared over several runs, so that write buffers can use the connections in between.
+ */
 const BATCHES_PER_RUN = 50;
 
-/** Frees the space of expired sessions. They are refused whether or not they are still stored. */
+/**
+ * Deletes expired sessions to free space. The guard refuses an expired session even before that.
+ */
 @Injectable()
 export class SessionSweeper {
   constructor(

@@ -10,7 +10,10 @@ import { hashSessionToken, newSessionToken } from './tokens.js';
 
 export interface KnownSession {
   readonly userId: number;
-  /** In milliseconds. The cache may outlast it, so the reader checks. */
+  /**
+   * In milliseconds since the epoch. A cache entry may outlive the session, so readers must check
+   * this.
+   */
   readonly expiresAt: number;
 }
 
@@ -18,7 +21,8 @@ const sessions = defineCache<string, KnownSession>({
   name: 'session',
   // Every signed-in request needs one, and an entry is small.
   localSize: 100_000,
-  // Only other programs delete users, and a user's row does not say which tokens were theirs.
+  // When another program deletes a user, drop the whole cache: the user's row does not say which
+  // sessions were theirs.
   table: { name: 'users', key: () => null, dropOnDelete: true },
 });
 
@@ -32,7 +36,7 @@ export class SessionsService {
     private readonly caches: Caches,
   ) {}
 
-  /** What `find` would give, if this instance knows it without waiting. */
+  /** Returns what `find` would if that is in this instance's memory, and otherwise `undefined`. */
   peek(tokenHash: string): KnownSession | null | undefined {
     return this.caches.peek(sessions, tokenHash);
   }
@@ -43,8 +47,8 @@ export class SessionsService {
   }
 
   /**
-   * The caller holds the users' locks, so that `endAll` misses none of these. There is nothing to
-   * evict: nobody can have asked for a token before it was made.
+   * The caller must hold the users' row locks, so that `endAll` misses none of these sessions.
+   * There is nothing to evict, since nobody can have looked up a token before it existed.
    */
   async open(userIds: number[]): Promise<NewSession[]> {
     const expiresAt = new Date(Date.now() + LIFETIME_MS);
@@ -60,7 +64,9 @@ export class SessionsService {
     await this.sessions.delete({ tokenHash: In(tokenHashes) });
   }
 
-  /** Ends the user's sessions, but for the newest `spare`. The caller holds the user's lock. */
+  /**
+   * Ends the user's sessions, except the newest `spare`. The caller must hold the user's row lock.
+   */
   async endAll(userId: number, { spare = 0 } = {}): Promise<void> {
     const all = await this.sessions.find({ where: { userId }, order: { expiresAt: 'DESC' } });
     if (all.length > spare) await this.end(all.slice(spare).map(({ tokenHash }) => tokenHash));
@@ -70,7 +76,7 @@ export class SessionsService {
   private async load(tokenHashes: string[]): Promise<Map<string, KnownSession>> {
     const rows = await this.sessions
       .createQueryBuilder('session')
-      // Another program may have deleted the user, and knows nothing of their sessions.
+      // Another program may have deleted the user without deleting their sessions.
       .innerJoin('users', 'owner', 'owner.id = session.userId')
       .where({ tokenHash: In(tokenHashes) })
       .getMany();

@@ -2,7 +2,7 @@ import { hash, randomBytes, timingSafeEqual } from 'node:crypto';
 
 const SESSION_TOKEN = /^[\w-]{43}$/;
 
-/** The token of an `Authorization` header, or `''`, which opens nothing. */
+/** Returns the token of an `Authorization` header, or `''`, which matches no token. */
 export function bearerToken(authorization = ''): string {
   return /^bearer +(\S+)$/i.exec(authorization)?.[1] ?? '';
 }
@@ -20,7 +20,9 @@ export function hashSessionToken(token: string): string {
   return hash('sha256', token, 'base64url');
 }
 
-/** Configured secrets, compared in a time that tells nothing of their content or length. */
+/**
+ * Configured tokens, compared in constant time so that timing reveals neither content nor length.
+ */
 export class TokenSet {
   private readonly digests: Buffer[];
 

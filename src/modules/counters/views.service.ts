@@ -12,7 +12,7 @@ import type { Leader, Stats } from './view.schemas.js';
 
 const views = defineCounter({ name: 'views', ranked: true });
 
-/** How far down the ranking to look when drafts and deleted products crowd its top. */
+/** How far down the ranking to look when its top is mostly drafts and deleted products. */
 const DEEPEST_RANK = 1_000;
 
 /** Counts views of products, and reads their totals and their ranking. */
@@ -41,11 +41,11 @@ export class ViewsService {
       this.counters.visitors(views, productId),
       this.counters.total(views, productId),
     ]);
-    // The estimate may run a little over.
+    // The number of visitors is an estimate, and could exceed the number of views.
     return { views: total, uniqueVisitors: Math.min(visitors, total) };
   }
 
-  /** The figures may lag. Which products show, and under what name, never does. */
+  /** The view counts may lag. The products' names and visibility are always current. */
   async leaderboard({ period, limit }: LeaderboardQuery): Promise<Leader[]> {
     const leaders = await this.visibleAmongTop(period, 2 * limit);
     const isCrowdedOut = leaders.visible.length < limit && leaders.mayBeMore;

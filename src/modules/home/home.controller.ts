@@ -5,7 +5,7 @@ import { CurrentUser, ForUsers, HotPath, Returns, Summary } from '../../common/h
 import { pointsSchema, usableCouponSchema } from '../rewards/index.js';
 import { homePage, profileSchema } from '../users/index.js';
 
-/** Open, since a shop's own modules add parts. */
+/** Allows unknown fields, since added modules can add parts to the page. */
 const homeSchema = z.looseObject({
   profile: profileSchema.nullable(),
   points: pointsSchema.nullable(),

@@ -7,7 +7,7 @@ import { ForAdmins } from '../access/index.js';
 
 const cachesSchema = z.object({ items: z.array(z.object({ name: z.string() })) });
 
-/** `all` is spelled out, so that a forgotten key cannot empty a cache in the middle of a sale. */
+/** `all` must be explicit, so that a forgotten key cannot empty a cache in the middle of a sale. */
 const evictionSchema = z
   .strictObject({
     key: z

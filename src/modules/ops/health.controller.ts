@@ -17,7 +17,10 @@ export class HealthController {
     return { status: 'up' };
   }
 
-  /** Ready also while a server is down: every instance would fail at once, and cached reads work. */
+  /**
+   * Stays ready while MySQL or Redis is down. Otherwise a load balancer would remove every instance
+   * at once, although cached reads still work.
+   */
   @Get('ready')
   @Summary('Check that the instance takes requests')
   ready(): { status: 'up' | 'degraded'; checks: Record<string, HealthState> } {

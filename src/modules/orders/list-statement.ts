@@ -4,14 +4,15 @@ import type { OrdersQuery } from './order.schemas.js';
 type Statement = [sql: string, parameters: unknown[]];
 
 /**
- * Selects a page and one row more, newest first. Each filter names an index that is already in that
- * order, since the optimiser would often rather walk the whole table by id.
+ * Selects a page plus one row, newest first. Each filter forces an index that is already sorted
+ * that way, since the optimiser often prefers to scan the whole table by id.
  */
 export function listStatement(query: OrdersQuery): Statement {
   const { productId, userId, status, limit } = query;
   if (!productId || userId || status) return select('*', query);
 
-  // A product's index is by status first. Merging four short runs saves every order a further index.
+  // `orders_by_product` is sorted by status before id. Reading a page for each status and merging
+  // them avoids one more index, which would slow down every insert.
   const runs = orderStatus.options.map((each) => select('id', { ...query, status: each }));
   return [
     `SELECT orders.* FROM (

@@ -1,6 +1,6 @@
 import type { Order, OrderStatus } from './order.js';
 
-/** A row of `orders` as the driver gives it, each BIGINT as a string. */
+/** A row of `orders` as the driver returns it, with each BIGINT as a string. */
 export interface OrderRow {
   id: string;
   request_key: Buffer;

@@ -4,7 +4,7 @@ import { holdSeconds } from '../products/index.js';
 import { adjustmentReason } from '../stock/index.js';
 import { orderStatus } from './order.js';
 
-/** Times the highest price of a product, this is still a safe integer. */
+/** Multiplied by the highest allowed price, this is still a safe integer. */
 const MAX_QUANTITY = 10_000;
 const MAX_METADATA_BYTES = 4_096;
 

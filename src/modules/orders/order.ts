@@ -29,7 +29,9 @@ export const orderSchema = ownOrderSchema.extend({
 });
 export type Order = Readonly<z.output<typeof orderSchema>>;
 
-/** Lists what is shown, so that a field added for the shop stays the shop's. */
+/**
+ * Copies the fields one by one, so that a new admin-only field is not shown to buyers by accident.
+ */
 export function toOwnOrder(order: Order): OwnOrder {
   return {
     id: order.id,

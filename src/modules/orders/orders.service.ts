@@ -42,7 +42,9 @@ export class OrdersService {
     return this.page(query);
   }
 
-  /** A deleted product's orders stay readable, so a 404 needs there to be none at all. */
+  /**
+   * A deleted product's orders stay readable. It is a 404 only if the product has no orders either.
+   */
   async listOfProduct(productId: number, query: ProductOrdersQuery): Promise<Page<Order>> {
     const page = await this.list({ ...query, productId });
     if (page.items.length === 0 && !(await this.products.find(productId))) {

@@ -15,7 +15,10 @@ const CONFLICTS = {
   payment_ref_mismatch: 'The order was confirmed with another payment. Void or refund this one.',
 };
 
-/** Why not, as plain data: one caller's refusal must not roll back the batch that it is in. */
+/**
+ * Why a request is refused. It is returned and not thrown, since throwing would roll back the whole
+ * batch.
+ */
 export interface Refusal {
   readonly code:
     keyof typeof CONFLICTS | 'key_reused' | 'no_such_product' | 'reservation_unknown' | 'abandoned';

@@ -47,7 +47,7 @@ export class ProductEntity {
   @Column('datetime', { name: 'created_at' })
   createdAt!: Date;
 
-  /** Derived from the status, so that the public list reads an index past any number of drafts. */
+  /** Derived from the status and indexed, so that the public list does not have to scan drafts. */
   @Column({ type: 'boolean', insert: false, update: false, select: false })
   visible!: boolean;
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { fields, pageQuery } from '../../common/http/index.js';
 
-/** Times the largest quantity of an order, this is still a safe integer. */
+/** Multiplied by the largest quantity of an order, this is still a safe integer. */
 const MAX_PRICE_CENTS = 100_000_000_000;
 const MAX_PER_USER_LIMIT = 1_000_000_000;
 const MAX_HOLD_SECONDS = 30 * 24 * 3600;

@@ -18,7 +18,7 @@ import { productCache } from './product.cache.js';
 import { ProductEntity, toColumns, toProduct } from './product.entity.js';
 import type { Product, ProductChanges } from './product.schemas.js';
 
-/** Whether the public may know of it. */
+/** Whether the product exists and is not a draft. */
 export function isVisible(product: Product | null | undefined): product is Product {
   return product != null && product.status !== 'draft';
 }
@@ -31,13 +31,13 @@ export class ProductsService {
     private readonly productRows: ProductRows,
   ) {}
 
-  /** Drafts too. */
+  /** Finds drafts too. */
   @CachedRead(productCache)
   async find(id: number): Promise<Product | null> {
     return (await this.load([id])).get(id) ?? null;
   }
 
-  /** Drafts too. */
+  /** Finds drafts too. */
   @CachedRead(productCache, { many: true })
   async findMany(ids: number[]): Promise<Map<number, Product>> {
     return this.load(ids);
@@ -55,7 +55,7 @@ export class ProductsService {
     return ids.map((id) => products.get(id)).filter(isVisible);
   }
 
-  /** Which products are on the page may lag. What is said of each never does. */
+  /** The choice of products on the page may lag. Each product's fields are always current. */
   async listVisible({ limit, cursor }: PageQuery): Promise<Page<Product>> {
     const { items, nextCursor } = await this.visibleIds({ limit, cursor });
     return { items: await this.findVisible(items), nextCursor };

@@ -6,7 +6,7 @@ export interface TimeWindow {
 
 export type WindowState = 'not_open' | 'open' | 'closed';
 
-/** Where `now` lies. What having no window means is the caller's rule. */
+/** Whether `now` is before, inside or after the window. */
 export function windowState({ opensAt, closesAt }: TimeWindow, now: Date): WindowState {
   if (now.getTime() < opensAt.getTime()) return 'not_open';
   return now.getTime() < closesAt.getTime() ? 'open' : 'closed';

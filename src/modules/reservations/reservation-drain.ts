@@ -10,8 +10,9 @@ export class ReservationDrain {
 
   @Drains(reservations)
   async store(writes: BufferedWrite<Interest>[]): Promise<void> {
-    // Not INSERT IGNORE, which would also store bad values, cut to fit. Nor `id = id`, with which
-    // MariaDB can give a new row an id that another writer has taken, and drop it as a duplicate.
+    // INSERT IGNORE would truncate invalid values and store them. The usual `id = id` is unsafe
+    // too: MariaDB can assign a new row an id that another writer has taken, and then drop the row
+    // as a duplicate.
     await this.database.execute(
       `INSERT INTO reservations (product_id, user_id, created_at) VALUES ?
        ON DUPLICATE KEY UPDATE user_id = user_id`,

@@ -31,7 +31,10 @@ export class ReservationListsService {
     private readonly users: UsersService,
   ) {}
 
-  /** Pending and failed ones too. The buffer is read first, or one being drained could be missed. */
+  /**
+   * Includes pending and failed reservations. Reads the buffer before MySQL, or a reservation that
+   * is drained between the two reads would be missed.
+   */
   async ofUser(userId: number, query: UserPageQuery): Promise<Page<ReservationView>> {
     const unstored = await this.unstoredOf(userId);
     const { limit, cursor } = query;
@@ -46,10 +49,10 @@ export class ReservationListsService {
     return userPage(stored.map(toView), unstored, query);
   }
 
-  /** Confirmed ones only. */
+  /** Lists only confirmed reservations. */
   @MayLag()
   async ofProduct(productId: number, query: PageQuery): Promise<Page<ReservationView>> {
-    // Left to choose, MariaDB walks every newer row to reach the cursor.
+    // Without the forced index, MariaDB scans every newer row to reach the cursor.
     const rows = await this.database.query<Row>(
       `SELECT id, user_id, created_at FROM reservations FORCE INDEX (reservations_by_product)
        WHERE product_id = ? AND id < ? ORDER BY id DESC LIMIT ?`,
@@ -70,7 +73,7 @@ export class ReservationListsService {
     return { items: items.map(withAccount), nextCursor };
   }
 
-  /** Leaves out repeats of stored ones, whose rows may lie on another page. */
+  /** Leaves out buffered repeats of stored reservations, whose rows may be on another page. */
   private async unstoredOf(userId: number): Promise<ReservationView[]> {
     const writes = await this.buffers.unstoredOf(reservations, userId);
     if (writes.length === 0) return [];

@@ -14,7 +14,7 @@ export const reservationSchema = reservationStateSchema.extend({
 });
 export type ReservationView = z.output<typeof reservationSchema>;
 
-/** A pending reservation has no id yet, so a user's list goes by time and then by product. */
+/** A pending reservation has no id yet, so a user's list is sorted by time and then by product. */
 export const userPageQuery = pageQuery.extend({
   cursor: z
     .string()

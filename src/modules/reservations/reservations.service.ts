@@ -36,30 +36,35 @@ export class ReservationsService {
       status = later ?? (await this.buffers.append(reservations, interest));
     }
     if (status === 'pending') return 'pending';
-    // What was refused may be the repeat of one that is stored.
+    // A write that failed may be a repeat of a reservation that is already stored.
     if (status === 'stored' || (await this.isStored(interest))) return 'confirmed';
     throw new Problem(409, 'reservation_failed', 'The reservation could not be stored.');
   }
 
-  /** Asks nothing of the product, which may have been withdrawn since. */
+  /** Does not check the product, which may have been deleted or made a draft since. */
   async statusOf(productId: number, userId: number): Promise<ReservationStatus> {
     const status = found(await this.writeStatusOf({ productId, userId }), 'reservation');
     return status === 'stored' ? 'confirmed' : status;
   }
 
-  /** A pending reservation counts. Call it outside a transaction, where look-ups are batched. */
+  /**
+   * Also true for a pending reservation. Call it outside a transaction, so that look-ups are
+   * batched.
+   */
   hasReserved(productId: number, userId: number, caller?: Caller): Promise<boolean> {
     const interest = { productId, userId };
     return this.buffers.has(reservations, interest, () => this.isStored({ ...interest, caller }));
   }
 
-  /** `undefined` if Redis was wiped meanwhile. */
+  /**
+   * Waits for the drain, and returns the status, or `undefined` if Redis lost the write meanwhile.
+   */
   private async statusAfter(waitMs: number, interest: Interest) {
     try {
       await this.buffers.awaitDrain(reservations, interest, waitMs);
       return await this.writeStatusOf(interest);
     } catch (error) {
-      // It was accepted, whatever can be learnt of it now.
+      // The reservation was accepted, even though its status cannot be read now.
       if (error instanceof UnavailableError) return 'pending';
       throw error;
     }

@@ -4,8 +4,9 @@ import type { ReservationView, UserPageQuery } from './reservations.schemas.js';
 type Position = NonNullable<UserPageQuery['cursor']>;
 
 /**
- * One page of a user's reservations. `stored` holds the first `limit + 1` rows past the cursor, and
- * `unstored` all that had no row when asked. One of those that has been drained since is in both.
+ * One page of a user's reservations. `stored` holds the first `limit + 1` rows past the cursor.
+ * `unstored` holds the buffered reservations, which were read earlier, so one that was drained
+ * between the two reads is in both lists.
  */
 export function userPage(
   stored: readonly ReservationView[],

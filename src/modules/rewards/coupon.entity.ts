@@ -22,7 +22,7 @@ export class Coupon {
   @Column('datetime', { name: 'redeemed_at', precision: 3, nullable: true })
   redeemedAt!: Date | null;
 
-  /** What the shop spent it on, such as an order id. */
+  /** What the coupon was redeemed for, such as an order id. */
   @Column('varchar', { name: 'redemption_ref', nullable: true })
   reference!: string | null;
 }

@@ -29,7 +29,7 @@ export class CouponsService {
   /** Newest first. */
   @PagePart(homePage, 'coupons')
   async usableBy(userId: number): Promise<UsableCoupon[]> {
-    // Expiring evicts nothing, so it is judged on each read.
+    // Nothing evicts the entry when a coupon expires, so check the expiry on each read.
     const coupons = await this.unredeemedBy(userId);
     return coupons.filter(({ expiresAt }) => expiresAt.getTime() > Date.now());
   }
@@ -51,7 +51,7 @@ export class CouponsService {
     return toView({ id: Number(identifiers[0]?.id), ...coupon });
   }
 
-  /** Succeeds once. Only a retry that gives the same `reference` succeeds again. */
+  /** A coupon can be redeemed once. A retry succeeds only if it has the same `reference`. */
   @DelayedEvict(unredeemed)
   async redeem(userId: number, id: number, reference?: string | null): Promise<CouponView> {
     const lock = { mode: 'pessimistic_write' } as const;
@@ -80,7 +80,7 @@ export class CouponsService {
       where: { userId: In(userIds), redeemedAt: IsNull(), expiresAt: MoreThan(new Date()) },
     });
     const byUser = new Map(userIds.map((userId): [number, UsableCoupon[]] => [userId, []]));
-    // Sorted here, since ORDER BY id would tempt MySQL to walk the primary key.
+    // Sorted here, since with ORDER BY id MySQL may scan the primary key.
     for (const { userId, id, code, discountCents, expiresAt } of coupons.sort(byNewest)) {
       byUser.get(userId)?.push({ id, code, discountCents, expiresAt });
     }

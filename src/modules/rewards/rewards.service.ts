@@ -59,7 +59,7 @@ export class RewardsService {
     return { ...(await this.pointsOf(userId)), ...toPage(entries, query, (entry) => entry) };
   }
 
-  /** Gives the id of the first entry. */
+  /** Returns the id of the first entry. */
   @DelayedEvict(points, {
     keys: (_: number, changes: PointChange[]) => changes.map(({ userId }) => userId),
   })

@@ -7,7 +7,9 @@ import { type LeaderboardQuery, ProductsService } from '../products/index.js';
 import type { BestSellerList } from './sales.schemas.js';
 
 const ALL_TIME = 'all';
-/** Well past the longest page, since drafts and deleted products are left out afterwards. */
+/**
+ * Far more than the largest page, since drafts and deleted products are filtered out afterwards.
+ */
 const DEEPEST_RANK = 500;
 
 /** Units sold by product and day, kept in the same commits as the orders. */
@@ -19,7 +21,7 @@ export class BestSellers {
     private readonly products: ProductsService,
   ) {}
 
-  /** A refund comes off the day of its sale. */
+  /** A refund is subtracted from the day of its sale. */
   @OnOrderChanges()
   async tally(changes: readonly OrderChange[]): Promise<void> {
     const rows = changes.flatMap(({ type, order: { productId, quantity, confirmedAt } }) => {

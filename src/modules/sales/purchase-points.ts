@@ -38,7 +38,10 @@ export class PurchasePoints {
     }));
   }
 
-  /** What was recorded, since the rate may have changed in between. */
+  /**
+   * Takes back the points that were recorded, since `CENTS_PER_POINT` may have changed since the
+   * sale.
+   */
   private async takeBack(orders: Order[]): Promise<PointChange[]> {
     if (orders.length === 0) return [];
     const rows = await this.database.query<{ order_id: string; points: string }>(

@@ -7,7 +7,7 @@ import { CreateSales1798675200033 } from './migrations/create-sales.js';
 import { PurchasePoints } from './purchase-points.js';
 import { SalesController } from './sales.controller.js';
 
-/** Follows orders through `@OnOrderChanges` alone, as a shop's own module would. */
+/** Learns of orders only through `@OnOrderChanges`, as a module of your own would. */
 @Migrations(CreateSales1798675200033)
 @Module({
   imports: [ProductsModule, RewardsModule],

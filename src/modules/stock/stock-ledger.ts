@@ -30,8 +30,8 @@ const LEVELS = 'total, available, held, sold';
 const SELECT_ROWS = `SELECT product_id AS productId, ${LEVELS} FROM stock`;
 
 /**
- * Each product's stock row, and the adjustments that explain its total. The row's lock also guards
- * the product's orders, and comes before any other lock that a transaction takes.
+ * Each product's stock row, and the adjustments that add up to its total. The row's lock also
+ * guards the product's orders. A transaction must take that lock before any other.
  */
 @Injectable()
 export class StockLedger {
@@ -40,7 +40,10 @@ export class StockLedger {
     @InjectRepository(AdjustmentEntity) private readonly entries: Repository<AdjustmentEntity>,
   ) {}
 
-  /** A product with no row has none to sell, and nothing to lock. */
+  /**
+   * Locks the stock row and returns its levels. A product with no row has no stock, and is not
+   * locked.
+   */
   async lock(productId: number): Promise<StockLevels> {
     const [levels] = await this.database.query<StockLevels>(
       `SELECT ${LEVELS} FROM stock WHERE product_id = ? FOR UPDATE`,
@@ -49,7 +52,10 @@ export class StockLedger {
     return levels ?? NO_STOCK;
   }
 
-  /** Makes a new product's row, and locks it. False if an earlier product with that id left one. */
+  /**
+   * Creates and locks a new product's row. Returns false if an earlier product with that id left a
+   * row.
+   */
   async open(productId: number): Promise<boolean> {
     try {
       await this.database.execute('INSERT INTO stock (product_id) VALUES (?)', [productId]);
@@ -60,7 +66,10 @@ export class StockLedger {
     }
   }
 
-  /** For a product that was inserted in plain SQL, this makes the row. */
+  /**
+   * Like `lock`, but first creates the row if it is missing, as for a product inserted in plain
+   * SQL.
+   */
   async lockOrCreate(productId: number): Promise<StockLevels> {
     await this.database.execute(
       'INSERT INTO stock (product_id) VALUES (?) ON DUPLICATE KEY UPDATE product_id = product_id',
@@ -69,7 +78,10 @@ export class StockLedger {
     return this.lock(productId);
   }
 
-  /** Locks those of the rows that nobody else has locked, without waiting, and says which. */
+  /**
+   * Locks the rows that no other transaction has locked, without waiting. Returns their product
+   * ids.
+   */
   async lockIdle(productIds: readonly number[]): Promise<Set<number>> {
     const rows = await this.database.query<{ product_id: string }>(
       'SELECT product_id FROM stock WHERE product_id IN (?) FOR UPDATE SKIP LOCKED',
@@ -78,7 +90,7 @@ export class StockLedger {
     return new Set(rows.map((row) => Number(row.product_id)));
   }
 
-  /** One statement for any number of products. Needs their rows' locks. */
+  /** Uses one statement for any number of products. The caller must hold their rows' locks. */
   async move(movements: readonly Movement[]): Promise<void> {
     if (movements.length === 0) return;
     const nets = new Map<number, Record<Place, number>>();
@@ -99,7 +111,10 @@ export class StockLedger {
     );
   }
 
-  /** Changes the total, and what is available with it. Needs the row's lock. Gives the first id. */
+  /**
+   * Changes the total and the available units alike, and returns the first adjustment's id. The
+   * caller must hold the row's lock.
+   */
   async adjust(productId: number, entries: readonly LedgerEntry[]): Promise<number> {
     const net = entries.reduce((sum, { delta }) => sum + delta, 0);
     await this.database.execute(

@@ -44,11 +44,15 @@ export class StockService {
     return product;
   }
 
-  /** Its stock row and ledger stay, since its orders can still be refunded and audited. */
+  /**
+   * Deletes a product that has no holds. Its stock row and ledger stay, since its orders can still
+   * be refunded and audited.
+   */
   @Transactional()
   async removeProduct(productId: number, ifMatch?: string): Promise<void> {
     const { held } = await this.ledger.lockOrCreate(productId);
-    // First, so that a 404 or a 412 comes before the 409, which rolls it back.
+    // Delete before checking the holds, so that a 404 or 412 wins over the 409. The 409 rolls the
+    // deletion back.
     await this.productRows.remove(productId, ifMatch);
     if (held === 0) return;
     const detail = 'Orders still hold units of it. Pause it, and let them end or cancel them.';
@@ -70,7 +74,7 @@ export class StockService {
     return found(await this.ledger.findAdjustment(id), 'adjustment');
   }
 
-  /** Exact: read from the primary, and shared with no earlier caller. */
+  /** The exact levels: read from the primary, by a query that starts after this call. */
   async levels(productId: number): Promise<StockLevels> {
     found(await this.products.find(productId), 'product');
     return (await this.ledger.levelsOf([productId])).get(productId) ?? NO_STOCK;
@@ -84,7 +88,7 @@ export class StockService {
     return page;
   }
 
-  /** Every product with its stock, at two statements a page. */
+  /** Lists every product with its stock, using two statements per page. */
   @MayLag()
   async inventory(query: PageQuery): Promise<Page<InventoryItem>> {
     const { items: products, nextCursor } = await this.products.listAll(query);
@@ -99,7 +103,7 @@ export class StockService {
     return { items, nextCursor };
   }
 
-  /** For display. What could not be read is named as such, and never shown as 0. */
+  /** For display. A product whose stock could not be read is listed as unavailable, never as 0. */
   async availability(productIds: number[]): Promise<Availability> {
     const availability: Availability = { items: [], missing: [], unavailable: [] };
     for (const [productId, reading] of await this.read(productIds)) {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { fields, Problem } from '../../common/http/index.js';
 
 const ADDRESS = /^[^\s@\p{C}]+@[^\s@.\p{C}]+(\.[^\s@.\p{C}]+)+$/u;
-/** What stands around an address that is pasted from a list, a link or a mail header. */
+/** Characters that surround an address that was pasted from a list, a link or a mail header. */
 const WRAPPING = /[<>()[\]",;:\\]/;
 const EXAMPLE = 'Must be an email address such as ada@example.com';
 const MAX_LENGTH = 254;
@@ -18,7 +18,7 @@ export function foldEmail(email: string): string {
     .normalize();
 }
 
-/** An email in its one clean form, whatever its case and surrounding spaces. */
+/** An email, normalised so that case and surrounding spaces make no difference. */
 export const email = z
   .string()
   .trim()
@@ -30,7 +30,7 @@ export const email = z
       .refine((given) => ADDRESS.test(given) && !WRAPPING.test(given), EXAMPLE),
   );
 
-/** `field` says where in the request the email stands. */
+/** `field` is the email's path in the request body. */
 export function emailTaken(field: string): Problem {
   const message = 'This email belongs to another account.';
   return new Problem(409, 'email_taken', message, { errors: [{ field, message }] });

@@ -23,12 +23,12 @@ export function OnUserErased(): MethodDecoratorFor<
   return SetMetadata(ERASURE_HOOK, true);
 }
 
-/** The refusal of a write that would give an erased user data again. */
+/** The 409 for a write that would store data about an erased user. */
 export function accountErased(): Problem {
   return new Problem(409, 'account_erased', 'This account was erased.');
 }
 
-/** Reaches the modules above this one, which it cannot import. */
+/** Calls the `@OnUserErased` methods. Their modules import this one, so it cannot import them. */
 @Injectable()
 export class ErasureHooks {
   constructor(private readonly methods: DecoratedMethods) {}

@@ -1,8 +1,8 @@
 import { definePage } from '../../common/aggregation/index.js';
 
 /**
- * `GET /v1/me/home`, whose subject is the signed-in user's id. It is declared here, beneath every
- * module that adds a part to it.
+ * The page behind `GET /v1/me/home`. Each part receives the signed-in user's id. The page is
+ * declared in the users module so that every module that adds a part can import it.
  *
  * @example
  * @PagePart(homePage, 'drafts')

@@ -11,7 +11,7 @@ const user = (id, emailKey, externalId: any = null, origin: any = 'import'): Kno
   nickname: 'Old',
 });
 
-/** An import on a table in memory: the users that it gives, and the table afterwards. */
+/** An import on a table in memory: the users that it returns, and the table afterwards. */
 function run(entries, table: KnownUser[]) {
   assertConsistent(entries);
   const fresh = newcomers(entries, table);

@@ -6,9 +6,9 @@ import type { ImportEntry } from './users.schemas.js';
 export type KnownUser = Pick<User, 'id' | 'emailKey' | 'nickname' | 'externalId' | 'origin'>;
 
 export interface ImportPlan {
-  /** For each entry, its user as the import leaves them. */
+  /** For each entry, its user after the import. */
   readonly users: KnownUser[];
-  /** Those whose email has changed, or who get their external id now. */
+  /** The users whose email changes, or who get an external id for the first time. */
   readonly changed: KnownUser[];
 }
 
@@ -30,7 +30,10 @@ export function assertConsistent(entries: readonly ImportEntry[]): void {
   }
 }
 
-/** The entries that match nobody, each email once, in the one order in which all imports insert. */
+/**
+ * The entries that match no user, each email once. They are sorted by email, so that concurrent
+ * imports lock rows in the same order.
+ */
 export function newcomers(
   entries: readonly ImportEntry[],
   known: readonly KnownUser[],
@@ -61,7 +64,7 @@ export function planImport(
     const user = byExternalId.get(externalId) ?? (holder?.externalId ? undefined : holder);
     if (!user || (holder && holder !== user)) throw emailTaken(`users.${index}.email`);
     if (user.emailKey === email && user.externalId === externalId) continue;
-    // The email that the user leaves stays theirs until this import has committed.
+    // The user's old email stays in `byEmail`, so nobody else can take it in the same import.
     changed.add(Object.assign(user, { emailKey: email, externalId }));
     byEmail.set(email, user);
   }

@@ -36,7 +36,7 @@ export class UserCredentials {
     return this.users.findOne({ select: CREDENTIALS, where });
   }
 
-  /** Keeps these users' passwords and statuses as they are until the caller's transaction ends. */
+  /** Returns the users' credentials, and locks their rows until the caller's transaction ends. */
   async lock(ids: number[]): Promise<Map<number, Credentials>> {
     const users = await this.users.find({
       select: CREDENTIALS,

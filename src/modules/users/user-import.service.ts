@@ -9,12 +9,14 @@ import { profiles } from './profiles.cache.js';
 import { User } from './user.entity.js';
 import type { Imported, ImportEntry } from './users.schemas.js';
 
-interface Outcome {
+interface ImportResult {
   readonly users: KnownUser[];
   readonly createdIds: number[];
 }
 
-/** Brings in users who sign in elsewhere: all of a request or none, in a few statements. */
+/**
+ * Imports users who sign in through another system. A request is imported entirely or not at all.
+ */
 @Injectable()
 export class UserImportService {
   constructor(
@@ -35,8 +37,8 @@ export class UserImportService {
     return { items };
   }
 
-  @DelayedEvict(profiles, { keys: ({ createdIds }: Outcome) => createdIds })
-  private async apply(entries: ImportEntry[]): Promise<Outcome> {
+  @DelayedEvict(profiles, { keys: ({ createdIds }: ImportResult) => createdIds })
+  private async apply(entries: ImportEntry[]): Promise<ImportResult> {
     const before = await this.findMatches(entries);
     const fresh = newcomers(entries, before);
     if (fresh.length > 0) await this.insert(fresh);
@@ -60,7 +62,7 @@ export class UserImportService {
 
   /** A row that another request has inserted meanwhile is waited for, and then found. */
   private async insert(entries: ImportEntry[]): Promise<void> {
-    // Not `id = id`, with which MariaDB can drop a new row of the same statement.
+    // The usual `id = id` is unsafe: with it, MariaDB can drop a new row of the same statement.
     await this.database.execute(
       `INSERT INTO users (email, nickname, external_id) VALUES ?
        ON DUPLICATE KEY UPDATE nickname = nickname`,

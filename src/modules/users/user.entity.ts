@@ -27,7 +27,10 @@ export class User {
   @Column('varchar', { name: 'password_hash', nullable: true })
   passwordHash!: string | null;
 
-  /** Anyone can sign up with any email, so an import never takes such an account for its own. */
+  /**
+   * Anyone can sign up with any email, so an import never matches an account that came from
+   * sign-up.
+   */
   @Column('varchar')
   origin!: 'import' | 'signup';
 

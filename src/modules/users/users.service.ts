@@ -55,8 +55,9 @@ export class UsersService {
   }
 
   /**
-   * Holds an erasure off until the caller's transaction ends, so that it finds what that stores
-   * about the user. A 404 if there is no such user, and a 409 if they have been erased.
+   * Makes an erasure of the user wait until the caller's transaction ends, so that the erasure also
+   * removes what that transaction stores. Throws a 404 if there is no such user, and a 409 if the
+   * user has been erased.
    */
   async lockUnlessErased(id: number): Promise<void> {
     const [user] = await this.users.find({
@@ -69,7 +70,7 @@ export class UsersService {
 
   @DelayedEvict(profiles)
   async rename(id: number, nickname: string): Promise<Account> {
-    // A request that was let in just before an erasure must not put a name back.
+    // A request that was authenticated just before an erasure must not restore a nickname.
     await this.users.update({ id, status: 'active' }, { nickname });
     return this.getAccount(id);
   }

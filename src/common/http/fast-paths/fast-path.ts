@@ -4,35 +4,39 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { AddRouteConfig } from '../route-config.js';
 import type { Parameter, Route } from './route.js';
 
-/** Answers a route's requests before Nest's pipeline, which costs more than the commonest do. */
+/**
+ * Answers a route's requests without Nest's pipeline, which is slower than a simple handler itself.
+ */
 export interface FastPath {
   /** Either answers just as Nest would and returns true, or touches nothing and returns false. */
   tryAnswer(request: FastifyRequest, reply: FastifyReply): boolean;
 }
 
-/** Something that keeps a fast path closed, in words that follow "because of". False if absent. */
+/**
+ * A reason to disable a fast path, worded to follow "because of" in the log. `false` means none.
+ */
 export type Obstacle = string | false;
 
-/** What a fast path honours, beside what all of them do. Anything else keeps it closed. */
+/** What one kind of fast path supports, beyond what all kinds do. Anything else disables it. */
 export interface AllowList {
   /** Whether it runs the access guard and the method. If not, the route must be public. */
   readonly callsMethod: boolean;
   /** Keys of metadata on the method or its controller. */
   readonly metadata: readonly string[];
-  /** It is never asked about a parameter that has a pipe. */
+  /** Not called for a parameter that has a pipe, since a pipe always disables a fast path. */
   readonly allowsParameter: (parameter: Parameter) => boolean;
   readonly otherObstacles?: (route: Route) => Obstacle[];
 }
 
 export interface FastPathKind {
-  /** Without the `@`. */
+  /** The decorator's name, without the `@`. */
   readonly decorator: string;
   readonly allowList: AllowList;
   /** Called once in each app, and only for a route that the allow-list covers. */
-  readonly open: (route: Route, providers: ModuleRef) => FastPath;
+  readonly create: (route: Route, providers: ModuleRef) => FastPath;
 }
 
-/** What a decorator leaves on a route. */
+/** The metadata that `@ReadyMade` or `@LeanRoute` puts on a route. */
 export interface DeclaredFastPath extends FastPathKind {
   readonly property: string | symbol;
   /** The method as its class declares it, before any decorator has wrapped it. */
@@ -43,12 +47,16 @@ export const FAST_PATHS = Symbol('Fast paths');
 
 export function AddFastPath(kind: FastPathKind): MethodDecorator {
   return (prototype, property, descriptor) => {
-    // Decorators change only the descriptor until the last of them has run.
+    // The prototype still has the original method: it is replaced only after all decorators have
+    // run.
     const declaredMethod: unknown = Reflect.get(prototype, property);
     const earlier = Reflect.getMetadata(FAST_PATHS, descriptor.value as object) as
       DeclaredFastPath[] | undefined;
     const fastPaths = [...(earlier ?? []), { ...kind, property, declaredMethod }];
-    const mark = applyDecorators(SetMetadata(FAST_PATHS, fastPaths), AddRouteConfig({ fastPaths }));
-    mark(prototype, property, descriptor);
+    const decorate = applyDecorators(
+      SetMetadata(FAST_PATHS, fastPaths),
+      AddRouteConfig({ fastPaths }),
+    );
+    decorate(prototype, property, descriptor);
   };
 }

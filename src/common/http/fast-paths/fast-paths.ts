@@ -8,14 +8,14 @@ import { pathParametersOf, type Route } from './route.js';
 
 /** One fast path in this app. */
 interface Candidate {
-  /** More than one if controllers inherit the method. */
+  /** Has several entries if several controllers inherit the method. */
   readonly methods: DecoratedMethod<unknown>[];
   readonly registrations: RouteOptions[];
-  /** Set once the fast path is open. */
+  /** Set once the fast path is on. */
   fastPath?: FastPath;
 }
 
-/** Opens the fast paths whose allow-lists cover their routes. Nest's pipeline serves the others. */
+/** Enables each fast path that supports all of its route's features. Nest serves the rest. */
 @Injectable()
 export class FastPaths {
   private found: Map<DeclaredFastPath, Candidate> | undefined;
@@ -27,10 +27,12 @@ export class FastPaths {
     private readonly http: HttpAdapterHost,
   ) {}
 
-  /** Puts the route's fast paths in front of its handler. They are closed until `open`. */
+  /**
+   * Puts the route's fast paths in front of its handler. They stay off until `enable` is called.
+   */
   attach(route: RouteOptions, paths: readonly DeclaredFastPath[]): void {
     const names = pathParametersOf(route.url);
-    // The last to be attached is asked first, and one that calls the method takes every request.
+    // The last one attached is tried first. `@LeanRoute` answers every request, so attach it first.
     const rank = ({ allowList }: DeclaredFastPath) => (allowList.callsMethod ? 0 : 1);
     for (const path of paths.toSorted((a, b) => rank(a) - rank(b))) {
       const candidate = this.candidates.get(path);
@@ -46,30 +48,35 @@ export class FastPaths {
   }
 
   /** Call when Fastify is ready, since hooks can be added until then. */
-  open(fastify: FastifyInstance): void {
-    const closed = new Map<string, Set<string>>();
+  enable(fastify: FastifyInstance): void {
+    const routesByObstacle = new Map<string, Set<string>>();
     for (const [path, candidate] of this.candidates) {
       const { methods, registrations } = candidate;
       const route: Route = { ...methods[0]!, property: path.property, fastify, registrations };
       const obstacles = this.obstaclesTo(path, route, candidate);
-      if (obstacles.length === 0) candidate.fastPath = path.open(route, this.providers);
+      if (obstacles.length === 0) candidate.fastPath = path.create(route, this.providers);
       for (const obstacle of obstacles) {
-        const routes = closed.get(obstacle) ?? new Set();
-        closed.set(obstacle, routes.add(`@${path.decorator} on ${route.name}`));
+        const routes = routesByObstacle.get(obstacle) ?? new Set();
+        routesByObstacle.set(obstacle, routes.add(`@${path.decorator} on ${route.name}`));
       }
     }
-    if (closed.size > 0) new Logger('FastPaths').warn(describeClosed(closed));
+    if (routesByObstacle.size > 0)
+      new Logger('FastPaths').warn(describeObstacles(routesByObstacle));
   }
 
   private obstaclesTo(path: DeclaredFastPath, route: Route, { methods, registrations }: Candidate) {
     if (registrations.length === 0) return ['a missing route, or a @RouteConfig() above it'];
-    // Fastify knows a route only by its config, which controllers that inherit the method share.
+    // Routes are told apart by their config, and controllers that inherit a method share its
+    // config.
     if (methods.length > 1) return ['a second controller with the same method'];
     if (this.http.httpAdapter.getOnRouteTriggered()) return ['setOnRouteTriggered()'];
     return obstaclesTo(path, route, this.app);
   }
 
-  /** Found while Nest registers its routes, so that both hold the same version of each method. */
+  /**
+   * Looked up while Nest registers its routes, so that a fast path calls the same function as Nest
+   * does, even if a library replaces the method later.
+   */
   private get candidates(): Map<DeclaredFastPath, Candidate> {
     if (this.found) return this.found;
     const found = new Map<DeclaredFastPath, Candidate>();
@@ -91,7 +98,7 @@ function hasAll(names: readonly string[], { params }: FastifyRequest): boolean {
   return true;
 }
 
-function describeClosed(routesByObstacle: Map<string, Set<string>>): string {
+function describeObstacles(routesByObstacle: Map<string, Set<string>>): string {
   const reasons = [...routesByObstacle].map(
     ([obstacle, routes]) => `Because of ${obstacle}: ${[...routes].join(', ')}.`,
   );

@@ -1,6 +1,6 @@
 import { StreamableFile } from '@nestjs/common';
 
-/** What marks an object as a promise, an Observable or a stream, to Nest or to Fastify. */
+/** The members by which Nest or Fastify recognises a promise, an Observable or a stream. */
 interface Protocols {
   readonly then?: unknown;
   readonly subscribe?: unknown;

@@ -4,8 +4,9 @@ import { isPlainId } from '../plain-id.js';
 import type { Parameter } from './route.js';
 
 /**
- * Tells whether the text of a path parameter reaches the handler as that same key. If a schema
- * refuses it or maps it to another, the cache's entry for the text is not the handler's answer.
+ * Returns a test of whether the parameter's schemas pass its text to the handler as the same key.
+ * If a schema refuses or changes the text, the entry cached under that text is not what the handler
+ * would return.
  */
 export function keyCheckOf(parameters: readonly Parameter[]): (text: string) => boolean {
   const schemas = parameters.flatMap(({ schema }) => schema ?? []);

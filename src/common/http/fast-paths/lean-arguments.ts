@@ -5,7 +5,10 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { ValidationPipe } from '../validation.pipe.js';
 import type { Parameter } from './route.js';
 
-/** The kinds of parameter that a lean route reads. Nest gives pipes only those that have a type. */
+/**
+ * The kinds of parameter that `@LeanRoute` supports. Nest runs pipes only on those with a type
+ * here.
+ */
 const TYPES = new Map<Parameter['kind'], Paramtype | undefined>([
   [RouteParamtypes.BODY, 'body'],
   [RouteParamtypes.QUERY, 'query'],
@@ -39,8 +42,9 @@ export class LeanArguments {
   }
 
   /**
-   * Of several faults, the client is told of the one that Nest would report: the first to reject.
-   * What a decorator throws comes first. A schema's refusal takes as long as awaiting a value.
+   * If several arguments are invalid, this reports the same error as Nest: the first promise to
+   * reject. In Nest, a decorator's error comes one microtask before a schema's, which is why a
+   * schema's rejection gets an extra `then()` here.
    */
   read(context: ExecutionContext): unknown[] | Promise<unknown[]> {
     const reply: unknown = context.getArgByIndex(1);

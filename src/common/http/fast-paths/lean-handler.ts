@@ -66,9 +66,9 @@ export class LeanHandler implements FastPath {
   }
 }
 
-/** Nest's own code for a result, which knows Observables, files, streams and clients that leave. */
+/** Nest's own code for sending a result. It handles Observables, files, streams and disconnects. */
 function lastStepOfPipeline({ handler }: Route, adapter: HttpServer): Send {
-  // The other seven are for guards, pipes and interceptors.
+  // The first seven arguments serve guards, pipes and interceptors, which this step does not use.
   const _ = undefined as never;
   const pipeline = new RouterExecutionContext(_, _, _, _, _, _, _, adapter);
   return pipeline.createHandleResponseFn(handler, false) as Send;

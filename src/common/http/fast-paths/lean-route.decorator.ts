@@ -25,6 +25,6 @@ export function LeanRoute(): MethodDecorator {
       allowsParameter: canRead,
       otherObstacles: (route) => [!leavesReplyToNest(route) && '@Res() without passthrough'],
     },
-    open: (route, providers) => new LeanHandler(route, providers),
+    create: (route, providers) => new LeanHandler(route, providers),
   });
 }

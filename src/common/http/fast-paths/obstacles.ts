@@ -7,8 +7,8 @@ import { ValidationPipe } from '../validation.pipe.js';
 import { type AllowList, FAST_PATHS, type DeclaredFastPath, type Obstacle } from './fast-path.js';
 import { isPlainPath, parametersOf, type Route } from './route.js';
 
-/** Metadata that has done its work before a request reaches the route, or is checked by itself. */
-const ALWAYS_HONOURED = new Set<unknown>([
+/** Metadata that every fast path supports: it has no effect on a request, or has its own check. */
+const ALWAYS_SUPPORTED = new Set<unknown>([
   // Routing, which is Fastify's work.
   nest.CONTROLLER_WATERMARK,
   nest.PATH_METADATA,
@@ -23,7 +23,7 @@ const ALWAYS_HONOURED = new Set<unknown>([
   nest.OPTIONAL_DEPS_METADATA,
   nest.PROPERTY_DEPS_METADATA,
   nest.OPTIONAL_PROPERTY_DEPS_METADATA,
-  // Checked by themselves.
+  // These have their own checks, below or in the allow-list.
   nest.ROUTE_ARGS_METADATA,
   nest.RESPONSE_PASSTHROUGH_METADATA,
   nest.HTTP_CODE_METADATA,
@@ -34,8 +34,8 @@ const ALWAYS_HONOURED = new Set<unknown>([
 /** The compiler's types, and OpenAPI. */
 const DESCRIPTIVE = /^(design:|swagger\/)/;
 
-/** Only for the log: a key that is missing here closes a fast path just the same. */
-const PLAIN_WORDS: Record<string | symbol, string> = {
+/** Readable names for the log. A key that is not listed here still disables a fast path. */
+const READABLE_NAMES: Record<string | symbol, string> = {
   [nest.GUARDS_METADATA]: 'a guard',
   [nest.INTERCEPTORS_METADATA]: 'an interceptor',
   [nest.PIPES_METADATA]: 'a pipe',
@@ -48,7 +48,9 @@ const PLAIN_WORDS: Record<string | symbol, string> = {
   [fastify.FASTIFY_ROUTE_SCHEMA_METADATA]: '@RouteSchema()',
 };
 
-/** All that the app, the controller and the route have, and the fast path is not known to honour. */
+/**
+ * Lists what the app, the controller or the route has that the fast path is not known to support.
+ */
 export function obstaclesTo(
   path: DeclaredFastPath,
   route: Route,
@@ -60,7 +62,7 @@ export function obstaclesTo(
     !route.isOnSingleton && 'a controller that is not a singleton',
     ...unknownMetadata(route, allowList),
     ...unknownParameters(route, allowList),
-    // For other paths, Nest makes a match of its own after Fastify's.
+    // For a path that is not plain, Nest matches the URL a second time, after Fastify has.
     ...route.registrations.map(({ url }) => !isPlainPath(url) && `the form of the path ${url}`),
     ...(allowList.callsMethod ? [] : skippedWithMethod(route, path)),
     ...(allowList.otherObstacles?.(route) ?? []),
@@ -86,9 +88,10 @@ function globalEnhancers(app: ApplicationConfig, { metadata }: AllowList): strin
 }
 
 function unknownMetadata({ handler, instance, property }: Route, allowList: AllowList): string[] {
-  const isHonoured = (key: string | symbol) =>
-    ALWAYS_HONOURED.has(key) ||
-    // Nest's keys are all text. A symbol is for a decorator that wraps the method, and runs with it.
+  const isSupported = (key: string | symbol) =>
+    ALWAYS_SUPPORTED.has(key) ||
+    // Nest's own keys are strings. A symbol belongs to a decorator that wraps the method, and so
+    // takes effect whenever the method is called.
     (typeof key === 'symbol'
       ? allowList.callsMethod
       : DESCRIPTIVE.test(key) || allowList.metadata.includes(key));
@@ -98,11 +101,13 @@ function unknownMetadata({ handler, instance, property }: Route, allowList: Allo
     ...keysInUse(instance.constructor),
     ...keysInUse(instance.constructor, property),
   ]
-    .filter((key) => !isHonoured(key))
-    .map((key) => PLAIN_WORDS[key] ?? `the metadata "${String(key)}"`);
+    .filter((key) => !isSupported(key))
+    .map((key) => READABLE_NAMES[key] ?? `the metadata "${String(key)}"`);
 }
 
-/** `@Controller()` records a host even when there is none, and `@UseGuards()` an empty list. */
+/**
+ * Skips empty metadata: `@Controller()` always records a host, and `@UseGuards()` an empty list.
+ */
 function keysInUse(target: object, property?: string | symbol): (string | symbol)[] {
   const keys = Reflect.getMetadataKeys(target, property!) as (string | symbol)[];
   return keys.filter((key) => [Reflect.getMetadata(key, target, property!) ?? []].flat().length);

@@ -11,7 +11,7 @@ const JSON_TYPE = 'application/json; charset=utf-8';
 interface Answer {
   readonly json: string;
   readonly etag: string;
-  /** Names and values in turn, which Node writes fastest. */
+  /** A flat list of alternating names and values, which is the form that Node writes fastest. */
   readonly headers: string[];
 }
 
@@ -19,7 +19,9 @@ type Headers = ReturnType<FastifyReply['getHeaders']>;
 
 /** The fast path of one `@ReadyMade` route. */
 export class ReadyMadeAnswers<Value extends object> implements FastPath {
-  /** By the frozen value, so an answer goes when its entry does and needs no eviction of its own. */
+  /**
+   * Keyed by the cached value, so an answer is dropped with its cache entry and needs no eviction.
+   */
   private readonly answers = new WeakMap<Value, Answer | null>();
 
   private readonly unsent: [FastifyReply, Headers, Answer][] = [];
@@ -41,19 +43,22 @@ export class ReadyMadeAnswers<Value extends object> implements FastPath {
     const answer = value && this.answerFor(value);
     if (!answer) return false;
     const earlier = reply.getHeaders();
-    // A type that a hook or middleware has set decides how Fastify writes the body.
+    // If a hook or middleware has set a content type, Fastify may serialise the body differently.
     if (earlier['content-type'] !== undefined) return false;
     this.hasChangedSending ??= changedSendingTest(reply);
     if (this.hasChangedSending(reply)) return false;
 
-    // The route's own hook makes the 304.
+    // The route's ETag hook changes this response to a 304.
     if (clientHas(request, answer.etag)) void reply.type(JSON_TYPE).send(answer.json);
     else if (this.unsent.push([reply.hijack(), earlier, answer]) === 1)
       setImmediate(() => this.sendAll());
     return true;
   }
 
-  /** A turn's answers leave together, which takes a fifth less CPU than reading and writing by turns. */
+  /**
+   * Sends all answers of one turn of the event loop together. That takes a fifth less CPU than
+   * sending each one as its request is read.
+   */
   private sendAll(): void {
     for (const [reply, earlier, answer] of this.unsent.splice(0)) {
       try {
@@ -78,7 +83,7 @@ export class ReadyMadeAnswers<Value extends object> implements FastPath {
       const body = this.body(value);
       return isJsonBody(body) ? toAnswer(JSON.stringify(body)) : null;
     } catch {
-      // The handler meets the same fault, and Nest answers and logs it as for any other request.
+      // The handler will throw the same error, and Nest will answer and log it as usual.
       return null;
     }
   }

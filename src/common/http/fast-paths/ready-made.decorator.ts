@@ -13,17 +13,18 @@ export interface ReadyMadeOptions<Value> {
   /** The path parameter that is the cache's key. Default: `id`. */
   readonly param?: string;
   /**
-   * The body that the handler gives for a cached value, or `undefined` to leave the request to the
-   * handler, as for a draft. It must depend on nothing but the value. Default: the value itself.
+   * The body that the handler returns for a cached value, or `undefined` to leave the request to
+   * the handler, as for a draft. It must depend on nothing but the value. Default: the value
+   * itself.
    */
   readonly body?: (value: Value) => object | undefined;
 }
 
 /**
- * Answers a public GET from the cache's own in-process entry, with a body and an `ETag` that are
- * made once, before Nest's pipeline runs. When there is no such entry, the handler runs as usual.
- * It also does if the route has more than its key, such as a guard, a pipe or a second parameter,
- * and one line in the log at start-up says so.
+ * Answers a public GET from the cache's entry in memory, before Nest's pipeline runs. The JSON and
+ * its `ETag` are computed once per entry. The handler runs as usual if the entry is not in memory.
+ * It also does if the route has a guard, a pipe, a second parameter or the like, which a warning at
+ * start-up reports.
  *
  * @example
  * @Get(':id')
@@ -40,7 +41,7 @@ export function ReadyMade<Key, Value extends object>(
     AddFastPath({
       decorator: 'ReadyMade',
       allowList: allowListFor(param),
-      open(route, providers) {
+      create(route, providers) {
         const caches = providers.get(Caches, { strict: false });
         return new ReadyMadeAnswers(caches, cache, param, keyCheckOf(parametersOf(route)), body);
       },

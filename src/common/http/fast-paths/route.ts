@@ -27,7 +27,7 @@ export interface Parameter {
 export interface Route extends DecoratedMethod<unknown> {
   readonly property: string | symbol;
   readonly fastify: FastifyInstance;
-  /** One for each of its paths, and one more for the HEAD that Fastify adds to a GET. */
+  /** Fastify's routes for the method: one per path, and the HEAD that Fastify adds to each GET. */
   readonly registrations: readonly RouteOptions[];
 }
 

@@ -5,7 +5,7 @@ import type { Route } from './route.js';
 
 const HOOKS = ['preSerialization', 'onSend'] as const;
 
-/** What an app has added to Fastify's way of sending a body, which a write to the socket skips. */
+/** Lists the steps that the app has added to sending a body. A direct write would skip them. */
 export function addedSendingSteps({ fastify, registrations }: Route): Obstacle[] {
   const appHooks = privateField(fastify, 'fastify.hooks') as Record<string, unknown[]> | undefined;
   if (!appHooks) return ['a version of Fastify whose hooks cannot be read'];
@@ -22,8 +22,9 @@ export function addedSendingSteps({ fastify, registrations }: Route): Obstacle[]
 }
 
 /**
- * Makes a test of whether a hook has changed how one reply is sent. Each copy of Fastify has its
- * own symbols, so they are taken from a sample. If one is not found, every reply counts as changed.
+ * Returns a test of whether a hook has changed how a reply is sent. The test reads Fastify's
+ * private symbols, which it takes from `sample`, since each installed copy of Fastify has its own.
+ * If a symbol is not found, every reply counts as changed.
  */
 export function changedSendingTest(sample: FastifyReply): (reply: FastifyReply) => boolean {
   const serializer = privateKey(sample, 'fastify.reply.serializer');

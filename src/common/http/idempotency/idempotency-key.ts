@@ -15,7 +15,9 @@ export class RequestKey {
     private readonly reply: FastifyReply,
   ) {}
 
-  /** The caller and the route, within which the key holds. */
+  /**
+   * The caller and the route. The same key from another caller, or on another path, is unrelated.
+   */
   get scope(): string {
     const { userId, method, routeOptions, params } = this.reply.request as SignedInRequest;
     return JSON.stringify([userId ?? 'admin', method, routeOptions.url, params]);
@@ -26,7 +28,7 @@ export class RequestKey {
   }
 }
 
-/** For a key that comes back with another body. */
+/** The 422 for a key that is sent again with a different body. */
 export function keyReused(): Problem {
   return new Problem(422, 'idempotency_key_reused', `This ${HEADER} was used with another body.`);
 }
@@ -42,7 +44,7 @@ function parseKey(header = ''): string {
 }
 
 /**
- * Requires the header, and gives it as a `RequestKey` for `Idempotency.once`.
+ * Requires the `Idempotency-Key` header, and returns it as a `RequestKey` for `Idempotency.once`.
  *
  * @example
  * create(@IdempotencyKey() key: RequestKey, @Body({ schema }) body: NewArticle) { … }

@@ -6,7 +6,7 @@ import { keyReused, type RequestKey } from './idempotency-key.js';
 export interface IdempotentCreation<Resource> {
   /** Runs in the transaction that records the key, so a refusal is not remembered. */
   readonly create: () => Promise<Resource>;
-  /** The resource as it is now. Once that is `null`, the key is free again. */
+  /** Returns the resource's current state. If it returns `null`, the key may create a new one. */
   readonly find: (id: string) => Promise<Resource | null>;
 }
 
@@ -47,7 +47,7 @@ export class Idempotency {
     return resource;
   }
 
-  /** Requests with one key take turns from here. */
+  /** Locks the key's row, so that requests with the same key run one at a time. */
   private async lock(keyHash: Buffer) {
     await this.database.execute(
       'INSERT INTO idempotency_keys (key_hash) VALUES (?) ON DUPLICATE KEY UPDATE key_hash = key_hash',

@@ -6,7 +6,7 @@ import { NO_STOCK, StockLedger } from '../../stock/index.js';
 import type { Audit, AuditQuery } from './audit.schemas.js';
 
 const PRODUCTS_PER_PAGE = 5_000;
-/** A page ends with the product that passes this, since no product can be checked in parts. */
+/** A page ends with the product at which it exceeds this many orders. A product is never split. */
 const ORDERS_PER_PAGE = 200_000;
 const END = Number.MAX_SAFE_INTEGER;
 
@@ -18,7 +18,9 @@ export class AuditService {
     private readonly orders: OrderTotals,
   ) {}
 
-  /** One snapshot and no lock, so a running sale is neither held up nor seen half done. */
+  /**
+   * Reads one snapshot and takes no lock, so it neither delays orders nor sees half of a commit.
+   */
   @Transactional({ isolation: 'REPEATABLE READ' })
   async check({ cursor = 0 }: AuditQuery): Promise<Audit> {
     const recorded = await this.stock.levelsAfter(cursor, PRODUCTS_PER_PAGE + 1);

@@ -1,6 +1,8 @@
 import { inspect, types } from 'node:util';
 
-/** An item as JSON can hold it, without hiding the `NaN` or the Map that may be why it failed. */
+/**
+ * Converts an item to JSON without losing a `NaN` or a Map, which may be the reason that it failed.
+ */
 export function toShowable(item: unknown): unknown {
   try {
     return JSON.parse(JSON.stringify(item, replace)) as unknown;

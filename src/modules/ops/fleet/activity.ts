@@ -6,7 +6,9 @@ type Counts = Omit<Traffic, 'p50Ms' | 'p99Ms'>;
 /** Counts of what happened, or their rates. Unlike quantiles, these add up across instances. */
 export interface Activity {
   readonly counts: Counts;
-  /** Requests answered within each of `SECONDS_BUCKETS`, and then all of them. */
+  /**
+   * Cumulative histogram: the requests answered within each of `SECONDS_BUCKETS`, then the total.
+   */
   readonly answeredWithin: readonly number[];
 }
 
@@ -14,7 +16,7 @@ export function ratesBetween(earlier: Activity, later: Activity, seconds: number
   return combine(earlier, later, (before, after) => (after - before) / seconds);
 }
 
-/** Of one instance or more. */
+/** Adds up the rates of one or more instances. */
 export function trafficOf(rates: readonly Activity[]): Traffic {
   const { counts, answeredWithin } = rates.reduce((sum, one) => combine(sum, one, (a, b) => a + b));
   return {

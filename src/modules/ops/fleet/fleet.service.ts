@@ -2,30 +2,30 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { PeriodicTasks, Shutdown } from '../../../common/lifecycle/index.js';
 import { UnavailableError } from '../../../common/resilience/index.js';
-import { Board } from './board.js';
 import type { FleetView, HotKeys } from './fleet.schemas.js';
 import { Sampler } from './sampler.js';
+import { SnapshotStore } from './snapshot-store.js';
 import { type PostedSnapshot, summarise } from './snapshot.js';
 
 const POST_EVERY_MS = 1_000;
-/** By this age, a new board has had a post from every instance, even a busy one. */
+/** When the snapshot store is this old, every instance has posted to it, even a busy one. */
 const GATHER_MS = 2 * POST_EVERY_MS;
 
-/** Posts this instance's snapshot each second, and answers for all of them. */
+/** Posts this instance's snapshot each second, and combines the snapshots of all instances. */
 @Injectable()
 export class FleetService implements OnApplicationBootstrap {
   constructor(
     private readonly sampler: Sampler,
-    private readonly board: Board,
+    private readonly store: SnapshotStore,
     private readonly tasks: PeriodicTasks,
     private readonly shutdown: Shutdown,
   ) {}
 
   async onApplicationBootstrap(): Promise<void> {
-    const { sampler, board } = this;
+    const { sampler, store } = this;
     await sampler.measure();
     this.tasks.schedule('fleet snapshot', POST_EVERY_MS, () => unlessRedisIsAway(this.report()));
-    this.shutdown.on('leave', () => unlessRedisIsAway(board.withdraw(sampler.instanceId)));
+    this.shutdown.on('leave', () => unlessRedisIsAway(store.withdraw(sampler.instanceId)));
   }
 
   async view(): Promise<FleetView> {
@@ -40,30 +40,30 @@ export class FleetService implements OnApplicationBootstrap {
 
   private async report(): Promise<void> {
     await this.sampler.measure();
-    if (await this.board.isWatched()) await this.board.post(await this.sampler.snapshot());
+    if (await this.store.isWatched()) await this.store.post(await this.sampler.snapshot());
   }
 
   private async gather(): Promise<Omit<FleetView, 'backlog'>> {
-    const posted = await unlessRedisIsAway(this.readBoard());
+    const posted = await unlessRedisIsAway(this.readSnapshots());
     const own = await this.sampler.snapshot();
     const others = posted?.filter(({ snapshot }) => snapshot.id !== own.id) ?? [];
     const summary = summarise([{ snapshot: own, ageMs: 0 }, ...others]);
-    // One instance's traffic must never pass for the fleet's.
+    // Without the other instances' snapshots, report the fleet's traffic as unknown.
     return posted ? { complete: true, ...summary } : { complete: false, ...summary, traffic: null };
   }
 
-  /** The first to watch waits for the posts, rather than see a fleet of one. */
-  private async readBoard(): Promise<PostedSnapshot[] | undefined> {
-    const first = await this.board.watch();
+  /** If the store was only just created, waits for the other instances to post their snapshots. */
+  private async readSnapshots(): Promise<PostedSnapshot[] | undefined> {
+    const first = await this.store.watch();
     if (first.upForMs >= GATHER_MS) return first.posted;
     await sleep(GATHER_MS - Math.max(first.upForMs, 0));
-    const second = await this.board.watch();
+    const second = await this.store.watch();
     const wasLostMeanwhile = second.upForMs < POST_EVERY_MS;
     return wasLostMeanwhile ? undefined : second.posted;
   }
 }
 
-/** The connection logs its own outage. */
+/** Ignores a Redis outage, which the connection already logs. */
 function unlessRedisIsAway<T>(call: Promise<T>): Promise<T | undefined> {
   return call.catch((error: unknown) => {
     if (error instanceof UnavailableError) return undefined;

@@ -13,16 +13,16 @@ import { HOT_KEYS, type Snapshot } from './snapshot.js';
 
 type Labels = Series['labels'];
 
-/** Watching the fleet should not look like traffic. */
+/** Monitoring and admin reads, which are not counted as traffic. */
 const WATCHING = /^GET \/(health|metrics|console|v1\/admin)(\/|$)/;
-/** Finding them walks all of L1. */
+/** How long the list of hot keys is reused, since computing it scans the whole in-memory cache. */
 const HOT_KEYS_KEPT_MS = 2_500;
 
-/** Turns this instance's metrics into the figures that the console shows. */
+/** Converts this instance's metrics into the figures that the console shows. */
 @Injectable()
 export class Sampler {
   readonly instanceId = randomUUID();
-  private mark: { activity: Activity; at: number; loop: EventLoopUtilization } | undefined;
+  private lastSample: { activity: Activity; at: number; loop: EventLoopUtilization } | undefined;
   private recent!: Pick<Snapshot, 'rates' | 'busy'>;
   private hottest = { at: -Infinity, keys: [] as Snapshot['hotKeys'] };
 
@@ -38,8 +38,8 @@ export class Sampler {
   async measure(): Promise<void> {
     const activity = await this.activity();
     const later = { activity, at: performance.now(), loop: performance.eventLoopUtilization() };
-    const earlier = this.mark ?? later;
-    this.mark = later;
+    const earlier = this.lastSample ?? later;
+    this.lastSample = later;
     // The first interval has no length, and its rates are 0.
     const seconds = (later.at - earlier.at) / 1000 || 1;
     this.recent = {
@@ -64,7 +64,7 @@ export class Sampler {
     };
   }
 
-  /** These live in the servers, so any one instance can read them for all. */
+  /** These figures come from MySQL and Redis, so one instance can read them for the whole fleet. */
   async backlog(): Promise<Backlog> {
     const read = async (name: string, merge: (series: Series[]) => number = sum) => {
       const series = await this.reader.read(name);

@@ -2,7 +2,7 @@ import type { HotKey } from '../../../common/cache/index.js';
 import { type Activity, trafficOf } from './activity.js';
 import type { FleetView, Instance } from './fleet.schemas.js';
 
-/** What an instance says of itself. It works out its own rates, so a restart makes no spike. */
+/** One instance's report. Each instance computes its own rates, so a restart causes no spike. */
 export interface Snapshot extends Omit<Instance, 'traffic'> {
   readonly rates: Activity;
   readonly hotKeys: readonly HotKey[];
@@ -16,7 +16,10 @@ export interface PostedSnapshot {
 export const HOT_KEYS = 20;
 const SILENT_AFTER_MS = 3_500;
 
-/** Adds up the instances that are reporting. A silent one is listed, and counts for nothing. */
+/**
+ * Adds up the instances that are reporting. A silent instance is listed, but left out of the
+ * totals.
+ */
 export function summarise(
   posted: readonly PostedSnapshot[],
 ): Pick<FleetView, 'traffic' | 'instances' | 'hotKeys'> {

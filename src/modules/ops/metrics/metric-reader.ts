@@ -7,15 +7,15 @@ export interface Series {
   readonly value: number;
 }
 
-/** Some gauges ask a server, and a silent one is just when the other figures are wanted. */
-const PATIENCE_MS = 1_000;
+/** Some gauges query a server. If that server hangs, the other metrics must still be returned. */
+const READ_TIMEOUT_MS = 1_000;
 
 /** Reads this instance's metrics, leaving out those that cannot be known in time. */
 @Injectable()
 export class MetricReader {
   constructor(private readonly metrics: Metrics) {}
 
-  /** All of them, in Prometheus's text format. */
+  /** Returns all metrics in Prometheus's text format. */
   async scrape(): Promise<string> {
     const { registry } = this.metrics;
     const families = await Promise.all(
@@ -34,5 +34,5 @@ export class MetricReader {
 }
 
 function inTime<T>(reading: Promise<T>): Promise<T | undefined> {
-  return withTimeout(reading, PATIENCE_MS, () => new Error('timed out')).catch(() => undefined);
+  return withTimeout(reading, READ_TIMEOUT_MS, () => new Error('timed out')).catch(() => undefined);
 }

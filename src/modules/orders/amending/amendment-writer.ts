@@ -37,7 +37,7 @@ export class AmendmentWriter {
     private readonly users: UsersService,
   ) {}
 
-  /** For one product's orders, in order of arrival. */
+  /** Applies amendments to one product's orders, in the sequence in which they arrived. */
   @Transactional()
   async applyAll(
     productId: number,
@@ -47,7 +47,10 @@ export class AmendmentWriter {
     return this.applyUnderLock(amendments);
   }
 
-  /** For many products' orders in one commit. Leaves out the products whose stock is locked. */
+  /**
+   * Applies amendments for many products in one commit. Skips products whose stock another
+   * transaction has locked.
+   */
   @Transactional()
   async applyToIdle(amendments: Amendment[]): Promise<Map<Amendment, AmendmentResult>> {
     const idle = await this.stock.lockIdle(amendments.map(({ productId }) => productId));
@@ -56,8 +59,8 @@ export class AmendmentWriter {
   }
 
   /**
-   * Metadata is where a shop puts an address. Orders that have none are locked too, so that a
-   * confirmation under way comes wholly before this or wholly after.
+   * An order's metadata may hold an address. This also locks the user's orders that have no
+   * metadata, so that a concurrent confirmation commits either before the erasure or after it.
    */
   @OnUserErased()
   async clearMetadata(userId: number): Promise<void> {
@@ -81,7 +84,7 @@ export class AmendmentWriter {
       // With another product's id, the amendment would run under the wrong stock lock.
       if (before?.productId !== amendment.productId) continue;
       const { now } = rows[0]!;
-      // The payment stands, but an erased buyer's address is not stored again.
+      // The payment is still confirmed, but an erased buyer's address is not stored again.
       const withheld = erased.has(before.userId) && { metadata: null };
       const { change, refusal } = transition(before, { ...amendment.action, ...withheld }, now);
       const order = { ...before, ...change?.patch };
@@ -96,7 +99,8 @@ export class AmendmentWriter {
 
     await this.save(patches);
     await this.stock.move(movements);
-    // Units that are not restocked pass through `available` and leave the total, in one commit.
+    // Units that are not restocked have just moved to `available`. Remove them from there and from
+    // the total, in the same commit.
     const writtenOff = changes
       .map(({ order }) => order)
       .filter(({ restocked }) => restocked === false);
@@ -107,7 +111,10 @@ export class AmendmentWriter {
     return results;
   }
 
-  /** Of orders that are to get metadata. It locks those, not their buyers, whom others may hold. */
+  /**
+   * Finds the erased buyers among the orders that are about to get metadata. It locks the orders
+   * and not the users, since other transactions may hold the users' locks.
+   */
   private async erasedBuyersOf(amendments: Amendment[]): Promise<Set<number>> {
     const orderIds = amendments
       .filter(({ action }) => action.kind === 'confirm' && action.metadata != null)
@@ -120,7 +127,7 @@ export class AmendmentWriter {
     return this.users.erasedAmong(rows.map((row) => Number(row.user_id)));
   }
 
-  /** One UPDATE, however much the patches differ. */
+  /** Saves all patches with one UPDATE, even if they change different columns. */
   private async save(patches: ReadonlyMap<string, OrderPatch>): Promise<void> {
     const assignments: string[] = [];
     const parameters: unknown[] = [];

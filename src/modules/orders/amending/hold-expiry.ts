@@ -4,10 +4,12 @@ import { Periodic, Shutdown } from '../../../common/lifecycle/index.js';
 import { groupBy } from '../../../common/lists/index.js';
 import { type Amendment, AmendmentWriter } from './amendment-writer.js';
 
-/** Small enough that a sale waits only milliseconds for its turn at the stock lock. */
+/** Small enough that new orders wait only milliseconds for the stock lock. */
 const BATCH_SIZE = 500;
 
-/** Ends holds that are due. Every instance does, and the stock lock is all that they agree on. */
+/**
+ * Expires overdue holds. Every instance runs this, and the stock lock is their only coordination.
+ */
 @Injectable()
 export class HoldExpiry {
   constructor(
@@ -20,12 +22,13 @@ export class HoldExpiry {
   @InBackground()
   async sweep(): Promise<void> {
     // Products that another instance is working through, or that fail, wait for the next sweep.
-    const passedOver: number[] = [];
+    const skipped: number[] = [];
     const failures: unknown[] = [];
-    while (passedOver.length < BATCH_SIZE) {
-      const due = await this.nextDue(passedOver);
+    while (skipped.length < BATCH_SIZE) {
+      const due = await this.nextDue(skipped);
       if (due.length === 0 || this.shutdown.signal.aborted) break;
-      // If that fails, the products' own turns show which of them is at fault.
+      // If the shared commit fails, the loop below retries product by product, which isolates the
+      // failure.
       const together = await this.writer.applyToIdle(due).catch(() => undefined);
       const left = due.filter((amendment) => !together?.has(amendment));
       for (const [productId, amendments] of groupBy(left, (each) => each.productId)) {
@@ -34,7 +37,7 @@ export class HoldExpiry {
           failures.push(error);
           return 0;
         });
-        if (expired === 0) passedOver.push(productId);
+        if (expired === 0) skipped.push(productId);
       }
     }
     if (failures.length > 0) throw failures[0];
@@ -45,13 +48,13 @@ export class HoldExpiry {
     return [...results.values()].filter(({ change }) => change).length;
   }
 
-  private async nextDue(passedOver: number[]): Promise<Amendment[]> {
+  private async nextDue(skipped: number[]): Promise<Amendment[]> {
     const rows = await this.database.query<{ id: string; product_id: string }>(
       `SELECT id, product_id FROM orders FORCE INDEX (orders_due)
        WHERE status = 'held' AND expires_at <= UTC_TIMESTAMP(3) AND product_id NOT IN (?)
        ORDER BY expires_at LIMIT ?`,
       // The 0 keeps the list from being empty, which SQL does not allow.
-      [[0, ...passedOver], BATCH_SIZE],
+      [[0, ...skipped], BATCH_SIZE],
     );
     return rows.map(({ id, product_id }) => ({
       orderId: id,

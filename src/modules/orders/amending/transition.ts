@@ -7,9 +7,9 @@ import type { Refusal } from '../refusals.js';
 export type Action =
   | ({ readonly kind: 'confirm' } & Payment)
   | ({ readonly kind: 'extend' } & Extension)
-  /** By the shop. */
+  /** Cancels a hold or refunds a confirmed order, as an admin does. */
   | ({ readonly kind: 'cancel' } & Cancellation)
-  /** By the buyer. */
+  /** Cancels a hold, as its buyer does. */
   | { readonly kind: 'withdraw' }
   | { readonly kind: 'expire' };
 
@@ -29,7 +29,8 @@ const refuse = (code: Refusal['code']): Transition => ({ refusal: { code } });
 export function transition(order: Order, action: Action, now: Date): Transition {
   switch (order.status) {
     case 'held':
-      // Whoever finds a hold overdue ends it, so the answer never depends on how far the sweep is.
+      // Any action on an overdue hold expires it, so the answer never depends on whether
+      // `HoldExpiry` has run yet.
       return order.expiresAt <= now
         ? { ...change('expired', { status: 'expired' }), ...refuse('order_expired') }
         : fromHeld(order, action, now);

@@ -10,7 +10,7 @@ export type OrderChangeType = z.output<typeof changeType>;
 export interface OrderChange {
   readonly type: OrderChangeType;
   readonly at: Date;
-  /** As the change left it. */
+  /** The order just after the change. */
   readonly order: Order;
 }
 

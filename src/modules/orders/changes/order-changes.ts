@@ -10,9 +10,10 @@ const ORDER_HOOK = Symbol('OnOrderChanges');
 
 /**
  * Calls a provider's method with each batch of one product's order changes, inside the transaction
- * that makes them. So what it writes is committed with them, once, and an error undoes the whole
- * batch. The product's sale waits for it, and it runs again after a deadlock: keep it to a few
- * statements of SQL, and use the feed of order changes for anything else.
+ * that makes them. So the method's writes are committed with the changes, exactly once, and an
+ * error rolls back the whole batch. New orders for the product wait for the method, and it runs
+ * again after a deadlock. Keep it to a few SQL statements, and use the feed of order changes for
+ * anything else.
  *
  * @example
  * @OnOrderChanges()
@@ -28,7 +29,7 @@ export function OnOrderChanges(): MethodDecoratorFor<
   return SetMetadata(ORDER_HOOK, true);
 }
 
-/** Tells the feed and every hook of a batch of changes, in the caller's transaction. */
+/** Passes a batch of changes to the feed and to every hook, in the caller's transaction. */
 @Injectable()
 export class OrderChanges implements OnModuleInit {
   private hooks: Hook[] = [];

@@ -13,9 +13,10 @@ interface BatchRow {
 }
 
 /**
- * Every change to an order, oldest first. Ids cannot be the cursor, since a transaction with a low
- * one may commit late. So a batch is written with no position, and readers number the batches
- * that have been committed. Only readers take turns: no sale ever waits for the feed.
+ * Every change to an order, oldest first. Row ids cannot be the cursor, since a transaction with a
+ * low id may commit after one with a higher id. So a batch is written with no position, and readers
+ * assign positions to the batches that have been committed. Only readers take the feed's lock, so
+ * placing an order never waits for it.
  */
 @Injectable()
 export class OrderFeed {
@@ -33,7 +34,7 @@ export class OrderFeed {
     );
   }
 
-  /** A page that is not full holds all that was committed before the call. */
+  /** If the page is not full, it reaches the last change that was committed before the call. */
   async read({ cursor, limit }: FeedQuery): Promise<FeedPage> {
     if (cursor > (await this.numberCommitted(limit))) {
       throw Problem.invalid({ field: 'cursor', message: 'Lies past the end of the feed' });
@@ -48,8 +49,8 @@ export class OrderFeed {
   }
 
   /**
-   * Numbers up to `limit` more batches, and gives the last position. One product's batches are
-   * written under its stock lock, so their ids are in the order in which they happened.
+   * Assigns positions to up to `limit` more batches, and returns the last position. One product's
+   * batches are written under its stock lock, so their ids are in chronological order.
    */
   @Transactional()
   private async numberCommitted(limit: number): Promise<number> {

@@ -6,16 +6,16 @@ export interface OrderRequest extends NewOrder {
   readonly userId: number;
   /** The user and their idempotency key, which together name at most one order. */
   readonly key: string;
-  /** Undefined where it was not asked, or could not be known. */
+  /** `undefined` if the product requires no reservation, or if an outage prevented the check. */
   readonly hasReserved: boolean | undefined;
 }
 
-/** All that a batch of requests for one product is decided on. */
+/** Everything needed to decide a batch of requests for one product. */
 export interface Sale {
   readonly product: Product | null;
   readonly available: number;
   readonly now: Date;
-  /** Orders that already have one of the batch's keys, for whichever product. */
+  /** Existing orders, for any product, that have one of the batch's keys. */
   readonly earlier: ReadonlyMap<string, NewOrder>;
   /** Held and confirmed units by user. Needed only where the product has a limit. */
   readonly unitsByUser: ReadonlyMap<number, number>;
@@ -23,14 +23,16 @@ export interface Sale {
 
 export type Verdict = 'place' | 'replay' | Refusal;
 
-/** Decides each request in order of arrival, as if the winners before it had been committed. */
+/**
+ * Decides each request in order of arrival, as if the accepted ones before it had been committed.
+ */
 export function allocate<Request extends OrderRequest>(
   sale: Sale,
   requests: readonly Request[],
 ): Map<Request, Verdict> {
   const byKey = new Map(sale.earlier);
   const unitsByUser = new Map(sale.unitsByUser);
-  const shut = whyShut(sale);
+  const notOnSale = whyNotOnSale(sale);
   const { requiresReservation = false, perUserLimit = null } = sale.product ?? {};
   let { available } = sale;
 
@@ -41,7 +43,7 @@ export function allocate<Request extends OrderRequest>(
       const isSame = earlier.productId === productId && earlier.quantity === quantity;
       return isSame ? 'replay' : { code: 'key_reused' };
     }
-    if (shut) return shut;
+    if (notOnSale) return notOnSale;
     if (requiresReservation && !hasReserved) {
       return { code: hasReserved === false ? 'reservation_required' : 'reservation_unknown' };
     }
@@ -60,7 +62,7 @@ export function allocate<Request extends OrderRequest>(
   return new Map(requests.map((request) => [request, decide(request)]));
 }
 
-function whyShut({ product, now }: Sale): Refusal | undefined {
+function whyNotOnSale({ product, now }: Sale): Refusal | undefined {
   if (!isVisible(product)) return { code: 'no_such_product' };
   const state = product.saleWindow ? windowState(product.saleWindow, now) : 'open';
   if (state !== 'open') return { code: `sale_${state}` };

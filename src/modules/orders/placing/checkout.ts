@@ -23,17 +23,23 @@ interface Attempt extends OrderRequest {
   readonly caller: Caller | undefined;
 }
 
-type Outcomes = Map<Attempt, Placement | Refusal>;
+type PlacementResults = Map<Attempt, Placement | Refusal>;
 
 const NO_UNITS: ReadonlyMap<number, number> = new Map();
 
-/** The same key has just been committed for another product, under another lock. */
+/**
+ * A concurrent request has committed the same idempotency key for another product, under that
+ * product's lock.
+ */
 const isKeyRace = (error: unknown): boolean => isDuplicateKey(error, 'orders_once');
 
-/** Places orders by group commit: one transaction for all that are waiting for a product. */
+/**
+ * Places orders by group commit: one transaction for all the requests that are waiting for a
+ * product.
+ */
 @Injectable()
 export class Checkout {
-  /** Chooses which path a batch tries first. Nothing is granted or refused on it. */
+  /** The stock last seen, by product. It only chooses whether to try `decideIfSoldOut` first. */
   private readonly lastAvailable = new LRUCache<number, number>({ max: 10_000 });
 
   constructor(
@@ -46,7 +52,7 @@ export class Checkout {
     private readonly callers: Callers,
   ) {}
 
-  /** Resolves once the order is committed. With the same key it gives the same order. */
+  /** Resolves once the order is committed. A repeat with the same key returns the same order. */
   async place(
     userId: number,
     idempotencyKey: string,
@@ -67,9 +73,9 @@ export class Checkout {
         : undefined,
       caller,
     };
-    const outcome = (await this.decide([attempt])).get(attempt) ?? { code: 'abandoned' };
-    if ('code' in outcome) throw toError(outcome);
-    return outcome;
+    const result = (await this.decide([attempt])).get(attempt) ?? { code: 'abandoned' };
+    if ('code' in result) throw toError(result);
+    return result;
   }
 
   @Batched({
@@ -79,59 +85,61 @@ export class Checkout {
     maxSize: 500,
     maxWaiting: 10_000,
   })
-  private async decide(attempts: Attempt[]): Promise<Outcomes> {
+  private async decide(attempts: Attempt[]): Promise<PlacementResults> {
     const { productId } = attempts[0]!;
     const mayWin = fitsIn(this.lastAvailable.get(productId) ?? 0, attempts);
-    const outcomes = mayWin ? undefined : await this.decideIfSoldOut(productId, attempts);
+    const results = mayWin ? undefined : await this.decideIfSoldOut(productId, attempts);
     try {
-      return outcomes ?? (await this.decideUnderLock(productId, attempts));
+      return results ?? (await this.decideUnderLock(productId, attempts));
     } catch (error) {
       throw isKeyRace(error) ? overloaded('this product') : error;
     }
   }
 
   /**
-   * Takes no lock and writes nothing. It is sound only where the stock covers no request: an
-   * earlier attempt that is still being committed has not yet lowered the stock that others see,
-   * so its retry fits, goes on to wait for the lock, and finds its order.
+   * Decides the batch with no lock and no write, but only if the stock is too low for every new
+   * request. Otherwise returns `undefined`. This is safe for a retry whose first attempt is still
+   * being committed: that attempt has not yet lowered the visible stock, so the retry fits, goes on
+   * to wait for the lock, and then finds its order.
    */
   private async decideIfSoldOut(
     productId: number,
     attempts: Attempt[],
-  ): Promise<Outcomes | undefined> {
-    const survey = await this.queries.survey(productId, attempts);
-    const unanswered = attempts.filter(({ key }) => !survey.earlier.has(key));
-    if (fitsIn(survey.available, unanswered)) return undefined;
+  ): Promise<PlacementResults | undefined> {
+    const state = await this.queries.readState(productId, attempts);
+    const unanswered = attempts.filter(({ key }) => !state.earlier.has(key));
+    if (fitsIn(state.available, unanswered)) return undefined;
     const product = await this.products.find(productId);
-    const verdicts = allocate({ ...survey, product, unitsByUser: NO_UNITS }, attempts);
-    return toOutcomes(verdicts, survey.earlier);
+    const verdicts = allocate({ ...state, product, unitsByUser: NO_UNITS }, attempts);
+    return toPlacementResults(verdicts, state.earlier);
   }
 
   @Transactional({ retryOn: isKeyRace })
-  private async decideUnderLock(productId: number, attempts: Attempt[]): Promise<Outcomes> {
+  private async decideUnderLock(productId: number, attempts: Attempt[]): Promise<PlacementResults> {
     await this.stock.lock(productId);
-    // Read from here on, so that a pause, a new price or the end of the sale counts at once.
+    // Read the product under the lock, not from the cache, so that a pause, a new price or the end
+    // of the sale applies at once.
     const product = await this.productRows.lock(productId);
-    const survey = await this.queries.survey(productId, attempts);
+    const state = await this.queries.readState(productId, attempts);
     const unitsByUser =
       product?.perUserLimit == null
         ? NO_UNITS
         : await this.queries.unitsByUser(productId, attempts);
 
-    // One who has given up may have retried and been refused, which must stay true.
+    // Skip callers that timed out: their retry may already have been told "sold out".
     const awaited = attempts.filter(({ caller }) => !caller?.gone);
-    const verdicts = allocate({ ...survey, product, unitsByUser }, awaited);
+    const verdicts = allocate({ ...state, product, unitsByUser }, awaited);
     const winners = awaited.filter((attempt) => verdicts.get(attempt) === 'place');
     const units = winners.reduce((sum, { quantity }) => sum + quantity, 0);
-    this.lastAvailable.set(productId, survey.available - units);
-    if (!product || winners.length === 0) return toOutcomes(verdicts, survey.earlier);
+    this.lastAvailable.set(productId, state.available - units);
+    if (!product || winners.length === 0) return toPlacementResults(verdicts, state.earlier);
 
-    const placed = await this.queries.insert(winners, product, survey);
+    const placed = await this.queries.insert(winners, product, state);
     await this.stock.move([{ productId, from: 'available', to: 'held', units }]);
     await this.changes.publish(
-      [...placed.values()].map((order) => ({ type: 'placed', at: survey.now, order })),
+      [...placed.values()].map((order) => ({ type: 'placed', at: state.now, order })),
     );
-    return toOutcomes(verdicts, new Map([...survey.earlier, ...placed]));
+    return toPlacementResults(verdicts, new Map([...state.earlier, ...placed]));
   }
 }
 
@@ -139,16 +147,21 @@ function fitsIn(available: number, attempts: readonly Attempt[]): boolean {
   return attempts.some(({ quantity }) => quantity <= available);
 }
 
-function toOutcomes(verdicts: Map<Attempt, Verdict>, byKey: ReadonlyMap<string, Order>): Outcomes {
-  const outcomes: Outcomes = new Map();
+function toPlacementResults(
+  verdicts: Map<Attempt, Verdict>,
+  byKey: ReadonlyMap<string, Order>,
+): PlacementResults {
+  const results: PlacementResults = new Map();
   for (const [attempt, verdict] of verdicts) {
-    if (typeof verdict === 'object') outcomes.set(attempt, verdict);
-    else outcomes.set(attempt, { order: byKey.get(attempt.key)!, replayed: verdict === 'replay' });
+    if (typeof verdict === 'object') results.set(attempt, verdict);
+    else results.set(attempt, { order: byKey.get(attempt.key)!, replayed: verdict === 'replay' });
   }
-  return outcomes;
+  return results;
 }
 
-/** A replay needs no reservation, so not knowing is no reason to fail yet. */
+/**
+ * An outage does not fail the request yet, since it may be a replay, which needs no reservation.
+ */
 function unknownInOutage(error: unknown): undefined {
   if (!isOutage(error)) throw error;
 }

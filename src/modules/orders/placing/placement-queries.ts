@@ -5,19 +5,26 @@ import { type OrderRow, toOrder } from '../order-row.js';
 import type { Order } from '../order.js';
 import type { OrderRequest } from './allocate.js';
 
-export interface Survey {
+export interface SaleState {
   readonly available: number;
   /** MySQL's clock, the only one that all instances share. */
   readonly now: Date;
   /** The orders that have one of the keys, by key. */
   readonly earlier: ReadonlyMap<string, Order>;
-  /** How far apart the ids of one INSERT's rows lie. */
+  /** The difference between the ids of consecutive rows of one INSERT. */
   readonly idStep: number;
 }
 
-type SurveyRow = (OrderRow | { id: null }) & { available: number | null; now: Date; step: string };
+type SaleStateRow = (OrderRow | { id: null }) & {
+  available: number | null;
+  now: Date;
+  step: string;
+};
 
-/** A time that is spelt out once for a whole batch. Doing so costs more than the rest of an order's JSON. */
+/**
+ * A `Date` that is formatted once for a whole batch. Formatting it for each order would take longer
+ * than the rest of the order's JSON.
+ */
 class SharedTime extends Date {
   readonly #json = this.toISOString();
 
@@ -32,11 +39,11 @@ export class PlacementQueries {
   constructor(private readonly database: Database) {}
 
   /**
-   * One statement, and so one snapshot, which is why it reads the stock module's table: stock that
-   * an order has taken is never seen without that order.
+   * Reads the stock and the existing orders in one statement, and so from one snapshot: if an order
+   * has lowered the stock, that order is seen too. That is why this reads the stock module's table.
    */
-  async survey(productId: number, requests: readonly OrderRequest[]): Promise<Survey> {
-    const rows = await this.database.query<SurveyRow>(
+  async readState(productId: number, requests: readonly OrderRequest[]): Promise<SaleState> {
+    const rows = await this.database.query<SaleStateRow>(
       `SELECT sale.*, orders.*
        FROM (
          SELECT (SELECT available FROM stock WHERE product_id = ?) AS available,
@@ -67,11 +74,11 @@ export class PlacementQueries {
     return new Map(rows.map((row) => [Number(row.user_id), Number(row.units)]));
   }
 
-  /** Gives the new orders by key, in order. */
+  /** Inserts the orders, and returns them by key, in the sequence of `winners`. */
   async insert(
     winners: readonly OrderRequest[],
     { id: productId, priceCents, holdSeconds }: Product,
-    { now, idStep }: Survey,
+    { now, idStep }: SaleState,
   ): Promise<Map<string, Order>> {
     const createdAt = new SharedTime(now);
     const expiresAt = new SharedTime(now.getTime() + holdSeconds * 1000);
@@ -81,7 +88,7 @@ export class PlacementQueries {
          product_id, unit_price_cents, created_at, expires_at) VALUES ?`,
       [winners.map((w) => [w.key, w.userId, w.quantity, w.quantity * priceCents, ...common])],
     );
-    // InnoDB reserves the ids for a list of VALUES in one piece, in every lock mode.
+    // InnoDB allocates consecutive ids to a list of VALUES, in every auto-increment lock mode.
     const toHeldOrder = ({ userId, quantity }: OrderRequest, index: number): Order => ({
       id: String(Number(insertId) + index * idStep),
       userId,

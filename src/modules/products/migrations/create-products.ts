@@ -3,7 +3,7 @@ import { TABLE_OPTIONS } from '../../../common/database/index.js';
 
 export class CreateProducts1798675200030 implements MigrationInterface {
   async up(runner: QueryRunner): Promise<void> {
-    // Other programs may write here, so the table itself keeps what orders rely on.
+    // Other programs may write to this table, so constraints enforce the rules that orders rely on.
     await runner.query(`CREATE TABLE IF NOT EXISTS products (
       id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT PRIMARY KEY,
       name VARCHAR(200) NOT NULL,

@@ -3,8 +3,8 @@ import { TABLE_OPTIONS } from '../../../common/database/index.js';
 
 export class CreateUsers1798675200100 implements MigrationInterface {
   async up(runner: QueryRunner): Promise<void> {
-    // MySQL derives the key, so that it holds for rows that other programs write. A collation that
-    // ignores case would ignore accents too.
+    // MySQL computes `email_key`, so emails are unique also in rows that other programs write. A
+    // case-insensitive collation would not do, since it would ignore accents too.
     await runner.query(`CREATE TABLE IF NOT EXISTS users (
       id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT PRIMARY KEY,
       email VARCHAR(254) NULL,

@@ -2,7 +2,7 @@ const TOKEN_KEY = 'breakwater-admin-token';
 /** A little past the server's own deadline. */
 const TIMEOUT_MS = 7_000;
 
-/** A refusal in the server's words. With no answer at all, `status` is 0. */
+/** An error with the server's message. If no response arrived, `status` is 0. */
 export class ApiError extends Error {
   constructor({ status, code, detail, errors = [], requestId }) {
     super(detail);
@@ -15,7 +15,10 @@ export class ApiError extends Error {
   }
 }
 
-/** The token lasts as long as the tab. Ending the session reloads, which leaves no figure behind. */
+/**
+ * The token is kept until the tab closes. Signing out reloads the page, which clears all data from
+ * it.
+ */
 export const session = {
   token: () => sessionStorage.getItem(TOKEN_KEY),
   begin: (token) => sessionStorage.setItem(TOKEN_KEY, token),
@@ -27,7 +30,7 @@ export const session = {
   whyEnded: () => history.state?.reason ?? '',
 };
 
-/** Calls a route under /v1/admin, and gives `{ body, headers, etag }`. */
+/** Calls a route under /v1/admin, and returns `{ body, headers, etag }`. */
 export async function request(method, path, { body, headers, token = session.token() } = {}) {
   const answer = await send(`/v1/admin${path}`, {
     method,

@@ -6,7 +6,7 @@ const HEIGHT = 132;
 /** The chart starts at the shortest span, and widens as it fills. */
 const SHORTEST_SECONDS = 30;
 const LONGEST_SECONDS = 300;
-/** No line is drawn across a longer wait, as when the tab slept. */
+/** No line is drawn across a longer gap between samples, as when the tab was suspended. */
 const GAP_SECONDS = 5;
 const FONT = '11px Inter, system-ui, sans-serif';
 
@@ -14,7 +14,7 @@ const FONT = '11px Inter, system-ui, sans-serif';
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
 /**
- * A card with a headline figure, a line for each of `series`, and a legend that gives the values
+ * A card with a headline figure, a line for each of `series`, and a legend that shows the values
  * now or under the pointer. A series is `{ label, colour, value(fleet) }`.
  */
 export function chartCard({ title, headline, series, format, axisFormat = format, leastTop }) {
@@ -112,7 +112,7 @@ function optionsOf(series, axisFormat, leastTop, onPoint) {
   };
 }
 
-/** None for a tick so near the right edge that its label would be cut off. */
+/** Omits the label of a tick so near the right edge that the label would be cut off. */
 function timeLabel(plot, tick) {
   const room = plot.valToPos(plot.scales.x.max, 'x') - plot.valToPos(tick, 'x');
   return room < 24 ? '' : clock(tick * 1000);

@@ -44,7 +44,7 @@ export async function whileBusy(control, action) {
 
 /**
  * Keeps `parent`'s children in step with a list, reusing each item's element and never moving the
- * one that has the focus. `create(item)` gives `{ element, update(item) }`.
+ * one that has the focus. `create(item)` returns `{ element, update(item) }`.
  */
 export function keyedList(parent, keyOf, create) {
   let views = new Map();

@@ -17,16 +17,16 @@ export function field(name, label, { control = el('input'), hint, parse = String
   const valueOf = () => (control.type === 'checkbox' ? control.checked : control.value);
   const initial = valueOf();
 
-  function mark(message) {
+  function showError(message) {
     control.setAttribute('aria-invalid', String(message !== undefined));
     setText(note, message ?? hint ?? '');
   }
-  control.addEventListener('input', () => mark(undefined));
+  control.addEventListener('input', () => showError(undefined));
 
   return {
     name,
     control,
-    mark,
+    showError,
     element: el('div.field', {}, el('label', { htmlFor: id }, label), control, note),
     isChanged: () => valueOf() !== initial,
     read() {
@@ -39,7 +39,7 @@ export function field(name, label, { control = el('input'), hint, parse = String
   };
 }
 
-/** A fault found here, in the shape of those that the server finds. */
+/** A validation error found in the browser, in the same shape as the server's. */
 export function fieldError(name, message) {
   return new ApiError({ status: 400, detail: message, errors: [{ field: name, message }] });
 }
@@ -53,7 +53,7 @@ export function form({ fields = [], content, action, tone = 'primary', extra = [
     const faults = (error.errors ?? []).flatMap(({ field: name, message }) =>
       fields.filter((one) => one.name === name).map((one) => ({ ...one, message })),
     );
-    for (const { mark, message } of faults) mark(message);
+    for (const { showError, message } of faults) showError(message);
     if (faults.length > 0) faults[0].control.focus();
     else setText(alert, error.message);
   }
@@ -61,7 +61,7 @@ export function form({ fields = [], content, action, tone = 'primary', extra = [
   function onsubmit(event) {
     event.preventDefault();
     setText(alert, '');
-    for (const { mark } of fields) mark(undefined);
+    for (const { showError } of fields) showError(undefined);
     whileBusy(submitButton, submit).catch(showFault);
   }
 
@@ -69,7 +69,7 @@ export function form({ fields = [], content, action, tone = 'primary', extra = [
   return el('form', { onsubmit }, ...body, alert, el('div.actions', {}, ...extra, submitButton));
 }
 
-/** A form in a modal dialog. `submit` gives the message to show once it has closed. */
+/** A form in a modal dialog. `submit` returns the message to show once it has closed. */
 export function openDialog({ title, intro, submit, ...options }) {
   const dialog = el(
     'dialog',
@@ -81,7 +81,7 @@ export function openDialog({ title, intro, submit, ...options }) {
       extra: [button('Cancel', () => dialog.close())],
       async submit() {
         const message = await submit().catch((error) => {
-          // Closed while it waited, so the form has nowhere to say it.
+          // The dialog was closed during the request, so the form cannot show the error.
           if (!dialog.open) toast(error.message, 'bad');
           throw error;
         });

@@ -30,7 +30,8 @@ function showSignIn() {
   });
 
   async function submit() {
-    // No token has other characters, and `fetch` would refuse some as if the server were away.
+    // Tokens are printable ASCII. `fetch` rejects some other characters with what looks like a
+    // network error.
     if (!/^[!-~]+$/.test(token.read())) throw fieldError('token', NOT_THE_TOKEN);
     await request('GET', '/caches', { token: token.read() }).catch((error) => {
       throw error.status === 401 || error.status === 403
@@ -44,7 +45,7 @@ function showSignIn() {
   document.body.replaceChildren(
     el('main.sign-in.panel', {}, brand(), form({ fields: [token], action: 'Sign in', submit })),
   );
-  if (session.whyEnded()) token.mark(session.whyEnded());
+  if (session.whyEnded()) token.showError(session.whyEnded());
   token.control.focus();
 }
 

@@ -1,5 +1,5 @@
 /**
- * Loads now and then at an interval, one load at a time. Gives a function that loads again at
+ * Loads now and then at an interval, one load at a time. Returns a function that loads again at
  * once, and discards the answer of any load begun before it.
  */
 export function poll(everyMs, load, { show, fail }) {
@@ -8,10 +8,10 @@ export function poll(everyMs, load, { show, fail }) {
 
   async function refresh() {
     clearTimeout(timer);
-    const turn = ++latest;
+    const loadNumber = ++latest;
     const due = performance.now() + everyMs;
     const [result] = await Promise.allSettled([load()]);
-    if (turn !== latest) return;
+    if (loadNumber !== latest) return;
     timer = setTimeout(() => void refresh(), due - performance.now());
     if (result.status === 'fulfilled') show(result.value);
     else fail(result.reason);

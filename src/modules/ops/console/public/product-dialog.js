@@ -53,7 +53,7 @@ export async function openEdit(id, onDone) {
   });
 }
 
-/** `read(isWanted)` gives the API's fields for the parts that are wanted. */
+/** `read(isWanted)` returns the API's fields for the parts that are wanted. */
 function productForm(product, besidePrice = []) {
   const name = field('name', 'Name', { value: product.name ?? '', required: true });
   const description = field('description', 'Description', {
@@ -105,7 +105,7 @@ function timeWindow(product, name, legend, hint) {
   const fields = Object.entries({ opensAt: 'Opens', closesAt: 'Closes' }).map(([end, label]) => {
     const stored = product[name]?.[end];
     const value = stored ? toLocalTime(stored) : '';
-    // The field shows no seconds, so an end that was left alone is sent back as it came.
+    // The field shows no seconds, so a time that the user did not edit is sent back unchanged.
     const parse = optional((text) => (text === value ? stored : parseLocalTime(text)));
     return field(`${name}.${end}`, label, { type: 'datetime-local', value, parse });
   });

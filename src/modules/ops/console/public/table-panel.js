@@ -4,7 +4,7 @@ import { button, el, keyedList, setText } from './dom.js';
  * A titled table with its loading, empty and error states.
  *
  * A column is `{ title, kind?, text(item) }`, or for more than text `{ title, kind?, cell() }`,
- * where `cell` is called once a row and gives `{ content, update(item) }`.
+ * where `cell` is called once a row and returns `{ content, update(item) }`.
  */
 export function tablePanel({ title, tools = [], columns, keyOf, footer = '' }) {
   const body = el('tbody');
@@ -66,7 +66,7 @@ export const twoLines = (describe) => () => {
   };
 };
 
-/** A cell of buttons. `create(current)` makes them, and `current()` gives the row's latest item. */
+/** A cell of buttons. `create(current)` makes them, and `current()` returns the row's latest item. */
 export const actionsCell = (create, relabel) => () => {
   let item;
   const content = create(() => item);
@@ -79,18 +79,18 @@ export const actionsCell = (create, relabel) => () => {
   };
 };
 
-/** Newer and Older, over a list that the API gives by cursor. */
+/** The Newer and Older buttons, for a list that the API pages with a cursor. */
 export function pager(pageSize, onTurn) {
   const cursors = [];
   let nextCursor = null;
 
-  function turn(move) {
+  function changePage(move) {
     move();
     nextCursor = null;
     onTurn();
   }
-  const newer = button('Newer', () => turn(() => cursors.pop()));
-  const older = button('Older', () => nextCursor && turn(() => cursors.push(nextCursor)));
+  const newer = button('Newer', () => changePage(() => cursors.pop()));
+  const older = button('Older', () => nextCursor && changePage(() => cursors.push(nextCursor)));
   const element = el('footer', { hidden: true }, newer, older);
 
   return {
@@ -98,7 +98,7 @@ export function pager(pageSize, onTurn) {
     isFirst: () => cursors.length === 0,
     rewind: () => void cursors.splice(0),
     query: () => `?limit=${pageSize}${cursors.length > 0 ? `&cursor=${cursors.at(-1)}` : ''}`,
-    /** With no page, it hides. */
+    /** Hides the buttons if there is no page. */
     show(page) {
       nextCursor = page?.nextCursor;
       newer.setAttribute('aria-disabled', String(cursors.length === 0));

@@ -4,7 +4,7 @@ const SHOWN_MS = 5_000;
 
 export const toasts = el('div.toasts', { role: 'status' });
 
-/** Good news goes by itself. Bad news stays until it is dismissed or replaced. */
+/** A success message disappears by itself. An error stays until it is dismissed or replaced. */
 export function toast(message, tone = 'good') {
   const note = el('div.toast', { 'data-tone': tone }, el('span', {}, message));
   if (tone === 'good') setTimeout(() => note.remove(), SHOWN_MS);
@@ -12,10 +12,11 @@ export function toast(message, tone = 'good') {
   toasts.replaceChildren(note);
 }
 
-/** A button whose action may fail, which a toast then says. */
+/** A button that shows a toast if its action fails. */
 export function actionButton(label, action) {
   const control = button(label, ({ detail: clicks }) => {
-    // By a double click's second half, Put live has become Pause, or another row has moved here.
+    // Ignore the second click of a double click: by then the button may have another action, or
+    // belong to another row.
     if (clicks > 1) return;
     whileBusy(control, action).catch((error) => toast(error.message, 'bad'));
   });

@@ -16,8 +16,8 @@ export function parsePrice(text) {
   if (/^\d+[.,]\d{3}$/.test(figure)) {
     throw new InputError('That could mean thousands or decimals. Write 1299, or 1.30.');
   }
-  const [, whole, mark, decimals = ''] = /^(.*?)(?:([.,])(\d{1,2}))?$/s.exec(figure);
-  const isPrice = mark ? WHOLE.test(whole || '0') && !whole.includes(mark) : WHOLE.test(whole);
+  const [, whole, point, decimals = ''] = /^(.*?)(?:([.,])(\d{1,2}))?$/s.exec(figure);
+  const isPrice = point ? WHOLE.test(whole || '0') && !whole.includes(point) : WHOLE.test(whole);
   if (!isPrice) throw new InputError('Give a price such as 49 or 49.90.');
   return digitsOf(whole) * 100 + Number(decimals.padEnd(2, '0'));
 }
@@ -52,7 +52,7 @@ export function parseLocalTime(text) {
   if (toLocalTime(time) !== text) {
     throw new InputError('The clocks go forward then, so that time does not exist.');
   }
-  // Of a time that comes twice, Date takes the first.
+  // When clocks go back, a local time occurs twice, and `Date` picks the first.
   if ([30, 60, 120].some((minutes) => toLocalTime(time + minutes * MINUTE_MS) === text)) {
     throw new InputError('The clocks go back then, so that time comes twice. Choose another.');
   }

@@ -10,7 +10,7 @@ const CONSEQUENCES = {
 
 const SLOW_SECONDS = 10;
 
-/** What an operator should know of the fleet, the gravest first. */
+/** The fleet's problems, the most serious first. */
 export function concernsOf({ complete, instances, traffic, backlog }) {
   const reporting = instances.filter(({ state }) => state !== 'silent');
   const silent = instances.length - reporting.length;

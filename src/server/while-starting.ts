@@ -4,8 +4,11 @@ import { createServer } from 'node:http';
 import { Problem, PROBLEM_JSON, problemBody } from '../common/http/index.js';
 import type { Config } from '../config.js';
 
-/** Holds the port while `start` runs, so that a start which waits for MySQL is alive, and says 503. */
-export async function inWaitingRoom<T>(
+/**
+ * Listens on the port while `start` runs, which may wait long for MySQL. Meanwhile `/health/live`
+ * answers 200, and everything else 503.
+ */
+export async function answerWhileStarting<T>(
   { HOST, PORT }: Config,
   start: () => Promise<T>,
 ): Promise<T> {

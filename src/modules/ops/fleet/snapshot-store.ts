@@ -9,18 +9,21 @@ import type { PostedSnapshot, Snapshot } from './snapshot.js';
 const WATCH_MS = 15_000;
 const FORGET_AFTER_MS = 30_000;
 
-/** Ages are told by Redis's clock, since the instances' own may disagree. */
+/** Ages are measured by Redis's clock, since the instances' clocks may disagree. */
 const NOW = `
   local time = redis.call('TIME')
   local now = time[1] * 1000 + math.floor(time[2] / 1000)`;
 
-/** KEYS: the board. ARGV: instance id, snapshot. Never brings back a board that has expired. */
+/** KEYS: the hash. ARGV: instance id, snapshot. Does nothing if the hash has expired. */
 const POST = new RedisScript<null>(`
   if redis.call('EXISTS', KEYS[1]) == 0 then return end
   ${NOW}
   redis.call('HSET', KEYS[1], ARGV[1], cjson.encode({ now, ARGV[2] }))`);
 
-/** KEYS: the board. Puts it up or keeps it up. Gives its age, and each snapshot with its own. */
+/**
+ * KEYS: the hash. Creates the hash or renews its expiry. Returns the age of the hash, and each
+ * snapshot with its age.
+ */
 const WATCH = new RedisScript<[number, [number, string][]]>(`
   ${NOW}
   redis.call('HSETNX', KEYS[1], 'since', now)
@@ -39,11 +42,12 @@ const WATCH = new RedisScript<[number, [number, string][]]>(`
   return { now - redis.call('HGET', KEYS[1], 'since'), posted }`);
 
 /**
- * The hash in Redis where instances post their snapshots. It exists only while somebody watches,
- * because Redis syncs each write to disk, and requests would wait behind those.
+ * The Redis hash in which instances publish their snapshots. It exists only while someone polls the
+ * fleet's routes, because Redis syncs each write to disk, and requests would wait behind those
+ * writes.
  */
 @Injectable()
-export class Board {
+export class SnapshotStore {
   private readonly redis: RedisConnection;
   private readonly key: string;
 
