@@ -1,3 +1,4 @@
+import { createHmac } from 'node:crypto';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import {
   ADMIN_TOKEN,
@@ -15,6 +16,8 @@ const commands = [...page.matchAll(/```sh\n([^]*?)```/g)].flatMap(([, block]) =>
   block.trim().split('\n'),
 );
 const command = (start) => commands.find((line) => line.startsWith(start))!;
+
+const PAYMENT_SECRET = 'shared with the provider';
 
 const servers = useServers();
 
@@ -67,6 +70,47 @@ describe.each(['esm', 'cjs'])('docs/extending.md, in an app from nest new --type
       expect((await api.get('/openapi.json')).body.paths).toHaveProperty([
         '/v1/products/{id}/rating',
       ]);
+    } finally {
+      await instance.stop();
+    }
+  });
+
+  it("applies its configuration, and confirms an order on the provider's signed webhook", async () => {
+    const instance = await startInstance({
+      ...servers,
+      mysql: { url: env.DATABASE_URL },
+      entry: `${shop}/dist/main.js`,
+      env: { PAYMENT_SECRET },
+    });
+    try {
+      const { api } = instance;
+      const [ada] = await createShoppers(api, 1);
+      const { id: productId } = await createProduct(api, { stock: 1 });
+      const origin = 'https://www.shop.example';
+      const placed = await api.post('/v1/orders', {
+        ...ada,
+        key: 'one',
+        headers: { origin },
+        body: { productId, quantity: 1 },
+      });
+      expect(placed.headers).toMatchObject({
+        'access-control-allow-origin': origin,
+        'x-content-type-options': 'nosniff',
+      });
+
+      const event = `{ "orderId": "${placed.body.id}",\n  "paymentId": "pay_1" }`;
+      const signature = createHmac('sha256', PAYMENT_SECRET).update(event).digest('hex');
+      const deliver = async (
+        body,
+        headers: Record<string, string> = { 'x-signature': signature },
+      ) => [
+        (await api.post('/webhooks/payments', { body, headers })).status,
+        (await api.get(`/v1/orders/${placed.body.id}`, ada)).body.status,
+      ];
+      expect(await deliver(event, {})).toEqual([403, 'held']);
+      expect(await deliver(JSON.stringify(JSON.parse(event)))).toEqual([403, 'held']);
+      expect(await deliver(event)).toEqual([204, 'confirmed']);
+      expect(await deliver(event)).toEqual([204, 'confirmed']);
     } finally {
       await instance.stop();
     }
