@@ -7,9 +7,6 @@ export {
   type PageOptions,
   PagePart,
   Pages,
-  type Part,
-  type PartLimits,
-  type PartLoader,
   type PartOptions,
   type Parts,
 } from './common/aggregation/index.js';
@@ -75,7 +72,7 @@ export {
   RateLimits,
   type RateLimitScope,
 } from './common/rate-limit/index.js';
-export { RedisConnections, RedisScript } from './common/redis/index.js';
+export { RedisConnections } from './common/redis/index.js';
 export {
   type Caller,
   Fallbacks,

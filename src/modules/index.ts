@@ -1,4 +1,4 @@
-// `breakwater/modules`: the shop, and what a module needs to stand beside it.
+// `breakwater/modules`: the shop, and what your own modules need to run beside it.
 export { type Config, CONFIG, readConfig } from '../config.js';
 export { createApp, type Extensions } from '../server/create-app.js';
 export { migrate } from '../server/migrate.js';
@@ -47,22 +47,10 @@ export {
   OnOrderChanges,
   type Order,
   type OrderChange,
-  type OrderChangeType,
-  orderSchema,
   OrdersModule,
   OrdersService,
-  type OrderStatus,
 } from './orders/index.js';
-export {
-  type NewProduct,
-  type Product,
-  productSchema,
-  ProductsModule,
-  ProductsService,
-  type TimeWindow,
-  type WindowState,
-  windowState,
-} from './products/index.js';
+export { type Product, ProductsModule, ProductsService } from './products/index.js';
 export { ReservationsModule, ReservationsService } from './reservations/index.js';
 export {
   CouponsService,

@@ -1,7 +1,5 @@
 import { z } from 'zod';
-
-/** The most ids or other items that one request may list. */
-export const MAX_LIST = 1_000;
+import { MAX_LIST } from './max-list.js';
 
 const NOT_AN_ID = 'Must be a positive whole number';
 

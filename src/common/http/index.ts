@@ -5,6 +5,7 @@ export { assertMatches, WithEtag } from './etag.js';
 export * from './http.module.js';
 export * from './idempotency/idempotency-key.js';
 export * from './idempotency/idempotency.js';
+export * from './max-list.js';
 export * from './paging.js';
 export * from './parameters.js';
 export * from './problem.js';

@@ -1,6 +1,6 @@
 export { Amendments } from './amending/amendments.js';
 export type { Action } from './amending/transition.js';
-export type { OrderChange, OrderChangeType } from './changes/order-change.js';
+export type { OrderChange } from './changes/order-change.js';
 export { OnOrderChanges } from './changes/order-changes.js';
 export * from './order-totals.js';
 export * from './order.js';

@@ -1,13 +1,7 @@
 export * from './leaderboard-query.js';
 export * from './product-rows.js';
 export * from './product.cache.js';
-export {
-  holdSeconds,
-  type NewProduct,
-  newProductSchema,
-  type Product,
-  productSchema,
-} from './product.schemas.js';
+export { holdSeconds, newProductSchema, type Product, productSchema } from './product.schemas.js';
 export * from './products.module.js';
 export * from './products.service.js';
 export * from './time-window.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { fields, pageQuery } from '../../common/http/index.js';
+import { fields, MAX_LIST, pageQuery } from '../../common/http/index.js';
 import { email } from './email.js';
 import { USER_STATUSES } from './user.entity.js';
 
@@ -35,13 +35,13 @@ export type Rename = z.output<typeof renameBody>;
 
 /** One item for each of 1 to 1,000 users. A longer list is refused before its items are read. */
 export function perUser<Item extends z.ZodType>(item: Item) {
-  const tooMany = `Give at most ${fields.MAX_LIST} users`;
+  const tooMany = `Give at most ${MAX_LIST} users`;
   return z.preprocess(
     (given, context) => {
-      if (Array.isArray(given) && given.length > fields.MAX_LIST) context.addIssue(tooMany);
+      if (Array.isArray(given) && given.length > MAX_LIST) context.addIssue(tooMany);
       return given;
     },
-    z.array(item).min(1, 'Give at least one user').meta({ maxItems: fields.MAX_LIST }),
+    z.array(item).min(1, 'Give at least one user').meta({ maxItems: MAX_LIST }),
   );
 }
 
