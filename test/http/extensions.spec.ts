@@ -110,6 +110,7 @@ describe('an app that configures CORS, a plugin and a parser', () => {
   const served = useApp((app) => {
     app.enableCors({ origin: STOREFRONT, credentials: true });
     void app.register(Object.assign(plugin, { [Symbol.for('skip-override')]: true }));
+    app.useBodyParser('image/png', { bodyLimit: 2 ** 22 });
     app.useBodyParser('text/csv', { bodyLimit: 10 }, (_request, bytes, done) =>
       done(null, bytes.toString().split(',')),
     );
@@ -167,12 +168,12 @@ describe('an app that configures CORS, a plugin and a parser', () => {
       expect([await statusOf('{"a":1}'), await statusOf('{"a": 1}')]).toEqual([201, 403]);
     });
 
-    it('keeps the limits on size and depth', async () => {
+    it('keeps the limits on size and depth, whatever limit a parser has', async () => {
       const deep = Buffer.from('['.repeat(40) + ']'.repeat(40));
       expect((await postSigned(served, JSON_TYPE, deep)).status).toBe(400);
 
       const tooLarge = [Buffer.from('a'.repeat(11)), Buffer.alloc(2 ** 20)];
-      for (const type of ['text/plain', 'text/csv']) {
+      for (const type of ['text/plain', 'text/csv', 'image/png']) {
         for (const payload of [Buffer.concat(tooLarge), Readable.from(tooLarge)]) {
           const headers = { 'content-type': type, 'transfer-encoding': 'chunked' };
           const request = { method: 'POST', url: '/hooks/signed', headers, payload };
