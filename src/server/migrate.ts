@@ -16,14 +16,14 @@ import { runProcess } from './run-process.js';
  * @example
  * await migrate({ imports: [FollowsModule] });
  */
-export function migrate({ imports = [] }: Extensions = {}): Promise<void> {
+export function migrate({ imports = [] }: Pick<Extensions, 'imports'> = {}): Promise<void> {
   return runProcess('migrate', readMigrationConfig, async ({ DATABASE_URL }) => {
     const modules = await modulesUnder([AppModule, ...imports]);
     const names = await runMigrations(mysqlOptions(DATABASE_URL), [
       ...[...PATTERN_TABLES.values()].flatMap(({ migrations }) => migrations),
       ...migrationsOf(modules),
     ]);
-    const outcome = names.length > 0 ? `Ran ${names.join(', ')}` : 'The database is up to date';
-    new Logger('Breakwater').log(outcome);
+    const message = names.length > 0 ? `Ran ${names.join(', ')}` : 'The database is up to date';
+    new Logger('Breakwater').log(message);
   });
 }

@@ -1,15 +1,6 @@
 import { Body, Controller, Get, Post, Query } from '@nestjs/common';
-import {
-  HotPath,
-  IdParam,
-  type LeaderboardQuery,
-  leaderboardQuery,
-  Public,
-  Returns,
-  Summary,
-  WithShortcut,
-} from '../../common/http/index.js';
-import { ViewShortcut } from './view-shortcut.js';
+import { HotPath, IdParam, LeanRoute, Public, Returns, Summary } from '../../common/http/index.js';
+import { type LeaderboardQuery, leaderboardQuery } from '../products/index.js';
 import {
   type Leader,
   leaderboardSchema,
@@ -28,7 +19,7 @@ export class ViewsController {
   @Post('products/:id/views')
   @Summary('Count a view')
   @HotPath()
-  @WithShortcut(ViewShortcut)
+  @LeanRoute()
   @Returns(204)
   record(@IdParam() id: number, @Body({ schema: viewSchema }) view: View): Promise<void> {
     return this.views.record(id, view?.visitorId);

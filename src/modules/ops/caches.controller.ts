@@ -2,11 +2,12 @@ import { Body, Controller, Get, Param, Post, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { Caches } from '../../common/cache/index.js';
-import { ForAdmins, Problem, Returns, Summary } from '../../common/http/index.js';
+import { Problem, Returns, Summary } from '../../common/http/index.js';
+import { ForAdmins } from '../access/index.js';
 
 const cachesSchema = z.object({ items: z.array(z.object({ name: z.string() })) });
 
-/** `all` is spelled out, so that a forgotten key cannot empty a cache in the middle of a sale. */
+/** `all` must be explicit, so that a forgotten key cannot empty a cache in the middle of a sale. */
 const evictionSchema = z
   .strictObject({
     key: z

@@ -2,13 +2,14 @@ import { Injectable } from '@nestjs/common';
 import { Calendar } from '../../common/counting/index.js';
 import { Database } from '../../common/database/index.js';
 import { CachedForDisplay } from '../../common/display-cache/index.js';
-import type { LeaderboardQuery } from '../../common/http/index.js';
 import { OnOrderChanges, type OrderChange } from '../orders/index.js';
-import { ProductsService } from '../products/index.js';
+import { type LeaderboardQuery, ProductsService } from '../products/index.js';
 import type { BestSellerList } from './sales.schemas.js';
 
 const ALL_TIME = 'all';
-/** Well past the longest page, since drafts and deleted products are left out afterwards. */
+/**
+ * Far more than the largest page, since drafts and deleted products are filtered out afterwards.
+ */
 const DEEPEST_RANK = 500;
 
 /** Units sold by product and day, kept in the same commits as the orders. */
@@ -20,7 +21,7 @@ export class BestSellers {
     private readonly products: ProductsService,
   ) {}
 
-  /** A refund comes off the day of its sale. */
+  /** A refund is subtracted from the day of its sale. */
   @OnOrderChanges()
   async tally(changes: readonly OrderChange[]): Promise<void> {
     const rows = changes.flatMap(({ type, order: { productId, quantity, confirmedAt } }) => {

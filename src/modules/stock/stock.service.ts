@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Batched } from '../../common/batching/index.js';
 import { isOutage, MayLag, Transactional } from '../../common/database/index.js';
 import { found, type Page, type PageQuery, Problem } from '../../common/http/index.js';
-import { isVisible, type Product, ProductsService } from '../products/index.js';
+import { isVisible, type Product, ProductRows, ProductsService } from '../products/index.js';
 import { NO_STOCK, StockLedger } from './stock-ledger.js';
 import {
   type Adjustment,
@@ -21,16 +21,18 @@ function unavailableInOutage(_productId: number, error: unknown): Reading {
   throw error;
 }
 
+/** Creates and deletes products, and reads and adjusts their stock. */
 @Injectable()
 export class StockService {
   constructor(
     private readonly ledger: StockLedger,
     private readonly products: ProductsService,
+    private readonly productRows: ProductRows,
   ) {}
 
   @Transactional()
   async createProduct({ stock, ...fields }: StockedProduct): Promise<Product> {
-    const product = await this.products.create(fields);
+    const product = await this.productRows.create(fields);
     if (!(await this.ledger.open(product.id))) {
       const detail =
         `The id ${product.id} still has an earlier product's stock, as after a TRUNCATE. Raise the ` +
@@ -42,12 +44,16 @@ export class StockService {
     return product;
   }
 
-  /** Its stock row and ledger stay, since its orders can still be refunded and audited. */
+  /**
+   * Deletes a product that has no holds. Its stock row and ledger stay, since its orders can still
+   * be refunded and audited.
+   */
   @Transactional()
   async removeProduct(productId: number, ifMatch?: string): Promise<void> {
     const { held } = await this.ledger.lockOrCreate(productId);
-    // First, so that a 404 or a 412 comes before the 409, which rolls it back.
-    await this.products.remove(productId, ifMatch);
+    // Delete before checking the holds, so that a 404 or 412 wins over the 409. The 409 rolls the
+    // deletion back.
+    await this.productRows.remove(productId, ifMatch);
     if (held === 0) return;
     const detail = 'Orders still hold units of it. Pause it, and let them end or cancel them.';
     throw new Problem(409, 'product_has_holds', detail, { held });
@@ -68,7 +74,7 @@ export class StockService {
     return found(await this.ledger.findAdjustment(id), 'adjustment');
   }
 
-  /** Exact: read from the primary, and shared with no earlier caller. */
+  /** The exact levels: read from the primary, by a query that starts after this call. */
   async levels(productId: number): Promise<StockLevels> {
     found(await this.products.find(productId), 'product');
     return (await this.ledger.levelsOf([productId])).get(productId) ?? NO_STOCK;
@@ -82,7 +88,7 @@ export class StockService {
     return page;
   }
 
-  /** Every product with its stock, at two statements a page. */
+  /** Lists every product with its stock, using two statements per page. */
   @MayLag()
   async inventory(query: PageQuery): Promise<Page<InventoryItem>> {
     const { items: products, nextCursor } = await this.products.listAll(query);
@@ -97,7 +103,7 @@ export class StockService {
     return { items, nextCursor };
   }
 
-  /** For display. What could not be read is named as such, and never shown as 0. */
+  /** For display. A product whose stock could not be read is listed as unavailable, never as 0. */
   async availability(productIds: number[]): Promise<Availability> {
     const availability: Availability = { items: [], missing: [], unavailable: [] };
     for (const [productId, reading] of await this.read(productIds)) {

@@ -1,19 +1,18 @@
 import { z } from 'zod';
 import { idInUrl } from '../fields.js';
+import { isPlainId } from '../plain-id.js';
 import type { Parameter } from './route.js';
 
-/** Ids that `idInUrl` is sure to accept as they are. Testing this is cheaper than running it. */
-const PLAIN_ID = /^[1-9]\d{0,14}$/;
-
 /**
- * Tells whether the text of a path parameter reaches the handler as that same key. If a schema
- * refuses it or maps it to another, the cache's entry for the text is not the handler's answer.
+ * Returns a test of whether the parameter's schemas pass its text to the handler as the same key.
+ * If a schema refuses or changes the text, the entry cached under that text is not what the handler
+ * would return.
  */
 export function keyCheckOf(parameters: readonly Parameter[]): (text: string) => boolean {
   const schemas = parameters.flatMap(({ schema }) => schema ?? []);
   const isKept = (text: string) => schemas.every((schema) => keeps(schema, text));
   return schemas.every((schema) => schema === idInUrl)
-    ? (text) => PLAIN_ID.test(text) || isKept(text)
+    ? (text) => isPlainId(text) || isKept(text)
     : isKept;
 }
 

@@ -27,7 +27,7 @@ export interface Parameter {
 export interface Route extends DecoratedMethod<unknown> {
   readonly property: string | symbol;
   readonly fastify: FastifyInstance;
-  /** One for each of its paths, and one more for the HEAD that Fastify adds to a GET. */
+  /** Fastify's routes for the method: one per path, and the HEAD that Fastify adds to each GET. */
   readonly registrations: readonly RouteOptions[];
 }
 
@@ -50,7 +50,7 @@ export function statusOf(route: Route): number {
   return given ?? (httpMethodOf(route) === RequestMethod.POST ? 201 : 200);
 }
 
-/** The names of the parameters in a path such as `/shops/:shop/items/:id`. */
+/** The names of the parameters in a path such as `/blogs/:blog/articles/:id`. */
 export function pathParametersOf(url: string): string[] {
   return url.split('/').flatMap((segment) => (segment.startsWith(':') ? segment.slice(1) : []));
 }
