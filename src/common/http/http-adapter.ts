@@ -1,3 +1,4 @@
+import { DiscoveryService } from '@nestjs/core';
 import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
 import type { INestApplication } from '@nestjs/common';
@@ -10,46 +11,54 @@ import { withDeadline } from './deadline.js';
 import { addEtag } from './etag.js';
 import { acceptOnlyJson } from './json-parser.js';
 import { OneWriteResponse } from './one-write-response.js';
+import { configureRawBodyRoutes, keepRawBody } from './raw-body.js';
 import { requestMetrics } from './request-metrics.js';
 import { sendProblem } from './send-problem.js';
 import { serveTogether } from './serve-together.js';
-import type { FastPath } from './shortcuts/fast-path.js';
-import { Shortcuts } from './shortcuts/shortcuts.js';
+import type { DeclaredFastPath } from './fast-paths/fast-path.js';
+import { FastPaths } from './fast-paths/fast-paths.js';
 
 export interface HttpOptions {
   readonly corsOrigins: readonly string[];
-  /** Addresses or ranges whose `X-Forwarded-For` is believed. */
+  /** Addresses or ranges of the proxies whose `X-Forwarded-For` is trusted. */
   readonly trustProxy: readonly string[];
 }
 
-/** What this folder's decorators leave in a route's `config`. */
-interface RouteMarks {
+/** The metadata that this folder's decorators put in a Fastify route's `config`. */
+interface RouteConfig {
   readonly hotPath?: true;
   readonly etag?: true;
-  readonly fastPaths?: readonly FastPath[];
+  readonly rawBody?: true;
+  readonly fastPaths?: readonly DeclaredFastPath[];
 }
 
-const CORS = {
+/** The request headers that a page from one of `corsOrigins` may send. */
+const ALLOWED_HEADERS = [
+  'Authorization',
+  'Content-Type',
+  'Idempotency-Key',
+  'If-Match',
+  'If-None-Match',
+  'Prefer',
+];
+
+const CORS_DEFAULTS = {
   methods: ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE'],
-  allowedHeaders: [
-    'Authorization',
-    'Content-Type',
-    'Idempotency-Key',
-    'If-Match',
-    'If-None-Match',
-    'Prefer',
-  ],
   exposedHeaders: [
     ...['ETag', 'Idempotent-Replayed', 'Location', 'Preference-Applied', 'RateLimit'],
     ...['RateLimit-Policy', 'Retry-After', 'Server-Timing', 'X-Request-Id'],
   ],
   maxAge: 7_200,
-  // Or an OPTIONS that is no preflight would be refused in plain text.
+  // Otherwise the plugin refuses an OPTIONS request that is not a preflight, in plain text.
   strictPreflight: false,
 };
 
-/** Fastify with the API's conventions, kept in hooks because Nest's global ones cost far more. */
+/**
+ * Fastify with the API's conventions. They are Fastify hooks, since Nest's interceptors are slower.
+ */
 export class HttpAdapter extends FastifyAdapter {
+  private hasCors = false;
+
   constructor({ corsOrigins, trustProxy }: HttpOptions) {
     const instanceId = randomUUID().slice(0, 8);
     let requests = 0;
@@ -74,26 +83,40 @@ export class HttpAdapter extends FastifyAdapter {
     });
     serveTogether(this.getInstance<FastifyInstance>().server);
     acceptOnlyJson(this.getInstance());
-    if (corsOrigins.length > 0) this.enableCors({ ...CORS, origin: [...corsOrigins] });
+    if (corsOrigins.length > 0) {
+      this.enableCors({ allowedHeaders: ALLOWED_HEADERS, origin: [...corsOrigins] });
+    }
+  }
+
+  /** Fills in the API's methods and response headers, which the plugin's defaults would block. */
+  override enableCors(options?: Parameters<FastifyAdapter['enableCors']>[0]): void {
+    if (this.hasCors) {
+      throw new Error('CORS is already on. Either set CORS_ORIGINS, or call enableCors() once.');
+    }
+    this.hasCors = true;
+    super.enableCors(typeof options === 'function' ? options : { ...CORS_DEFAULTS, ...options });
   }
 
   /** Call before the app is initialised, which is when Nest registers the routes. */
   instrument(app: INestApplication): void {
     const callers = app.get(Callers);
-    const shortcuts = app.get(Shortcuts);
+    const fastPaths = app.get(FastPaths);
     const fastify = this.getInstance<FastifyInstance>();
+    configureRawBodyRoutes(app.get(DiscoveryService));
     fastify.addHook('onResponse', requestMetrics(app.get(Metrics)));
     fastify.addHook('onRoute', (route: RouteOptions) => {
-      const { hotPath, etag, fastPaths } = (route.config ?? {}) as RouteMarks;
+      const { hotPath, etag, rawBody, fastPaths: declared } = (route.config ?? {}) as RouteConfig;
       route.handler = withDeadline(route.handler, hotPath ? undefined : callers);
-      if (fastPaths) shortcuts.attach(route, fastPaths);
+      if (declared) fastPaths.attach(route, declared);
       if (etag) route.onSend = [addEtag, route.onSend ?? []].flat();
+      if (rawBody) route.preParsing = [keepRawBody, route.preParsing ?? []].flat();
     });
-    fastify.addHook('onReady', () => shortcuts.open(fastify));
+    fastify.addHook('onReady', () => fastPaths.enable(fastify));
   }
 
   override async close(): Promise<void> {
-    // Node closes only the connections that are idle at the start, and the others would linger.
+    // Node closes only the connections that are idle when `close()` is called. Close the others as
+    // they become idle.
     const sweep = setInterval(() => this.getHttpServer().closeIdleConnections(), 50);
     await super.close().finally(() => clearInterval(sweep));
   }

@@ -14,6 +14,7 @@ import {
   type SignUp,
   signUpBody,
 } from './auth.schemas.js';
+import { PasswordSignIn } from './password-sign-in.js';
 import {
   guessesByAccount,
   guessesByAddress,
@@ -22,14 +23,13 @@ import {
   signUpsByAddress,
 } from './rate-limits.js';
 import { SessionsService } from './sessions.service.js';
-import { SignInService } from './sign-in.service.js';
 import { bearerToken, hashSessionToken } from './tokens.js';
 
 @Controller('v1')
 export class AuthController {
   constructor(
     private readonly accounts: AccountsService,
-    private readonly signIns: SignInService,
+    private readonly signIns: PasswordSignIn,
     private readonly sessions: SessionsService,
     private readonly rateLimits: RateLimits,
   ) {}
@@ -52,8 +52,9 @@ export class AuthController {
     @Body({ schema: signInBody }) body: SignIn,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<NewSession> {
-    // After validation, so that every spelling of an email counts as one, and in this order, so
-    // that an attempt which the first limit refuses costs the account nothing.
+    // These run after validation, so that every spelling of an email counts as the same account.
+    // The limit by address comes first, so that an attempt that it refuses does not count against
+    // the account.
     const guesser = `${clientAddress(reply.request)} ${body.email}`;
     await this.rateLimits.enforce(guessesByAddress, guesser, reply);
     await this.rateLimits.enforce(guessesByAccount, body.email, reply);

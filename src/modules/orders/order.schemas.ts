@@ -4,7 +4,7 @@ import { holdSeconds } from '../products/index.js';
 import { adjustmentReason } from '../stock/index.js';
 import { orderStatus } from './order.js';
 
-/** Times the highest price of a product, this is still a safe integer. */
+/** Multiplied by the highest allowed price, this is still a safe integer. */
 const MAX_QUANTITY = 10_000;
 const MAX_METADATA_BYTES = 4_096;
 
@@ -13,6 +13,12 @@ export const newOrderSchema = z.strictObject({
   quantity: z.int().min(1).max(MAX_QUANTITY),
 });
 export type NewOrder = z.output<typeof newOrderSchema>;
+
+/** The arguments of `Checkout.place`. */
+export const placementSchema = newOrderSchema.extend({
+  userId: fields.id,
+  idempotencyKey: z.string().regex(/^[ -~]{1,255}$/, 'Must be 1 to 255 printable ASCII characters'),
+});
 
 export const paymentSchema = z.strictObject({
   paymentRef: fields.text(255).nullish(),

@@ -3,7 +3,7 @@ import { Batched } from '../../common/batching/index.js';
 import { Database } from '../../common/database/index.js';
 import { found, Problem } from '../../common/http/index.js';
 import { type Caller, UnavailableError } from '../../common/resilience/index.js';
-import { type BufferedWrite, Drains, WriteBuffers } from '../../common/write-buffer/index.js';
+import { WriteBuffers } from '../../common/write-buffer/index.js';
 import { type Product, ProductsService, windowState } from '../products/index.js';
 import { type Interest, reservations } from './reservations.buffer.js';
 import type { ReservationStatus } from './reservations.schemas.js';
@@ -36,41 +36,35 @@ export class ReservationsService {
       status = later ?? (await this.buffers.append(reservations, interest));
     }
     if (status === 'pending') return 'pending';
-    // What was refused may be the repeat of one that is stored.
+    // A write that failed may be a repeat of a reservation that is already stored.
     if (status === 'stored' || (await this.isStored(interest))) return 'confirmed';
     throw new Problem(409, 'reservation_failed', 'The reservation could not be stored.');
   }
 
-  /** Asks nothing of the product, which may have been withdrawn since. */
+  /** Does not check the product, which may have been deleted or made a draft since. */
   async statusOf(productId: number, userId: number): Promise<ReservationStatus> {
     const status = found(await this.writeStatusOf({ productId, userId }), 'reservation');
     return status === 'stored' ? 'confirmed' : status;
   }
 
-  /** A pending reservation counts. Call it outside a transaction, where look-ups are batched. */
+  /**
+   * Also true for a pending reservation. Call it outside a transaction, so that look-ups are
+   * batched.
+   */
   hasReserved(productId: number, userId: number, caller?: Caller): Promise<boolean> {
     const interest = { productId, userId };
     return this.buffers.has(reservations, interest, () => this.isStored({ ...interest, caller }));
   }
 
-  @Drains(reservations)
-  async store(writes: BufferedWrite<Interest>[]): Promise<void> {
-    // Not INSERT IGNORE, which would also store bad values, cut to fit. Nor `id = id`, with which
-    // MariaDB can give a new row an id that another writer has taken, and drop it as a duplicate.
-    await this.database.execute(
-      `INSERT INTO reservations (product_id, user_id, created_at) VALUES ?
-       ON DUPLICATE KEY UPDATE user_id = user_id`,
-      [writes.map(({ item, acceptedAt }) => [item.productId, item.userId, acceptedAt])],
-    );
-  }
-
-  /** `undefined` if Redis was wiped meanwhile. */
+  /**
+   * Waits for the drain, and returns the status, or `undefined` if Redis lost the write meanwhile.
+   */
   private async statusAfter(waitMs: number, interest: Interest) {
     try {
       await this.buffers.awaitDrain(reservations, interest, waitMs);
       return await this.writeStatusOf(interest);
     } catch (error) {
-      // It was accepted, whatever can be learnt of it now.
+      // The reservation was accepted, even though its status cannot be read now.
       if (error instanceof UnavailableError) return 'pending';
       throw error;
     }

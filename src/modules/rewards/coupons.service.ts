@@ -12,20 +12,24 @@ import {
   Problem,
   toPage,
 } from '../../common/http/index.js';
-import { homePage } from '../users/index.js';
+import { homePage, UsersService } from '../users/index.js';
 import { Coupon } from './coupon.entity.js';
 import type { CouponView, GrantCoupon, UsableCoupon } from './rewards.schemas.js';
 
 const unredeemed = defineCache<number, UsableCoupon[]>({ name: 'coupons' });
 
+/** Grants, lists and redeems users' coupons. */
 @Injectable()
 export class CouponsService {
-  constructor(@InjectRepository(Coupon) private readonly coupons: Repository<Coupon>) {}
+  constructor(
+    @InjectRepository(Coupon) private readonly coupons: Repository<Coupon>,
+    private readonly users: UsersService,
+  ) {}
 
   /** Newest first. */
   @PagePart(homePage, 'coupons')
   async usableBy(userId: number): Promise<UsableCoupon[]> {
-    // Expiring evicts nothing, so it is judged on each read.
+    // Nothing evicts the entry when a coupon expires, so check the expiry on each read.
     const coupons = await this.unredeemedBy(userId);
     return coupons.filter(({ expiresAt }) => expiresAt.getTime() > Date.now());
   }
@@ -41,12 +45,13 @@ export class CouponsService {
 
   @DelayedEvict(unredeemed)
   async grant(userId: number, terms: GrantCoupon): Promise<CouponView> {
+    await this.users.getProfile(userId);
     const coupon = { userId, ...terms, redeemedAt: null, reference: null };
     const { identifiers } = await this.coupons.insert({ ...coupon });
     return toView({ id: Number(identifiers[0]?.id), ...coupon });
   }
 
-  /** Succeeds once. Only a retry that gives the same `reference` succeeds again. */
+  /** A coupon can be redeemed once. A retry succeeds only if it has the same `reference`. */
   @DelayedEvict(unredeemed)
   async redeem(userId: number, id: number, reference?: string | null): Promise<CouponView> {
     const lock = { mode: 'pessimistic_write' } as const;
@@ -75,7 +80,7 @@ export class CouponsService {
       where: { userId: In(userIds), redeemedAt: IsNull(), expiresAt: MoreThan(new Date()) },
     });
     const byUser = new Map(userIds.map((userId): [number, UsableCoupon[]] => [userId, []]));
-    // Sorted here, since ORDER BY id would tempt MySQL to walk the primary key.
+    // Sorted here, since with ORDER BY id MySQL may scan the primary key.
     for (const { userId, id, code, discountCents, expiresAt } of coupons.sort(byNewest)) {
       byUser.get(userId)?.push({ id, code, discountCents, expiresAt });
     }

@@ -1,60 +1,93 @@
+import { Catalog, type CatalogData } from './catalog.js';
 import { Changes } from './changes.js';
+import { dependenciesOf } from './dependency.js';
+import { TagSet } from './tag-set.js';
 
-const changes = new Changes('shop', [
-  { cache: 'post', table: { name: 'posts', key: 'id' } },
-  { cache: 'feed', table: { name: 'posts', key: (row: any) => row.tags.split(',') } },
-]);
-const everything = [{ cache: 'post' }, { cache: 'feed' }];
+const table = (name, kinds) => {
+  const columns = Object.entries(kinds).map(([name, kind]) => ({ name, kind, isIndexed: true }));
+  return [name, { name, columns, hasHiddenColumn: false }];
+};
+const catalog = new Catalog({
+  database: 'shop',
+  tables: new Map([
+    table('posts', { id: 'integer', slug: 'text', day: 'other' }),
+    table('users', { id: 'integer' }),
+  ] as never),
+  views: new Map([['drafts', 'select `shop`.`posts`.`id` from `shop`.`posts`']]),
+  cascades: [{ into: 'posts', table: 'blogs', column: 'id', onDelete: true, onUpdate: true }],
+  withTriggers: new Set(['imports']),
+} satisfies CatalogData);
 
-it('names each key once, for each cache on the table', () => {
-  changes.addRows('posts', [
-    { id: 1, tags: 'a,b' },
-    { id: '1', tags: 'b' },
-  ]);
-  changes.addRows('other', [{ id: 2 }]);
-  expect(changes.take()).toEqual([
-    { cache: 'post', ids: ['1'] },
-    { cache: 'feed', ids: ['a', 'b'] },
-  ]);
-  expect(changes.take()).toEqual([]);
+const id = (_, key) => key;
+const set = new TagSet(3);
+const changes = new Changes(
+  [
+    ...dependenciesOf('post', { 'posts.id': id, 'posts.slug': id, 'posts.day': id }),
+    ...dependenciesOf(
+      'session',
+      {},
+      { name: 'users', key: (row: any) => row.tokens.split(','), dropOnDelete: true },
+    ),
+  ],
+  catalog,
+  [set],
+);
+const post = (id, slug: unknown = null) => ({ id, slug, day: new Date(0) });
+
+it('evicts each value once, in the form that all its spellings share', () => {
+  changes.inserted('POSTS', [post(1, 'Café '), post('001', 'cafe')]);
+  changes.inserted('other', [{ id: 2 }]);
+  expect(set.take()).toEqual(['change:posts', 'row:posts.id=1', 'row:posts.slug=cafe']);
+  expect(set.take()).toEqual([]);
 });
 
-it('drops a cache whose keys cannot be worked out', () => {
-  changes.addRows('posts', [{ renamed: 1 }]);
-  expect(changes.take()).toEqual(everything);
-});
-
-it('drops a cache that is keyed by a column of dates, which readers may spell as text', () => {
-  const byDay = new Changes('shop', [{ cache: 'day', table: { name: 'days', key: 'day' } }]);
-  byDay.addRows('days', [{ day: new Date('2030-01-02') }]);
-  expect(byDay.take()).toEqual([{ cache: 'day' }]);
-});
-
-it('drops a cache rather than name over 10,000 of its keys, and no other', () => {
-  changes.addRows(
-    'posts',
-    Array.from({ length: 10_001 }, (_, id) => ({ id, tags: 'a' })),
-  );
-  expect(changes.take()).toEqual([{ cache: 'post' }, { cache: 'feed', ids: ['a'] }]);
-});
-
-it('drops a cache with dropOnDelete for a deleted row, and for no other change', () => {
-  const table = { name: 'users', key: () => null, dropOnDelete: true };
-  const ofUsers = new Changes('shop', [{ cache: 'session', table }]);
-  ofUsers.addRows('users', [{ id: 1 }]);
-  expect(ofUsers.take()).toEqual([]);
-  ofUsers.addDeleted('users', [{ id: 1 }]);
-  expect(ofUsers.take()).toEqual([{ cache: 'session' }]);
+it('evicts the values of a row before and after an update', () => {
+  changes.updated('posts', [{ before: post(1, 'a'), after: post(1, 'b') }]);
+  expect(set.take()).toEqual(expect.arrayContaining(['row:posts.slug=a', 'row:posts.slug=b']));
 });
 
 it.each([
-  ['shop', 'TRUNCATE posts', everything],
-  ['shop', 'alter table `POSTS` add x int', everything],
-  ['', 'RENAME TABLE shop.posts TO shop.old', everything],
-  ['shop', 'TRUNCATE posts_archive', []],
-  ['blog', 'TRUNCATE posts', []],
-  ['shop', 'COMMIT', []],
-])('in database "%s", %s evicts %j', (database, statement, evictions) => {
-  changes.addStatement(database, statement);
-  expect(changes.take()).toEqual(evictions);
+  ['is missing', [{ id: 1 }]],
+  ['has a value of another kind', [post(1, Buffer.from('a'))]],
+  ['has too many values', ['a', 'b', 'c', 'd'].map((slug) => post(1, slug))],
+])('evicts all of a column that %s, and no other', (_, rows) => {
+  changes.inserted('posts', rows);
+  expect(set.take()).toEqual(['change:posts', 'row:posts.id=1', 'rows:posts.slug']);
+});
+
+it("evicts the keys that table.key returns, or all of the cache's if it throws", () => {
+  changes.inserted('users', [{ tokens: 'a,B' }]);
+  expect(set.take()).toEqual(['change:users', 'key:session=a', 'key:session=b']);
+  changes.inserted('users', [{}]);
+  expect(set.take()).toEqual(['change:users', 'keys:session']);
+});
+
+it('evicts for dropOnDelete when a row is deleted', () => {
+  changes.deleted('users', [{ tokens: 'a' }]);
+  expect(set.take()).toContain('delete:users');
+});
+
+it('evicts a table that a foreign key may have changed, and only then', () => {
+  changes.inserted('blogs', [{ id: 1 }]);
+  changes.updated('blogs', [{ before: { id: 1, name: 'a' }, after: { id: 1, name: 'b' } }]);
+  expect(set.take()).toEqual([]);
+  changes.updated('blogs', [{ before: { id: 1 }, after: { id: 2 } }]);
+  expect(set.take()).toEqual(['table:posts']);
+  changes.deleted('blogs', [{ id: 1 }]);
+  expect(set.take()).toEqual(['table:posts']);
+});
+
+it.each([
+  ['TRUNCATE posts', ['posts']],
+  ['alter table `POSTS` add x int', ['posts']],
+  ['RENAME TABLE shop.users TO shop.old', ['users']],
+  ['UPDATE drafts SET id = 1', ['posts']],
+  ['DELETE FROM blogs', ['posts']],
+  ['INSERT INTO imports VALUES (1)', ['posts', 'users']],
+  ['CALL publish(1)', ['posts', 'users']],
+  ["XA COMMIT X'01'", ['posts', 'users']],
+  ['TRUNCATE posts_archive', []],
+])('%s evicts %j', (statement, tables) => {
+  changes.statement(statement);
+  expect(set.take()).toEqual(tables.map((name) => `table:${name}`));
 });

@@ -5,14 +5,16 @@ const COMMENT = /^(\/\*|--|#)/;
 const NAME = /^[\p{L}\p{N}_$`"]/u;
 const JOINS = new Set(['join', 'straight_join']);
 const ENDS_FROM = new Set(
-  'where group having window order limit union except intersect into for lock set'.split(' '),
+  'where group having window order limit union except intersect into update share lock'.split(' '),
 );
-const NO_TABLE = new Set(['dual', 'lateral', 'json_table', 'select', 'with', 'values']);
+const NO_TABLE = new Set(['dual', 'lateral', 'json_table', 'select', 'with', 'values', 'table']);
 
 /** What is known about one level of parentheses. */
 interface Level {
   isQuery: boolean;
   inFrom: boolean;
+  /** The name that a WITH gives to the next parentheses. */
+  defines?: string;
 }
 
 /**
@@ -38,16 +40,24 @@ export function tablesReadBy(sql: string): string[] {
       expectsTable = wasExpected;
     } else if (token === ')') {
       if (levels.length > 1) levels.pop();
+      const { defines } = levels.at(-1)!;
+      if (defines) subqueries.add(defines);
     } else if (token === 'select' || token === 'with') {
       Object.assign(level, { isQuery: true, inFrom: false });
     } else if (token === 'from') {
       // Without a SELECT before it, this is the FROM of a function such as EXTRACT.
       level.inFrom = expectsTable = level.isQuery;
+    } else if (token === 'table') {
+      expectsTable = true;
     } else if (token === 'as' && tokens[index + 1] === '(' && !level.inFrom) {
-      subqueries.add(unquoted(nameOfSubquery(tokens, index)));
+      const name = unquoted(nameOfSubquery(tokens, index));
+      // Inside its own definition, the name is still the table's, unless the query is recursive.
+      if (tokens.includes('recursive')) subqueries.add(name);
+      else level.defines = name;
     } else if (wasExpected && NAME.test(token) && !NO_TABLE.has(token)) {
       const isQualified = tokens[index + 1] === '.' && index + 2 < tokens.length;
-      tables.add(isQualified ? `${unquoted(index)}.${unquoted(index + 2)}` : unquoted(index));
+      const name = isQualified ? `${unquoted(index)}.${unquoted(index + 2)}` : unquoted(index);
+      if (!subqueries.has(name)) tables.add(name);
     } else if (isIndexHint(tokens, index)) {
       return;
     } else if (ENDS_FROM.has(token)) {
@@ -56,7 +66,7 @@ export function tablesReadBy(sql: string): string[] {
       expectsTable = level.inFrom && (token === ',' || JOINS.has(token));
     }
   });
-  return [...tables].filter((table) => !subqueries.has(table));
+  return [...tables];
 }
 
 /** In `WITH name (columns) AS (…)`, the index of the name. The columns are optional. */
@@ -67,6 +77,5 @@ function nameOfSubquery(tokens: readonly string[], indexOfAs: number): number {
 
 /** The keywords of `USE INDEX FOR JOIN` and `… FOR ORDER BY` neither begin a join nor end FROM. */
 function isIndexHint(tokens: readonly string[], index: number): boolean {
-  const start = tokens[index] === 'for' ? index : index - 1;
-  return tokens[start] === 'for' && ['index', 'key'].includes(tokens[start - 1] ?? '');
+  return tokens[index - 1] === 'for' && ['index', 'key'].includes(tokens[index - 2] ?? '');
 }

@@ -32,7 +32,7 @@ import { Loader } from './loader.js';
 import { PendingReads } from './pending-reads.js';
 import { SharedEntries } from './shared-entries.js';
 import { SharedLoads } from './shared-loads.js';
-import { mayServeExpired } from './stale-if-error.js';
+import { isWithinOutageGrace } from './stale-if-error.js';
 
 export interface CacheServices extends StampServices {
   readonly entities: EntityClasses;
@@ -268,7 +268,7 @@ export class Cache {
 
   private expiredInsteadOf(error: unknown, id: string): FetchResult {
     const entry = this.local.get(id);
-    if (!entry || !mayServeExpired(this.definition, entry, error)) throw error;
+    if (!entry || !isWithinOutageGrace(this.definition, entry, error)) throw error;
     this.metrics.servedExpired.add();
     return { value: entry.value, fellBack: true };
   }

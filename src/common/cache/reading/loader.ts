@@ -5,6 +5,7 @@ import type { CacheDefinition } from '../define-cache.js';
 import type { ValueCodec } from '../../encoding/index.js';
 import type { Stamps } from '../tags/stamps.js';
 import type { KeyFetch, FetchResult, Source } from './key-fetch.js';
+import { refusalsOfValues } from './stale-if-error.js';
 
 export interface Loaded extends FetchResult {
   readonly bytes: Buffer;
@@ -37,19 +38,29 @@ export class Loader {
     const isCovered = !statements || stamps.coverReads(statements);
     return new Map(
       fetches.map((fetch, index): [KeyFetch, Loaded] => {
-        // Callers get what the bytes decode to, so that a miss and a hit cannot differ.
-        const bytes = this.codec.encode(values[index]);
-        const value = CachedValue.decode(bytes, this.codec);
-        const ttlMs = value.isFound ? definition.ttlMsOf(value.get()) : definition.notFoundTtlMs;
-        const loaded = { bytes, value, ttlMs, fellBack };
+        const loaded = { ...this.encode(values[index]), fellBack };
         if (!stamps.isNeededFor(fetch.wanted.keyId)) return [fetch, loaded];
-        const stamp = isCovered && stamps.create(fetch.wanted, value.get(), loadedAt);
+        const stamp = isCovered && stamps.create(fetch.wanted, loaded.value.get(), loadedAt);
         return [
           fetch,
           stamp ? { ...loaded, stamp } : { ...loaded, ttlMs: 0, unstampedAt: loadedAt },
         ];
       }),
     );
+  }
+
+  private encode(returned: unknown) {
+    const { codec, definition } = this;
+    try {
+      // Callers get what the bytes decode to, so that a miss and a hit cannot differ.
+      const bytes = codec.encode(returned);
+      const value = CachedValue.decode(bytes, codec);
+      const ttlMs = value.isFound ? definition.ttlMsOf(value.get()) : definition.notFoundTtlMs;
+      return { bytes, value, ttlMs };
+    } catch (error) {
+      refusalsOfValues.add(Object(error) as object);
+      throw error;
+    }
   }
 
   /** @param statements Collects the SQL that the loader runs. */

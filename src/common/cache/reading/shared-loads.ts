@@ -3,13 +3,13 @@ import type { TransactionContext } from '../../transactions/index.js';
 import type { CacheMetrics } from '../cache-metrics.js';
 import type { CacheDefinition } from '../define-cache.js';
 import { FILL_LEASE_MS } from '../shared/entry-scripts.js';
-import type { ClaimRequest, Fill, FillLease, SharedStore } from '../shared/shared-store.js';
+import type { Claim, ClaimRequest, Fill, FillLease, SharedStore } from '../shared/shared-store.js';
 import type { Stamps } from '../tags/stamps.js';
 import type { DirectLoads } from './direct-loads.js';
 import { KeyFetch, type Source } from './key-fetch.js';
 import type { Loaded, Loader } from './loader.js';
 import type { SharedEntries, SharedEntry } from './shared-entries.js';
-import { mayServeExpired } from './stale-if-error.js';
+import { isAnswer, isWithinStaleIfError } from './stale-if-error.js';
 
 const LARGEST_VALUE_BYTES = 1024 * 1024;
 const RENEWAL_MS = FILL_LEASE_MS / 3;
@@ -18,6 +18,8 @@ const LONGEST_POLL_MS = 50;
 
 interface Request extends ClaimRequest {
   readonly fetch: KeyFetch;
+  /** The holder of the lease whose load this request has been waiting for. */
+  readonly waitsFor?: string;
 }
 
 /** A key that this caller is to load. */
@@ -65,8 +67,9 @@ export class SharedLoads {
       }
       const misses = new Map<KeyFetch, Miss>();
       const refreshes = new Map<KeyFetch, Miss>();
-      requests = answers.flatMap(({ request, claim: { lease, bytes }, reading }) => {
+      requests = answers.flatMap(({ request, claim, reading }) => {
         const { fetch } = request;
+        const { lease } = claim;
         const entry = typeof reading === 'string' ? undefined : reading;
         if (entry && entry.expiresAt >= askedAt) {
           this.parts.metrics.sharedHits.add();
@@ -77,11 +80,19 @@ export class SharedLoads {
             lifetime: entry,
           });
           if (lease) refreshes.set(refreshOf(fetch), { lease });
+        } else if (
+          entry &&
+          hasFailed(request, claim) &&
+          isWithinStaleIfError(this.definition, entry)
+        ) {
+          this.serveExpired(fetch, entry);
+          if (lease) refreshes.set(refreshOf(fetch), { lease });
         } else if (lease) {
           misses.set(fetch, { lease, expired: entry });
         } else {
           const insists = reading === 'unreadable' || askedAt > patienceEnds;
-          return { ...request, insists, discards: reading === 'evicted' ? bytes : undefined };
+          const discards = reading === 'evicted' ? claim.bytes : undefined;
+          return { ...request, insists, discards, waitsFor: claim.heldBy };
         }
         return [];
       });
@@ -105,7 +116,7 @@ export class SharedLoads {
   }
 
   private async fill(leases: ReadonlyMap<KeyFetch, Miss>, source: Source): Promise<void> {
-    const { store, loader, metrics } = this.parts;
+    const { store, loader, metrics, stamps, transactions } = this.parts;
     const cache = this.definition.name;
     let failure: unknown;
     const stopRenewing = this.renew(leases);
@@ -116,15 +127,18 @@ export class SharedLoads {
     const fills = [...leases].map(([fetch, { lease, expired }]) => {
       const loaded = results?.get(fetch);
       const content = loaded && this.contentOf(loaded);
-      return { cache, id: fetch.id, lease, content, fetch, loaded, expired };
+      const supersedes = loaded ? !loaded.fellBack && !transactions.isReadOnly : isAnswer(failure);
+      return { cache, id: fetch.id, lease, content, supersedes, fetch, loaded, expired };
     });
     const sentAt = performance.now();
     const stored = await store.fill(fills).catch(() => undefined);
     for (const fill of fills) {
-      const { fetch, loaded, content, expired } = fill;
-      if (!loaded && expired && mayServeExpired(this.definition, expired, failure)) {
-        metrics.servedExpired.add();
-        fetch.resolve({ value: expired.value, stamp: expired.stamp, fellBack: true });
+      const { fetch, loaded, content, supersedes, expired } = fill;
+      // Without its lease, the expired entry has been evicted meanwhile.
+      const standIn = !loaded && !supersedes && stored?.get(fill) && expired;
+      const isValid = standIn && (!standIn.stamp || stamps.isSurelyValid(standIn.stamp));
+      if (isValid && isWithinStaleIfError(this.definition, standIn)) {
+        this.serveExpired(fetch, standIn);
       } else if (!loaded) {
         fetch.reject(failure);
       } else if (content && stored?.get(fill)) {
@@ -135,6 +149,11 @@ export class SharedLoads {
         fetch.resolve(loaded);
       }
     }
+  }
+
+  private serveExpired(fetch: KeyFetch, { value, stamp }: SharedEntry): void {
+    this.parts.metrics.servedExpired.add();
+    fetch.resolve({ value, stamp, fellBack: true });
   }
 
   /** Keeps the leases while their load runs, and gives them up once it has run for `loadTimeout`. */
@@ -165,6 +184,11 @@ export class SharedLoads {
     const content = entries.toContent(loaded);
     return content.bytes.length > LARGEST_VALUE_BYTES ? void metrics.oversized.add() : content;
   }
+}
+
+/** A load that succeeds replaces or removes the older value. So if that is still there, it failed. */
+function hasFailed({ waitsFor }: Request, { heldBy, lease }: Claim): boolean {
+  return waitsFor !== undefined && (heldBy !== waitsFor || lease !== undefined);
 }
 
 /**

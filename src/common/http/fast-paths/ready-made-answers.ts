@@ -2,7 +2,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { CacheDefinition, Caches } from '../../cache/index.js';
 import { clientHas, etagHeaders, etagOf } from '../etag.js';
 import { sendProblem } from '../send-problem.js';
-import type { Shortcut } from './fast-path.js';
+import type { FastPath } from './fast-path.js';
 import { isJsonBody } from './json-body.js';
 import { changedSendingTest } from './sending-steps.js';
 
@@ -11,15 +11,17 @@ const JSON_TYPE = 'application/json; charset=utf-8';
 interface Answer {
   readonly json: string;
   readonly etag: string;
-  /** Names and values in turn, which Node writes fastest. */
+  /** A flat list of alternating names and values, which is the form that Node writes fastest. */
   readonly headers: string[];
 }
 
 type Headers = ReturnType<FastifyReply['getHeaders']>;
 
-/** The shortcut of one `@ReadyMade` route. */
-export class ReadyMadeAnswers<Value extends object> implements Shortcut {
-  /** By the frozen value, so an answer goes when its entry does and needs no eviction of its own. */
+/** The fast path of one `@ReadyMade` route. */
+export class ReadyMadeAnswers<Value extends object> implements FastPath {
+  /**
+   * Keyed by the cached value, so an answer is dropped with its cache entry and needs no eviction.
+   */
   private readonly answers = new WeakMap<Value, Answer | null>();
 
   private readonly unsent: [FastifyReply, Headers, Answer][] = [];
@@ -41,25 +43,29 @@ export class ReadyMadeAnswers<Value extends object> implements Shortcut {
     const answer = value && this.answerFor(value);
     if (!answer) return false;
     const earlier = reply.getHeaders();
-    // A type that a hook or middleware has set decides how Fastify writes the body.
+    // If a hook or middleware has set a content type, Fastify may serialise the body differently.
     if (earlier['content-type'] !== undefined) return false;
     this.hasChangedSending ??= changedSendingTest(reply);
     if (this.hasChangedSending(reply)) return false;
 
-    // The route's own hook makes the 304.
+    // The route's ETag hook changes this response to a 304.
     if (clientHas(request, answer.etag)) void reply.type(JSON_TYPE).send(answer.json);
     else if (this.unsent.push([reply.hijack(), earlier, answer]) === 1)
       setImmediate(() => this.sendAll());
     return true;
   }
 
-  /** A turn's answers leave together, which takes a fifth less CPU than reading and writing by turns. */
+  /**
+   * Sends all answers of one turn of the event loop together. That takes a fifth less CPU than
+   * sending each one as its request is read.
+   */
   private sendAll(): void {
     for (const [reply, earlier, answer] of this.unsent.splice(0)) {
       try {
         sendDirectly(reply, earlier, answer);
       } catch (error) {
-        // Such as a header from a shop's hook that Node refuses. The reply is ours, so only log.
+        // For example, a hook set a header that Node refuses. The reply has been hijacked, so
+        // `sendProblem` only logs the error.
         sendProblem(reply, error);
         reply.raw.destroy();
       }
@@ -77,7 +83,7 @@ export class ReadyMadeAnswers<Value extends object> implements Shortcut {
       const body = this.body(value);
       return isJsonBody(body) ? toAnswer(JSON.stringify(body)) : null;
     } catch {
-      // The handler meets the same fault, and Nest answers and logs it as for any other request.
+      // The handler will throw the same error, and Nest will answer and log it as usual.
       return null;
     }
   }
