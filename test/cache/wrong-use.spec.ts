@@ -56,6 +56,14 @@ it.each([
   [{ loadTimeout: 0 }, 'loadTimeout of the cache "x" must lie between'],
   [{ localSize: 0.5 }, 'localSize of the cache "x" must be a whole number'],
   [{ name: 'a{b}' }, 'letters, digits'],
+  [
+    { dependsOn: { articles: () => 1 } },
+    `"articles" in dependsOn of the cache "x" must be written as`,
+  ],
+  [{ dependsOn: { 'articles.id': 'any' } }, 'must be written as'],
+  [{ dependsOn: {} }, 'must name a table'],
+  [{ tags: ['a'] }, 'must be a function'],
+  [{ checksPerMinute: -1 }, 'checksPerMinute of the cache "x"'],
   [{ table: { name: 't', key: () => 1, bloom: true } }, 'must name a column'],
 ])('refuses the options %p when the cache is defined', (options: any, message) => {
   expect(() => defineCache({ name: 'x', ...options })).toThrow(message);
@@ -63,6 +71,8 @@ it.each([
 
 it.each([
   ['circular import', () => [CachedRead(undefined as any)]],
+  ['look for a circular import', () => [DelayedEvict(undefined as any)]],
+  ['by itself', () => [DelayedEvict(articles, { tags: () => [] } as any)]],
   ['write @CachedRead above @Batched', () => [Batched(), CachedRead(articles, { many: true })]],
   ['write @MayLag above @CachedRead', () => [CachedRead(articles), MayLag()]],
   ['only one of', () => [DelayedEvict(articles, { all: true, key: () => 1 })]],
@@ -87,8 +97,8 @@ describe('at start-up', () => {
       [[byKey], [DelayedEvict(articles, { writeThrough: true })]],
     ],
     ['@WarmKeys on Service.method0 has no way to load', [[WarmKeys(articles)]]],
-    ['Correct table.name', onTable({ name: 'artciles', key: 'id' })],
-    ['Set table.key to one of: id, title', onTable({ name: 'articles', key: 'slug' })],
+    ['does not exist. Correct its name', onTable({ name: 'artciles', key: 'id' })],
+    ['has only: id, title', onTable({ name: 'articles', key: 'slug' })],
     ['Turn table.bloom off', onTable({ name: 'articles', key: 'title', bloom: true })],
   ])('says: %s', async (message, methods) => {
     await expect(failedStart({ ...servers, providers: [service(...methods)] })).rejects.toThrow(

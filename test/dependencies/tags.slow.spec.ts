@@ -1,0 +1,3 @@
+import { describeTags } from './tags.js';
+
+describe.each(['sentinel', 'cluster'])('on %s', describeTags);

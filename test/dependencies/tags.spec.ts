@@ -1,0 +1,3 @@
+import { describeTags } from './tags.js';
+
+describeTags('single');
