@@ -1,5 +1,6 @@
 export * from './encodings.js';
 export * from './entity-classes.js';
+export * from './fold-covers.js';
 export * from './fold-text.js';
 export * from './key-id.js';
 export { isIterator } from './object-kind.js';
