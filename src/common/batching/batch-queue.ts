@@ -4,6 +4,7 @@ import { refusalAfterWait } from '../resilience/index.js';
 import type { BatchCall } from './batch-call.js';
 import type { BatchLimits } from './batch-options.js';
 import { type Batch, type Partition, Partitions } from './partitions.js';
+import { Spellings } from './spellings.js';
 
 const OVERDUE_CHECK_MS = 100;
 
@@ -45,7 +46,10 @@ export class BatchQueue<Item, Value> {
   /** The partition's next batch, which is empty if nobody wants its items any more. */
   take({ waiting }: Partition<Item, Value>): Batch<Item, Value> {
     const batch: Batch<Item, Value> = new Map();
+    const spellings = new Spellings(() => batch.keys());
     for (const [item, calls] of waiting) {
+      // Ending the batch here, instead of skipping the item, keeps the items in their order.
+      if (!spellings.admits(item)) break;
       waiting.delete(item);
       this.waiting--;
       const wanted = calls.filter((call) => this.isWanted(call));

@@ -6,6 +6,7 @@ import type { BatchCall } from './batch-call.js';
 import { batchLimits, type BatchOptions } from './batch-options.js';
 import { lookUpIn } from './look-up.js';
 import type { Batch } from './partitions.js';
+import { splitSpellings } from './spellings.js';
 
 export type BatchHandler<Item, Value> = (items: Item[]) => Promise<ReadonlyMap<Item, Value>>;
 
@@ -39,7 +40,7 @@ export class BatchRunner<Item, Value> {
    */
   async runAlone(call: BatchCall<Item, Value>): Promise<Map<Item, Value>> {
     for (const group of groupBy(call.items, (item) => this.options.partition?.(item)).values()) {
-      for (const part of chunks(group, this.maxSize)) {
+      for (const part of chunks(group, this.maxSize).flatMap(splitSpellings)) {
         const valueOf = lookUpIn(this.name, await this.handle(part), part);
         for (const item of part) call.deliver(item, valueOf(item));
       }

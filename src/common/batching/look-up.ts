@@ -1,9 +1,11 @@
 import { types } from 'node:util';
 import { keyIdIfAny } from '../encoding/index.js';
+import { respelledKeys } from './spellings.js';
 
 /**
  * Finds an item's value in a batch's result, also under a key that only equals the item: a driver
- * answers with a Buffer of its own, and may return the id `1` as `'1'`.
+ * answers with a Buffer of its own, and may return the id `1` as `'1'`, and a column that ignores
+ * case answers `sale10` with `SALE10`. `items` must not hold two spellings of one key.
  */
 export function lookUpIn<Item, Value>(
   method: string,
@@ -12,13 +14,17 @@ export function lookUpIn<Item, Value>(
 ): (item: Item) => Value | undefined {
   let keysById: Map<string | undefined, Item> | undefined;
   let asked: Set<Item> | undefined;
+  let respelled: Map<unknown, Item> | undefined;
   return (item) => {
     const value = values.get(item);
     if (value !== undefined || values.size === 0 || values.has(item)) return value;
     const id = keyIdIfAny(item);
     if (id === undefined) return undefined;
     keysById ??= new Map([...values.keys()].map((key) => [keyIdIfAny(key), key]));
-    if (!keysById.has(id)) return undefined;
+    if (!keysById.has(id)) {
+      respelled ??= respelledKeys(items, values.keys());
+      return respelled.has(item) ? values.get(respelled.get(item) as Item) : undefined;
+    }
     const key = keysById.get(id) as Item;
     if (isScalar(key) || !(asked ??= new Set(items)).has(key)) return values.get(key);
     // The entry is under another item of this batch, an equal object. They may be two reads of one
