@@ -13,6 +13,7 @@ import type { LoadValues } from '../reading/key-fetch.js';
 import { declaring } from './cache-use.js';
 import { byArguments, byFunction, type KeyFunction, type Keying } from './keying.js';
 import type { KeyOf, ReadsByKey, ReadsMany, ReadsOne } from './signatures.js';
+import { valuesOfKeys } from './values-of-keys.js';
 
 /**
  * Answers from memory, then from Redis, and only then calls the method: once for the whole fleet.
@@ -83,16 +84,7 @@ function readOne(cache: Cache, { invoke }: BoundMethod, keying: Keying): Invoke 
 }
 
 function readMany(cache: Cache, { name, invoke }: BoundMethod, arity: number): Invoke {
-  const load: LoadValues = async (keys) => {
-    const found = (await invoke([...keys])) as Partial<Map<unknown, unknown>> | undefined;
-    if (typeof found?.get !== 'function') {
-      throw new TypeError(`${name} reads many, so it must return a Map from key to value.`);
-    }
-    // Matched by the keys' ids, since a driver may return a BIGINT key as a string.
-    const byId = new Map<string, unknown>();
-    found.forEach?.((value, key) => byId.set(keyId(key), value));
-    return keys.map((key) => byId.get(keyId(key)) ?? null);
-  };
+  const load: LoadValues = (keys) => valuesOfKeys(name, invoke, keys);
   return async (...args) => {
     assertOnlyList(name, args, arity);
     const { tenant } = cache;
