@@ -122,6 +122,8 @@ describe.each(['cached', 'batched', 'both'])('a method that is %s', (method) => 
   });
 
   it('gives no row to a spelling that only the fold holds equal', async () => {
-    expect(await read(coupons, 'glas', 'glass')).toEqual({ glass: 'row GLASS' });
+    const work = () => read(coupons, 'glas', 'glass');
+    expect(await work()).toEqual({ glass: 'row GLASS' });
+    expect(await coupons.inTransaction(work)).toEqual({ glass: 'row GLASS' });
   });
 });
