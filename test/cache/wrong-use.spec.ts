@@ -12,7 +12,7 @@ import {
   MayLag,
   WarmKeys,
 } from '../../src/index.js';
-import { hostModule } from '../support/app.js';
+import { hostModule, startApp } from '../support/app.js';
 import { ROOT, useServers } from '../support/index.js';
 import { ARTICLES_TABLE } from './probe.js';
 
@@ -89,6 +89,13 @@ describe('at start-up', () => {
   const byKey = CachedRead(articles, { key: () => 1 });
   const onTable = (table) => [[CachedRead(defineCache({ name: 'x', table }))]];
   beforeAll(() => servers.mysql.query(ARTICLES_TABLE));
+
+  it('lets a @DelayedEvict() that could evict nothing start, and refuses its first call', async () => {
+    const Service = service([DelayedEvict()]);
+    const app = await startApp({ ...servers, providers: [Service] });
+    const calling = (app.get(Service) as any).method0().finally(() => app.close());
+    await expect(calling).rejects.toThrow('@DelayedEvict() on Service.method0 would evict nothing');
+  });
 
   it.each([
     ['Two caches are named "article"', [[byKey], [DelayedEvict(defineCache({ name: 'article' }))]]],

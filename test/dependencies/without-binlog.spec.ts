@@ -11,6 +11,7 @@ let a, b;
 
 beforeAll(async () => {
   await createBlog(servers.mysql);
+  await servers.mysql.query('CREATE TABLE unrelated (id INT)');
   [a, b] = await startAll(
     [1, 2].map(() => startBlog({ ...servers, breakwater: { binlog: false } })),
   );
@@ -71,6 +72,15 @@ it.each([
   await until(async () => (await authorOf(slug)) === 'New', { timeout: 2_000 });
   // A cache with `table` alone is not dropped by the writes that name their keys.
   expect(b.caches.peek(byId, id)).toBe('Old');
+});
+
+it('loses no table of a transaction with more statements than it remembers', async () => {
+  const { id, slug } = await cachedPost();
+  await a.blog.change(async () => {
+    for (let count = 0; count < 1_001; count++) await a.blog.sql('DELETE FROM unrelated');
+    await a.blog.sql(`UPDATE authors SET name = 'New' WHERE id = ?`, id);
+  });
+  expect(await authorOf(slug)).toBe('New');
 });
 
 it('evicts for a write that comes just before a shutdown', async () => {

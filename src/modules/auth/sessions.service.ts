@@ -24,6 +24,7 @@ const sessions = defineCache<string, KnownSession>({
   // When another program deletes a user, drop the whole cache: the user's row does not say which
   // sessions were theirs.
   table: { name: 'users', key: () => null, dropOnDelete: true },
+  checksPerMinute: 1,
 });
 
 const LIFETIME_MS = toMilliseconds('30d', 'A session');

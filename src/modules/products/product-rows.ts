@@ -3,7 +3,6 @@ import { InjectRepository } from '@nestjs/typeorm';
 import { Repository } from 'typeorm';
 import { DelayedEvict } from '../../common/cache/index.js';
 import { assertMatches, found } from '../../common/http/index.js';
-import { productCache } from './product.cache.js';
 import { ProductEntity, toColumns, toProduct } from './product.entity.js';
 import type { NewProduct, Product } from './product.schemas.js';
 
@@ -21,13 +20,13 @@ export class ProductRows {
     return row ? toProduct(row) : null;
   }
 
-  @DelayedEvict(productCache, { key: (created: Product) => created.id })
+  @DelayedEvict()
   async create(product: NewProduct): Promise<Product> {
     const { identifiers } = await this.rows.insert(toColumns(product));
     return toProduct(await this.rows.findOneByOrFail({ id: Number(identifiers[0]?.id) }));
   }
 
-  @DelayedEvict(productCache)
+  @DelayedEvict()
   async remove(id: number, ifMatch?: string): Promise<void> {
     assertMatches(ifMatch, found(await this.lock(id), 'product'));
     await this.rows.delete(id);

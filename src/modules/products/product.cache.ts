@@ -5,4 +5,5 @@ export const productCache = defineCache<number, Product>({
   name: 'product',
   refreshAfter: '20m',
   table: { name: 'products', key: 'id', bloom: true },
+  checksPerMinute: 1,
 });

@@ -66,7 +66,7 @@ export class ProductsService {
     return toPage(await this.rows.find(newestFirst(query)), query, toProduct);
   }
 
-  @DelayedEvict(productCache)
+  @DelayedEvict()
   async update(id: number, changes: ProductChanges, ifMatch?: string): Promise<Product> {
     const current = found(await this.productRows.lock(id), 'product');
     assertMatches(ifMatch, current);

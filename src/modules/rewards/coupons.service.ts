@@ -16,7 +16,11 @@ import { homePage, UsersService } from '../users/index.js';
 import { Coupon } from './coupon.entity.js';
 import type { CouponView, GrantCoupon, UsableCoupon } from './rewards.schemas.js';
 
-const unredeemed = defineCache<number, UsableCoupon[]>({ name: 'coupons' });
+const unredeemed = defineCache<number, UsableCoupon[]>({
+  name: 'coupons',
+  table: { name: 'coupons', key: 'user_id' },
+  // No checker: the loader leaves out expired coupons, so its result changes with no write.
+});
 
 /** Grants, lists and redeems users' coupons. */
 @Injectable()

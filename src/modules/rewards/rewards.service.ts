@@ -12,7 +12,11 @@ import type { Adjustment, Ledger, Points } from './rewards.schemas.js';
 
 export type PointChange = Pick<PointEntry, 'userId' | 'delta' | 'reason'>;
 
-const points = defineCache<number, Points>({ name: 'points' });
+const points = defineCache<number, Points>({
+  name: 'points',
+  table: { name: 'point_balances', key: 'user_id' },
+  checksPerMinute: 1,
+});
 
 /** Users' points: a ledger, and a balance that changes in the same commit. */
 @Injectable()

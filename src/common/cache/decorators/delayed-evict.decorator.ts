@@ -108,9 +108,9 @@ function evictingWrittenRows() {
     ...WRAPPING,
     runtime: WrittenRows,
     bind:
-      (rows, { invoke }) =>
+      (rows, { name, invoke }) =>
       (...args) =>
-        rows.evictAfter(() => invoke(...args)),
+        rows.evictAfter(name, () => invoke(...args)),
   });
 }
 

@@ -4,6 +4,7 @@ import { tablesReadBy } from './tables-read.js';
 export interface Column {
   readonly name: string;
   readonly kind: ColumnKind;
+  readonly collation: string | null;
   readonly isIndexed: boolean;
   /** The transformer of the entity that maps the column, if it has one. */
   readonly toDatabase?: (value: unknown) => unknown;

@@ -4,7 +4,12 @@ import { dependenciesOf } from './dependency.js';
 import { TagSet } from './tag-set.js';
 
 const table = (name, kinds) => {
-  const columns = Object.entries(kinds).map(([name, kind]) => ({ name, kind, isIndexed: true }));
+  const columns = Object.entries(kinds).map(([name, kind]) => ({
+    name,
+    kind,
+    isIndexed: true,
+    collation: kind === 'text' ? 'utf8mb4_general_ci' : null,
+  }));
   return [name, { name, columns, hasHiddenColumn: false }];
 };
 const catalog = new Catalog({
@@ -49,6 +54,7 @@ it('evicts the values of a row before and after an update', () => {
 it.each([
   ['is missing', [{ id: 1 }]],
   ['has a value of another kind', [post(1, Buffer.from('a'))]],
+  ['has a character that its collation mixes up', [post(1, '😀')]],
   ['has too many values', ['a', 'b', 'c', 'd'].map((slug) => post(1, slug))],
 ])('evicts all of a column that %s, and no other', (_, rows) => {
   changes.inserted('posts', rows);

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RowUpdate } from '../../database/index.js';
-import { keyId } from '../../encoding/index.js';
+import { foldCoversText, keyId } from '../../encoding/index.js';
 import { groupBy } from '../../lists/index.js';
 import { Tag } from '../tags/tags.js';
 import type { Cascade, Catalog } from './catalog.js';
@@ -95,6 +95,10 @@ export class Changes {
     if (column?.kind === 'other') return [];
     if (!column) return undefined;
     const values = rows.map((row) => row[column.name]).filter((value) => value !== null);
+    const { collation } = column;
+    // Some collations hold all emoji equal, so no one tag stands for such a value.
+    if (collation && values.some((value) => !foldCoversText(collation, String(value))))
+      return undefined;
     const forms = values.map((value) => comparableForm(column.kind, value));
     if (forms.includes(undefined)) return undefined;
     return forms.map((form) => Tag.row(table, column.name, form!));

@@ -1,14 +1,16 @@
 import { types } from 'node:util';
-import { foldCovers, foldText } from '../../encoding/index.js';
+import { foldCoversText, foldText } from '../../encoding/index.js';
 
 /** How a column's values are compared. For `other`, no two spellings of a value can be matched. */
 export type ColumnKind = 'integer' | 'text' | 'bytes' | 'other';
+
+const NUMBER = /^ *[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)? *$/i;
 
 export function kindOfColumn(dataType: string, collation: string | null): ColumnKind {
   if (/^(tiny|small|medium|big)?int$/.test(dataType)) return 'integer';
   if (/^((var)?binary|(tiny|medium|long)?blob)$/.test(dataType)) return 'bytes';
   const isText = /^((var)?char|(tiny|medium|long)?text)$/.test(dataType);
-  return isText && collation && foldCovers(collation) ? 'text' : 'other';
+  return isText && collation && foldCoversText(collation, '') ? 'text' : 'other';
 }
 
 /**
@@ -26,6 +28,6 @@ export function comparableForm(kind: ColumnKind, value: unknown): string | undef
   if (typeof value === 'number' || typeof value === 'bigint') return String(Number(value));
   if (typeof value === 'boolean') return kind === 'integer' ? String(Number(value)) : undefined;
   if (typeof value !== 'string') return undefined;
-  const folded = foldText(value);
-  return kind === 'text' || String(Number(folded)) === folded ? folded : undefined;
+  if (kind === 'text') return foldText(value);
+  return NUMBER.test(value) ? String(Number(value)) : undefined;
 }

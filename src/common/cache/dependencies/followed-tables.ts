@@ -17,6 +17,10 @@ export class FollowedTables {
   /** Whatever was written to these tables before this moment has been evicted here. */
   appliedAt = -Infinity;
 
+  get isFixed(): boolean {
+    return this.followerName !== '';
+  }
+
   get names(): string[] {
     return [...new Set(this.dependencies.map(({ table }) => table))];
   }
@@ -35,7 +39,7 @@ export class FollowedTables {
 
   /** Refuses a cache that was not known at start-up, if it depends on a table. */
   assertCanAdd({ name, tables }: CacheDefinition): void {
-    if (tables.length === 0 || !this.followerName) return;
+    if (tables.length === 0 || !this.isFixed) return;
     throw new Error(
       `The cache "${name}" or one of its tables (${tables.join(', ')}) was not known when the app ` +
         "started, so writes would not evict it. Check the tables' names, define the cache at the " +

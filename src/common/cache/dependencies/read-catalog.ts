@@ -56,6 +56,7 @@ export function readCatalog(database: DatabaseAdapter, names: readonly string[])
           name: row.name,
           // The binlog may leave a virtual column out.
           kind: /virtual/i.test(row.extra) ? 'other' : kindOfColumn(row.type, row.collation),
+          collation: row.collation,
           isIndexed: row.indexed !== '',
           toDatabase: database.transformerOf(name, row.name),
         })),

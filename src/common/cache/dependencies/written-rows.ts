@@ -4,7 +4,7 @@ import { Scope, TimeLimits, withTimeout } from '../../lifecycle/index.js';
 import { type OpenTransaction, TransactionContext } from '../../transactions/index.js';
 import { DEFAULT_DELAY_MS, Evictor } from '../invalidation/evictor.js';
 import { Outbox } from '../outbox/outbox.js';
-import { evictionOfTags, Tag } from '../tags/tags.js';
+import { evictionOfTags, Tag, TAGS } from '../tags/tags.js';
 import { FollowedTables } from './followed-tables.js';
 import { type ExpectedReceipt, Receipts } from './receipts.js';
 
@@ -23,6 +23,7 @@ export class WrittenRows {
   private readonly transactions = new WeakMap<object, Transaction>();
   /** Inside a method, what to tell about each statement that may change rows. */
   private readonly listener = new Scope<(sql: string, transaction: readonly string[]) => void>();
+  private isWatching = false;
 
   constructor(
     private readonly context: TransactionContext,
@@ -32,11 +33,29 @@ export class WrittenRows {
     private readonly outbox: Outbox,
     private readonly evictor: Evictor,
     private readonly limits: TimeLimits,
-  ) {
-    database.watchWrites({ sent: (sql, transaction) => this.listener.current?.(sql, transaction) });
+  ) {}
+
+  /** Only an app with a cache that depends on a table has its statements watched. */
+  start(): void {
+    this.database.watchWrites({
+      sent: (sql, transaction) => this.listener.current?.(sql, transaction),
+    });
+    this.isWatching = true;
   }
 
-  evictAfter<T>(write: () => Promise<T>): Promise<T> {
+  async evictAfter<T>(method: string, write: () => Promise<T>): Promise<T> {
+    if (this.isWatching) return this.watchAndEvict(write);
+    if (this.followed.isFixed && this.followed.dependencies.length === 0) {
+      throw new Error(
+        `@DelayedEvict() on ${method} would evict nothing, since no cache of this app has ` +
+          'dependsOn or table. Give the cache one of those, or name the cache in the decorator.',
+      );
+    }
+    // The app is still starting, and does not know its tables yet.
+    return this.evictor.evictAfter({ run: write, evictionOf: () => ({ cache: TAGS }) });
+  }
+
+  private watchAndEvict<T>(write: () => Promise<T>): Promise<T> {
     const isJoining = this.context.isOpen;
     return this.context.run(async (open) => {
       const transaction = this.transactionOf(open);

@@ -7,6 +7,7 @@ import { CatalogReader } from '../dependencies/catalog-reader.js';
 import { checkDependencies } from '../dependencies/check-dependencies.js';
 import { readCatalog } from '../dependencies/read-catalog.js';
 import { UnconfirmedWrites } from '../dependencies/unconfirmed-writes.js';
+import { WrittenRows } from '../dependencies/written-rows.js';
 import type { TableWatcher } from '../table-watcher.js';
 import { Switchover } from './switchover.js';
 
@@ -19,6 +20,7 @@ export class MysqlTableWatcher implements TableWatcher {
     private readonly catalogs: CatalogReader,
     private readonly follower: BinlogFollower,
     private readonly unconfirmed: UnconfirmedWrites,
+    private readonly writtenRows: WrittenRows,
     private readonly bloomFilters: BloomFilters,
     private readonly switchover: Switchover,
   ) {}
@@ -42,6 +44,7 @@ export class MysqlTableWatcher implements TableWatcher {
     const catalog = await onceReachable(STEP, () => this.catalogs.read());
     for (const cache of caches) checkDependencies(cache, catalog);
     this.catalogs.start();
+    this.writtenRows.start();
     const withDependsOn = caches.filter(({ declaresAllReads }) => declaresAllReads);
     this.unconfirmed.start(new Set(withDependsOn.flatMap(({ tables }) => tables)));
   }

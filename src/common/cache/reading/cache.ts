@@ -71,9 +71,9 @@ export class Cache {
       entities: entities.all,
     });
     const stamps = (this.stamps = new Stamps(definition, services));
-    const loader = (this.loader = new Loader(definition, codec, stamps, metrics, services));
+    const loader = (this.loader = new Loader(definition, codec, stamps, services));
     this.local = new LocalStore(definition);
-    this.direct = new DirectLoads(loader, metrics.joined, definition.loadTimeoutMs);
+    this.direct = new DirectLoads(loader, metrics, definition.loadTimeoutMs);
     this.shared = new SharedLoads(definition, {
       transactions,
       store,

@@ -1,6 +1,6 @@
 import { groupBy } from '../../lists/index.js';
-import type { Tally } from '../../observability/index.js';
 import { PendingLoad } from '../../resilience/index.js';
+import type { CacheMetrics } from '../cache-metrics.js';
 import type { KeyFetch, Source } from './key-fetch.js';
 import type { Loader } from './loader.js';
 
@@ -21,7 +21,7 @@ export class DirectLoads {
 
   constructor(
     private readonly loader: Loader,
-    private readonly joined: Tally,
+    private readonly metrics: CacheMetrics,
     private readonly loadTimeoutMs: number,
   ) {}
 
@@ -31,7 +31,7 @@ export class DirectLoads {
     for (const fetch of fetches) {
       const next = this.busy.get(fetch.id);
       if (next) {
-        this.joined.add();
+        this.metrics.joined.add();
         next.fetch.promise.then(fetch.resolve, fetch.reject);
       } else if (this.busy.has(fetch.id)) {
         this.busy.set(fetch.id, { fetch, call });
@@ -44,6 +44,7 @@ export class DirectLoads {
   }
 
   private async send(fetches: readonly KeyFetch[], source: Source): Promise<void> {
+    this.metrics.loads.add(fetches.length);
     const loading = this.loader.load(fetches, source).then(
       (results) => results.forEach((loaded, fetch) => fetch.resolve(loaded)),
       (error: unknown) => fetches.forEach((fetch) => fetch.reject(error)),

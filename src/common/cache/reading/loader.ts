@@ -1,6 +1,5 @@
 import type { Fallbacks, Loads, SharedWork } from '../../resilience/index.js';
 import { CachedValue } from '../cached-value.js';
-import type { CacheMetrics } from '../cache-metrics.js';
 import type { CacheDefinition } from '../define-cache.js';
 import type { ValueCodec } from '../../encoding/index.js';
 import type { Stamps } from '../tags/stamps.js';
@@ -25,13 +24,11 @@ export class Loader {
     private readonly definition: CacheDefinition,
     private readonly codec: ValueCodec,
     private readonly stamps: Stamps,
-    private readonly metrics: CacheMetrics,
     private readonly services: LoaderServices,
   ) {}
 
   async load(fetches: readonly KeyFetch[], source: Source): Promise<Map<KeyFetch, Loaded>> {
     const { stamps, definition } = this;
-    this.metrics.loads.add(fetches.length);
     const loadedAt = stamps.now;
     const statements = definition.declaresAllReads ? new Set<string>() : undefined;
     const { value: values, fellBack } = await this.call(fetches, source, statements);

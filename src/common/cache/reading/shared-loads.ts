@@ -119,6 +119,7 @@ export class SharedLoads {
     const { store, loader, metrics, stamps, transactions } = this.parts;
     const cache = this.definition.name;
     let failure: unknown;
+    metrics.loads.add(leases.size);
     const stopRenewing = this.renew(leases);
     const results = await loader.load([...leases.keys()], source).catch((error: unknown) => {
       failure = error;

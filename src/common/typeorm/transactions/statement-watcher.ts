@@ -8,6 +8,11 @@ const BEGINS = /^\s*(start\s+transaction|begin)\b/i;
 const ENDS = /^\s*(commit|rollback(?!\s+(work\s+)?to\b))/i;
 const CHANGES_ROWS = /^\s*(insert|update|delete|replace|with)\b/i;
 
+/** Bounds the memory of a long transaction. */
+const MOST_KEPT = 1_000;
+/** Stands for the statements beyond that. Like any call of a procedure, it may write to any table. */
+const UNKNOWN_WRITES = 'CALL unknown()';
+
 interface Session {
   /** By the statements themselves, since the app may send them as plain SQL. */
   isInTransaction: boolean;
@@ -38,21 +43,17 @@ export class StatementWatcher {
     const session = this.sessionOf(runner);
     const { writes } = session;
     if (BEGINS.test(sql)) session.isInTransaction = true;
-    const isWrite = mayWrite(sql);
-    if (isWrite) {
-      writes.push(sql);
+    // Any write that is not a plain change of rows, such as TRUNCATE, may commit the transaction.
+    let mayCommit = false;
+    if (mayWrite(sql)) {
+      mayCommit = !CHANGES_ROWS.test(sql);
+      if (writes.length < MOST_KEPT || mayCommit) writes.push(sql);
+      else if (writes.at(-1) !== UNKNOWN_WRITES) writes.push(UNKNOWN_WRITES);
       for (const listener of listeners) listener.sent?.(sql, writes);
     }
-    const ends = ENDS.test(sql);
-    if (ends || !session.isInTransaction) {
-      Object.assign(session, {
-        isInTransaction: false,
-        writes: writes.length > 0 || ends ? [] : writes,
-      });
-    }
-    // Any other write, such as TRUNCATE, may commit the transaction that it is in.
-    const commits = !session.isInTransaction || (isWrite && !CHANGES_ROWS.test(sql));
-    if (!commits || writes.length === 0) return;
+    const hasEnded = !session.isInTransaction || ENDS.test(sql);
+    if (hasEnded) this.sessions.delete(runner);
+    if (!(hasEnded || mayCommit) || writes.length === 0) return;
     const statements = [...writes];
     const tell = () => listeners.forEach((listener) => listener.committed?.(statements));
     // Also after an error or a rollback, which does not undo a write to a MyISAM table.
