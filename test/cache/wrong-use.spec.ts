@@ -90,13 +90,6 @@ describe('at start-up', () => {
   const onTable = (table) => [[CachedRead(defineCache({ name: 'x', table }))]];
   beforeAll(() => servers.mysql.query(ARTICLES_TABLE));
 
-  it('lets a @DelayedEvict() that could evict nothing start, and refuses its first call', async () => {
-    const Service = service([DelayedEvict()]);
-    const app = await startApp({ ...servers, providers: [Service] });
-    const calling = (app.get(Service) as any).method0().finally(() => app.close());
-    await expect(calling).rejects.toThrow('@DelayedEvict() on Service.method0 would evict nothing');
-  });
-
   it.each([
     ['Two caches are named "article"', [[byKey], [DelayedEvict(defineCache({ name: 'article' }))]]],
     [
@@ -119,5 +112,12 @@ describe('at start-up', () => {
     await expect(
       failedStart({ ...servers, typeorm, providers: [service([byKey])] }),
     ).rejects.toThrow("replication.defaultMode to 'master'");
+  });
+
+  it('lets a @DelayedEvict() that could evict nothing start, and refuses its first call', async () => {
+    const Service = service([DelayedEvict()]);
+    const app = await startApp({ ...servers, providers: [Service] });
+    const calling = (app.get(Service) as any).method0().finally(() => app.close());
+    await expect(calling).rejects.toThrow('@DelayedEvict() on Service.method0 would evict nothing');
   });
 });

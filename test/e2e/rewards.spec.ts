@@ -131,11 +131,14 @@ describe('a coupon', () => {
     const loads = async () =>
       (await scrape(fleet.b)).sum('breakwater_cache_loads_total', { cache: 'coupons' })!;
     const expiresAt = new Date(Date.now() + 2_500);
-    // Not granted through the API, whose second delete would evict the list that is read next.
-    const { insertId: id } = await fleet.mysql.query(
+    // Neither through the API nor in the binlog, either of which would evict the list that is read next.
+    const connection = await fleet.mysql.connect();
+    await connection.query('SET sql_log_bin = 0');
+    const [{ insertId: id }] = await connection.query(
       `INSERT INTO coupons (user_id, code, discount_cents, expires_at) VALUES (?, 'BRIEF', 1, ?)`,
       [user.id, expiresAt],
     );
+    await connection.end();
     expect((await home()).coupons).toMatchObject([{ id, expiresAt: expiresAt.toISOString() }]);
     const loadsWhileListed = await loads();
     expect(loadsWhileListed).toBeGreaterThan(0);

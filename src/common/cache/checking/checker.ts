@@ -13,6 +13,8 @@ const EVICTED_WITHIN_MS = 2_000;
 @Injectable()
 export class Checker {
   private readonly logger = new Logger('Breakwater');
+  /** Values that differed from the loader's, so that each is reported once. */
+  private readonly suspects = new WeakSet<object>();
 
   constructor(
     private readonly evictor: Evictor,
@@ -36,6 +38,8 @@ export class Checker {
     if (fellBack) return;
     metrics.checks.add();
     if (isDeepStrictEqual(value.get() ?? null, hit.value.get() ?? null)) return;
+    if (this.suspects.has(hit.value)) return;
+    this.suspects.add(hit.value);
     // The row may have changed just now, with its eviction on the way.
     await sleep(EVICTED_WITHIN_MS, undefined, { ref: false, signal: this.shutdown.signal });
     if (!hit.isStillCached()) return;
