@@ -84,6 +84,8 @@ export class CacheDefinition<Key = unknown, Value = unknown> {
   readonly bloom: { readonly table: string; readonly column: string } | undefined;
   /** How long a value that was found lasts from now. 0 if it is not to be kept. */
   readonly ttlMsOf: (value: unknown) => number;
+  /** `ttl` with nothing added at random, or `Infinity` if it is a function. */
+  readonly fixedTtlMs: number;
 
   constructor(options: CacheOptions<Key, Value>) {
     const { name, ttl = '30m', notFoundTtl = '2m', localTtl = '10m', localSize = 10_000 } = options;
@@ -102,6 +104,7 @@ export class CacheDefinition<Key = unknown, Value = unknown> {
     };
     this.name = name;
     const fixedTtlMs = typeof ttl === 'function' ? Infinity : milliseconds(ttl, 'ttl');
+    this.fixedTtlMs = fixedTtlMs;
     this.ttlMsOf =
       typeof ttl === 'function'
         ? (value) => timeLeft(ttl(value as NonNullable<Value>), subject('The result of ttl'))

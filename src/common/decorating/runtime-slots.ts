@@ -2,9 +2,18 @@ import { type Abstract, Inject, Optional } from '@nestjs/common';
 
 /**
  * Both an injection token and the property that it is injected into. A unit test sets it to `true`,
- * which makes the decorators call their methods directly.
+ * which makes the decorators call their methods directly, or to a set of the runtimes whose
+ * decorators are to go on working.
  */
 export const PASS_THROUGH = Symbol('pass through');
+
+export function passesThrough(
+  instance: Record<symbol, unknown> | undefined,
+  runtime: Abstract<unknown>,
+): boolean {
+  const setting = instance?.[PASS_THROUGH];
+  return setting instanceof Set ? !setting.has(runtime) : setting === true;
+}
 
 const ADVICE =
   'add BreakwaterModule.forRoot() to your root module, or in a test ' +

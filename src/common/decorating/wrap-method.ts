@@ -1,6 +1,6 @@
 import type { Abstract } from '@nestjs/common';
 import { type ParameterList, parametersOf } from './parameters.js';
-import { injectRuntime, PASS_THROUGH } from './runtime-slots.js';
+import { injectRuntime, passesThrough } from './runtime-slots.js';
 import { recordWrapper } from './undecorated.js';
 
 export type Invoke = (...args: unknown[]) => Promise<unknown>;
@@ -61,7 +61,7 @@ export function wrapMethod<Runtime>(wrapping: Wrapping<Runtime>) {
     const bound = new WeakMap<object, Invoke>();
 
     function bindTo(instance: Record<symbol, unknown> | undefined): Invoke {
-      if (instance?.[PASS_THROUGH] === true) return method.bind(instance);
+      if (passesThrough(instance, runtime)) return method.bind(instance);
       const injected = instance?.[slot];
       if (!instance || !injected) {
         throw new Error(

@@ -30,7 +30,7 @@ export class Publisher {
 }
 
 /** An entry whose key is in its folded form has no tag for the other spellings, so it is named too. */
-function withFoldedIds(eviction: Eviction): Eviction {
+export function withFoldedIds(eviction: Eviction): Eviction {
   const { cache, ids } = eviction;
   return cache === TAGS || !ids ? eviction : { ...eviction, ids: [...ids, ...ids.map(foldId)] };
 }
