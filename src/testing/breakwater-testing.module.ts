@@ -3,10 +3,19 @@ import { DiscoveryModule } from '@nestjs/core';
 import { AggregationModule } from '../common/aggregation/index.js';
 import { Caches } from '../common/cache/index.js';
 import { DecoratedMethods, PASS_THROUGH, runtimeSlots } from '../common/decorating/index.js';
-import { UnsettledWork } from '../common/lifecycle/index.js';
+import { type BreakwaterOptions, UnsettledWork } from '../common/lifecycle/index.js';
 import { Metrics } from '../common/observability/index.js';
 import { RateLimits } from '../common/rate-limit/index.js';
 import { Fallbacks } from '../common/resilience/index.js';
+import { CHECKED_RUNTIMES, checkedCacheProviders } from './checked/providers.js';
+
+export interface BreakwaterTestingOptions extends Pick<BreakwaterOptions, 'scope'> {
+  /**
+   * `checked` really caches, in memory, and runs the loader again for every hit. A hit whose value
+   * is outdated rejects, so a missing eviction fails the test. Default: `off`.
+   */
+  readonly cache?: 'off' | 'checked';
+}
 
 const NEED_NO_SERVER = [DecoratedMethods, Fallbacks, Metrics, UnsettledWork];
 
@@ -23,6 +32,7 @@ const NO_CACHES = {
  * Takes the place of `BreakwaterModule` in a test with no servers. Decorators just call their
  * methods, `Caches` just loads, rate limits are off and pages are assembled as usual. Provide your
  * own stand-in for any other service that your class calls itself, such as `Database` or `Counters`.
+ * With `cache: 'checked'`, `@CachedRead`, `@DelayedEvict` and `Caches` work, and are checked.
  *
  * @example
  * const testing = await Test.createTestingModule({
@@ -42,13 +52,21 @@ const NO_CACHES = {
 })
 export class BreakwaterTestingModule {
   /** Call it once the classes under test are imported, which is when their needs are known. */
-  static forRoot(): DynamicModule {
-    const runtimes = [...runtimeSlots.keys()];
+  static forRoot({ cache = 'off', scope }: BreakwaterTestingOptions = {}): DynamicModule {
+    // A misspelt mode would let every test pass unchecked.
+    if (cache !== 'off' && cache !== 'checked') {
+      throw new TypeError(`cache is 'off' or 'checked', not "${String(cache)}".`);
+    }
+    const working = cache === 'checked' ? CHECKED_RUNTIMES : [];
+    const idle = [...runtimeSlots.keys()].filter((runtime) => !working.includes(runtime));
     return {
       module: BreakwaterTestingModule,
       global: true,
-      providers: runtimes.map((provide) => ({ provide, useValue: {} })),
-      exports: runtimes,
+      providers: [
+        ...idle.map((provide) => ({ provide, useValue: {} })),
+        ...(cache === 'checked' ? checkedCacheProviders(scope) : []),
+      ],
+      exports: [...idle, ...working],
     };
   }
 }
