@@ -152,6 +152,16 @@ tests:
 
   - interval: 30s
     input_series:
+      - series: breakwater_cache_stale_entries_total{cache="product", instance="a"}
+        values: 3x19 4x24
+    promql_expr_test:
+      - { expr: ALERTS, eval_time: 9m }
+      - expr: group by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples: [{ labels: '{alertname="BreakwaterCacheStale"}', value: 1 }]
+
+  - interval: 30s
+    input_series:
       - series: breakwater_buffer_oldest_age_seconds{buffer="reservations", instance="a"}
         values: 1x19 90x24
       - series: breakwater_buffer_oldest_age_seconds{buffer="reservations", instance="b"}

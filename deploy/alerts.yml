@@ -99,6 +99,13 @@ groups:
         annotations:
           summary: "Other programs' writes are evicted {{ $value | humanizeDuration }} late"
 
+      - alert: BreakwaterCacheStale
+        # The checker sees only a sample of hits, so one finding is enough, and is shown for an hour.
+        expr: sum by (cache) (increase(breakwater_cache_stale_entries_total[1h])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: 'The {{ $labels.cache }} cache served an outdated value that nothing evicted'
+
       - alert: BreakwaterBufferBehind
         expr: max by (buffer) (breakwater_buffer_oldest_age_seconds) > 30
         for: 1m
