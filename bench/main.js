@@ -12,11 +12,13 @@ import { memory } from './scenarios/memory.js';
 import { mixed } from './scenarios/mixed.js';
 import { overload } from './scenarios/overload.js';
 import { scale } from './scenarios/scale.js';
+import { tags } from './scenarios/tags.js';
 
 const SCENARIOS = {
   headline: { run: headline, help: 'Each workload beside its peers; the default' },
   mixed: { run: mixed, help: 'Reads while orders are running' },
   fresh: { run: fresh, help: 'What a write pays for Fresh, with one and four instances' },
+  tags: { run: tags, help: 'What tags and dependsOn cost hits, evictions, writes and memory' },
   'hit-ratio': { run: hitRatios, help: "L1's hit ratio beside a plain LRU" },
   overload: { run: overload, help: 'Five times the orders that can be committed' },
   scale: { run: scale, help: 'Throughput, memory and start-up as the tables grow' },
@@ -41,6 +43,11 @@ const COMMAND = {
       fallback: 300,
     },
     rows: { help: 'The larger size of scale', range: [10_000, 10_000_000], fallback: 1_000_000 },
+    entries: {
+      help: 'The larger cache of tags, which also uses ten times as many distinct tags',
+      range: [1_000, 100_000],
+      fallback: 100_000,
+    },
   },
 };
 

@@ -27,6 +27,12 @@ export function atLeast(title, value, { must, aim, format = times }) {
   return target(title, format(value), `≥ ${format(must)}`, value >= must, aim && format(aim));
 }
 
+/** Rounded up, so that a near miss never reads as the target itself. */
+export function atMost(title, ratio, must) {
+  const measured = `${(Math.ceil(ratio * 100 - 1e-9) / 100).toFixed(2)}×`;
+  return target(title, measured, `≤ ${must.toFixed(2)}×`, ratio <= must);
+}
+
 export function under(title, value, { must, aim, format }) {
   return target(title, format(value), `< ${format(must)}`, value < must, aim && format(aim));
 }

@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { outcomeOf } from '../../bench/load/wrk.js';
 import { drawChart } from '../../bench/report/chart.js';
 import { replaceSection, toMarkdown } from '../../bench/report/page.js';
-import { atLeast, underMemoryLimit } from '../../bench/report/targets.js';
+import { atLeast, atMost, underMemoryLimit } from '../../bench/report/targets.js';
 import { assertStored } from '../../bench/rig.js';
 import { growth, median, percentile, summarise } from '../../bench/statistics.js';
 import { hitRatio, skewedKeys, withScans } from '../../bench/traffic.js';
@@ -62,6 +62,11 @@ describe('the report', () => {
     expect(atLeast('Reads', 1.599, { must: 1.6 })).toMatchObject({ Measured: '1.59×', Met: 'NO' });
     expect(atLeast('Reads', 1.6, { must: 1.6 })).toMatchObject({ Measured: '1.60×', Met: 'yes' });
     expect([399, 400].map((size) => underMemoryLimit('Memory', size).Met)).toEqual(['yes', 'NO']);
+  });
+
+  it('never rounds a near miss down to its limit', () => {
+    expect(atMost('Hits', 1.101, 1.1)).toMatchObject({ Measured: '1.11×', Met: 'NO' });
+    expect(atMost('Hits', 1.1, 1.1)).toMatchObject({ Measured: '1.10×', Met: 'yes' });
   });
 
   it('rewrites one section of a page, and nothing else', () => {
