@@ -21,7 +21,7 @@ export class AnyWrittenRows implements Pick<WrittenRows, 'evictAfter'> {
     unsettled.register(() => this.evictEveryTable());
   }
 
-  evictAfter<T>(write: () => Promise<T>): Promise<T> {
+  evictAfter<T>(_method: string, write: () => Promise<T>): Promise<T> {
     return this.transactions.run((transaction) => {
       transaction.afterEnd(() => this.evictEveryTable());
       return write();

@@ -43,7 +43,7 @@ export class CheckedCache implements UsedOfCache {
   ) {
     const codec = new ValueCodec({ subject: `A value of the cache "${definition.name}"` });
     const stamps = new Stamps(definition, services);
-    this.loader = new Loader(definition, codec, stamps, metrics, services);
+    this.loader = new Loader(definition, codec, stamps, services);
     this.entries = new MemoryEntries(definition, stamps);
   }
 
