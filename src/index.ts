@@ -22,6 +22,7 @@ export {
   type DependsOn,
   type EvictOptions,
   type HotKey,
+  RowChanges,
   type TableRow,
   WarmKeys,
 } from './common/cache/index.js';

@@ -7,7 +7,7 @@ import {
   Scope,
 } from '@nestjs/common';
 import { DiscoveryModule, INQUIRER, ModulesContainer } from '@nestjs/core';
-import { RedisOnlyCacheModule, WrittenRows } from './common/cache/index.js';
+import { RedisOnlyCacheModule, RowChanges, WrittenRows } from './common/cache/index.js';
 import { Counters, Presences } from './common/counting/index.js';
 import { Database, DatabaseAdapter, migrationsOf } from './common/database/index.js';
 import { DecoratedMethods } from './common/decorating/index.js';
@@ -25,6 +25,7 @@ const NEED_MYSQL = new Map<Abstract<unknown>, string>([
   [DatabaseAdapter, '@Transactional, @InBackground or @MayLag'],
   [WrittenRows, '@DelayedEvict() with no arguments'],
   [Database, 'Database'],
+  [RowChanges, 'RowChanges'],
   [Counters, 'Counters'],
   [Presences, 'Presences'],
   [WriteBuffers, 'WriteBuffers'],

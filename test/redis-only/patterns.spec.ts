@@ -21,6 +21,7 @@ import {
   Periodic,
   Presences,
   RateLimit,
+  RowChanges,
   Transactional,
   WriteBuffers,
 } from '../../src/index.js';
@@ -163,6 +164,7 @@ describe('the start-up names what needs MySQL', () => {
     ['The cache "followed" names a table', decorated(CachedRead(followed))],
     ['Payments uses Database', injecting(Database)],
     ['Payments uses Counters', injecting(Counters)],
+    ['Payments uses RowChanges', injecting(RowChanges)],
     ['Payments uses Presences', injecting(Presences)],
     ['Payments uses WriteBuffers', injecting(WriteBuffers)],
     ['Payments uses DeadLetters', injecting(DeadLetters)],

@@ -26,6 +26,7 @@ import { MysqlOutbox } from './outbox/mysql-outbox.js';
 import { Outbox } from './outbox/outbox.js';
 import { RedisOutbox } from './outbox/redis-outbox.js';
 import { Sweeper } from './outbox/sweeper.js';
+import { RowChanges } from './row-changes/row-changes.js';
 import { SharedStore } from './shared/shared-store.js';
 import { NoTableWatcher, TableWatcher } from './table-watcher.js';
 import { EvictedTags } from './tags/evicted-tags.js';
@@ -64,11 +65,12 @@ const ON_ANY_DATABASE = [
     BloomFilters,
     CatalogReader,
     Checkpoints,
+    RowChanges,
     Switchover,
     UnconfirmedWrites,
     WrittenRows,
   ],
-  exports: [...EXPORTED, WrittenRows],
+  exports: [...EXPORTED, RowChanges, WrittenRows],
 })
 export class MysqlCacheModule {}
 

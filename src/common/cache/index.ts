@@ -7,3 +7,4 @@ export { type CacheDefinition, type CacheOptions, defineCache } from './define-c
 export type { CacheTable, DependsOn, TableRow } from './dependencies/dependency.js';
 export { WrittenRows } from './dependencies/written-rows.js';
 export { CACHE_TABLES } from './mysql/migrations/index.js';
+export { RowChanges } from './row-changes/row-changes.js';
