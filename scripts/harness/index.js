@@ -8,6 +8,7 @@ export { startInstance } from './instance.js';
 export { startLink } from './link.js';
 export { startMysql, startMysqlReplica } from './mysql.js';
 export { startPostgres } from './postgres.js';
+export { startRabbitmq } from './rabbitmq.js';
 export { startRedis } from './redis.js';
 export { startRedisCluster, startRedisSentinel, startRedisTopology } from './redis-topologies.js';
 export { createProduct, createShoppers } from './shop.js';

@@ -61,6 +61,14 @@ export const POSTGRES = {
   service: 'postgresql',
 };
 /** @type {Tool} */
+export const RABBITMQ = {
+  name: 'RabbitMQ',
+  programs: ['rabbitmq-server'],
+  apt: ['rabbitmq-server'],
+  brew: ['rabbitmq'],
+  service: 'rabbitmq-server',
+};
+/** @type {Tool} */
 export const WRK = { name: 'wrk', programs: ['wrk'], apt: ['wrk'], brew: ['wrk'] };
 
 /**

@@ -1,10 +1,19 @@
-import { CHROMIUM, ensureTools, MYSQL, POSTGRES, PROMTOOL, REDIS, WRK } from './system-packages.js';
+import {
+  CHROMIUM,
+  ensureTools,
+  MYSQL,
+  POSTGRES,
+  PROMTOOL,
+  RABBITMQ,
+  REDIS,
+  WRK,
+} from './system-packages.js';
 
 export const ensureServers = () => ensureTools([MYSQL, REDIS]);
 
 /** Only a few tests need these, so the others run even if they cannot be installed. */
 export function ensureSlowTestTools() {
-  return ensureTools([CHROMIUM, POSTGRES, PROMTOOL, WRK], {
+  return ensureTools([CHROMIUM, POSTGRES, PROMTOOL, RABBITMQ, WRK], {
     otherwise: 'Until then, the tests that need one of these fail. The rest run now.',
   }).catch((error) => console.warn(error.message));
 }
