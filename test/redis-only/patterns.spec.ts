@@ -22,6 +22,7 @@ import {
   Periodic,
   Presences,
   RateLimit,
+  RowChanges,
   Transactional,
   WriteBuffers,
 } from '../../src/index.js';
@@ -165,6 +166,7 @@ describe('the start-up names what needs MySQL', () => {
     ['The cache "followed" names a table', decorated(CachedRead(followed))],
     ['Payments uses Database', injecting(Database)],
     ['Payments uses Counters', injecting(Counters)],
+    ['Payments uses RowChanges', injecting(RowChanges)],
     ['Payments uses Presences', injecting(Presences)],
     ['Payments uses WriteBuffers', injecting(WriteBuffers)],
     ['Payments uses DeadLetters', injecting(DeadLetters)],
