@@ -7,6 +7,7 @@ const BUILD_SETTINGS = [
   'package.json',
   'package-lock.json',
   'nest-cli.json',
+  'scripts/write-shop-entry.js',
   'tsconfig.json',
   'tsconfig.build.json',
 ];
@@ -22,14 +23,23 @@ export function prepareProject(root) {
 }
 
 export function installIfStale(root) {
-  const oldest = readJson(root, 'package.json').engines.node.replace('>=', '');
-  if (process.versions.node.localeCompare(oldest, 'en', { numeric: true }) < 0) {
-    throw new SetupError(`Breakwater needs Node ${oldest} or later; this is ${process.version}.`);
+  const range = readJson(root, 'package.json').engines.node;
+  if (!isInRange(process.versions.node, range)) {
+    throw new SetupError(`Breakwater needs Node ${range}; this is ${process.version}.`);
   }
   if (needsInstall(root)) {
     console.log('Installing packages…');
     npm(root, 'ci', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error');
   }
+}
+
+/** For a range such as `^20.19.0 || >=24.11.0`. No package is installed yet, so semver cannot help. */
+export function isInRange(version, range) {
+  return range.split(' || ').some((part) => {
+    const oldest = part.replace(/^(\^|>=)/, '');
+    if (part.startsWith('^') && parseInt(version) !== parseInt(oldest)) return false;
+    return version.localeCompare(oldest, 'en', { numeric: true }) >= 0;
+  });
 }
 
 export function buildIfStale(root) {
