@@ -1,4 +1,5 @@
 import type { DataSource } from 'typeorm';
+import { usesOldMysqlPackage } from './versions.js';
 
 /** The token of the data source that the module's `dataSource` option names. */
 export const DATA_SOURCE = Symbol('Data source');
@@ -14,6 +15,13 @@ export function checkDataSource(name: string, found: DataSource | undefined): Da
   const { type } = found.options;
   if (type !== 'mysql' && type !== 'mariadb') {
     throw new TypeError(`The data source "${name}" is ${type}, not MySQL or MariaDB. ${ADVICE}`);
+  }
+  // Breakwater's own pools are mysql2's, and the two packages return JSON columns in different forms.
+  if (usesOldMysqlPackage(found)) {
+    throw new Error(
+      `The data source "${name}" uses the mysql package, and Breakwater needs mysql2. Install ` +
+        "mysql2, and add connectorPackage: 'mysql2' to the data source's options.",
+    );
   }
   return found;
 }

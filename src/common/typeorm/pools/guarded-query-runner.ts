@@ -4,6 +4,7 @@ import { MysqlQueryRunner } from 'typeorm/driver/mysql/MysqlQueryRunner.js';
 import type { IsolationLevel } from 'typeorm/driver/types/IsolationLevel.js';
 import { withTimeout } from '../../lifecycle/index.js';
 import type { Caller } from '../../resilience/index.js';
+import { defaultIsolationOf } from '../versions.js';
 import { sever } from './connection-pool.js';
 import { isOutage, isReadOnlySession, mysqlUnavailable } from '../../database/index.js';
 import type { GuardedPool } from './guarded-pool.js';
@@ -43,7 +44,7 @@ export class GuardedQueryRunner extends MysqlQueryRunner {
   override startTransaction(isolation?: IsolationLevel): Promise<void> {
     // A pool's sessions are READ COMMITTED already, which saves a round trip.
     // Given no level, TypeORM would set the data source's own, if that has one.
-    const isSet = isolation === 'READ COMMITTED' && !this.dataSource.options.isolationLevel;
+    const isSet = isolation === 'READ COMMITTED' && !defaultIsolationOf(this);
     return super.startTransaction(isSet ? undefined : isolation);
   }
 

@@ -1,10 +1,11 @@
 import type { QueryRunner } from 'typeorm';
 import type { Isolation } from '../../database/index.js';
+import { defaultIsolationOf } from '../versions.js';
 
 /** The level of a transaction that was started without one. */
 export async function isolationOfSession(runner: QueryRunner): Promise<Isolation> {
-  const { isolationLevel } = runner.dataSource.options;
-  if (isolationLevel) return isolationLevel as Isolation;
+  const configured = defaultIsolationOf(runner);
+  if (configured) return configured;
   // MySQL has the first name, and MariaDB 10 the second.
   const [row] = (await runner.query(
     `SHOW SESSION VARIABLES WHERE Variable_name IN ('transaction_isolation', 'tx_isolation')`,

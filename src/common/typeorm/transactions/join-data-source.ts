@@ -2,6 +2,7 @@
 // use the transaction in scope. It rests on TypeORM's internals, which self-test.ts checks.
 import { type DataSource, EntityManager, type QueryRunner } from 'typeorm';
 import type { Isolation } from '../../database/index.js';
+import { dataSourceOf } from '../versions.js';
 import type { AsyncMethod } from './replacements.js';
 import { type ManagerWork, PERSISTING, type Position } from './watched-transaction.js';
 
@@ -43,7 +44,7 @@ function letManagersJoin(): void {
   Object.defineProperty(EntityManager.prototype, 'queryRunner', {
     configurable: true,
     get(this: EntityManager) {
-      return runnerOf(joined.get(this.dataSource));
+      return runnerOf(joined.get(dataSourceOf(this)));
     },
     set(this: EntityManager, value: QueryRunner) {
       const plain = { configurable: true, enumerable: true, writable: true };
@@ -105,7 +106,7 @@ function around(
 ): void {
   const method = Reflect.get(EntityManager.prototype, name) as AsyncMethod;
   Reflect.set(EntityManager.prototype, name, function (this: EntityManager, ...args: unknown[]) {
-    const { dataSource } = this;
+    const dataSource = dataSourceOf(this);
     const transactions = joined.get(dataSource);
     const original = () => method.apply(this, args);
     if (!transactions) return original();

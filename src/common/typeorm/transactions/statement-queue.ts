@@ -1,6 +1,7 @@
 import { PassThrough, type Readable } from 'node:stream';
 import type { QueryRunner } from 'typeorm';
 import { Scope, Mutex } from '../../lifecycle/index.js';
+import { dataSourceOf } from '../versions.js';
 
 /** What mysql2's streams emit, beside the events of any stream. */
 const MYSQL2_EVENTS = ['fields', 'result'];
@@ -27,7 +28,7 @@ export class StatementQueue {
     this.taken++;
     // A stream holds the connection to its end, and its reader may be waiting for this statement.
     this.lastStream?.resume();
-    if (this.runner.dataSource.subscribers.length === 0) return this.mutex.run(send);
+    if (dataSourceOf(this.runner).subscribers.length === 0) return this.mutex.run(send);
     // A statement waits for its subscribers, so one of theirs must not wait for it.
     if (this.inStatement.current) return send();
     return this.mutex.run(() => this.inStatement.run(true, send));

@@ -3,6 +3,7 @@ import type { EntityManager, QueryRunner } from 'typeorm';
 import type { Isolation } from '../../database/index.js';
 import type { Scope } from '../../lifecycle/index.js';
 import type { Hook } from '../../transactions/index.js';
+import { restoreTransactionDepth, transactionDepthOf } from '../versions.js';
 import { endsTransaction, isConnected } from './connection-state.js';
 import { assertSameIsolation, isolationOfSession } from './isolation.js';
 import { type AsyncMethod, type Replacement, Replacements } from './replacements.js';
@@ -117,8 +118,7 @@ export class WatchedTransaction {
   /** For a runner that the app goes on using: once it has ended this one, restores it and calls `onEnd`. */
   watchUntilEnd(onEnd: () => Promise<void>): void {
     const { runner, replacements } = this;
-    const { transactionDepth } = runner as unknown as { transactionDepth: number };
-    while (this.appsUnit.depth < transactionDepth - 1) {
+    while (this.appsUnit.depth < transactionDepthOf(runner) - 1) {
       this.appsUnit = new UnitOfWork(this.appsUnit);
     }
     for (const name of ['commitTransaction', 'rollbackTransaction'] as const) {
@@ -211,9 +211,17 @@ export class WatchedTransaction {
   }
 
   private async finish(unit: UnitOfWork, send: () => Promise<unknown>): Promise<unknown> {
-    if (this.isJoined) await unit.complete();
-    else unit.close();
-    return send();
+    if (!this.isJoined) {
+      unit.close();
+      return send();
+    }
+    try {
+      await unit.complete();
+      return await send();
+    } catch (error) {
+      restoreTransactionDepth(this.runner, unit.depth + 1);
+      throw error;
+    }
   }
 
   /** Call this just before the rollback to the unit's savepoint. */
