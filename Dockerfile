@@ -1,10 +1,12 @@
 FROM node:22-slim AS base
 WORKDIR /app
 COPY package.json package-lock.json .npmrc ./
+COPY shop-packages/package.json shop-packages/
 
 FROM base AS build
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY nest-cli.json tsconfig.json tsconfig.build.json ./
+COPY scripts/write-shop-entry.js scripts/
 COPY src src
 RUN npm run build
 

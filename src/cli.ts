@@ -27,8 +27,10 @@ const command = args.join(' ');
 
 // Imported late, since loading Nest takes a second that --help has no need of.
 if (command === 'start') {
+  await exitUnlessShopCanLoad();
   await (await import('./server/serve.js')).serve();
 } else if (command === 'migrate') {
+  await exitUnlessShopCanLoad();
   await (await import('./server/migrate.js')).migrate();
 } else if (args[0] === 'sql') {
   const { sqlForTables } = await import('./pattern-tables.js');
@@ -46,4 +48,14 @@ if (command === 'start') {
 } else {
   console.error(command ? `There is no command "${command}".\n\n${HELP}` : HELP);
   process.exitCode = 2;
+}
+
+async function exitUnlessShopCanLoad(): Promise<void> {
+  const { checkShopPackages } = await import('./server/shop-packages.js');
+  try {
+    checkShopPackages();
+  } catch (error) {
+    console.error((error as Error).message);
+    process.exit(1);
+  }
 }
