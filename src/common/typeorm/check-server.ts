@@ -2,7 +2,7 @@ import type { DataSource } from 'typeorm';
 
 const LEAST_PACKET_BYTES = 4 * 1024 * 1024;
 
-/** Refuses settings under which the app would start, and then fail to write. */
+/** Refuses MySQL settings under which the host app would start, and then fail to write. */
 export async function checkServer(dataSource: DataSource): Promise<void> {
   const rows = await dataSource.query<{ Variable_name: string; Value: string }[]>(
     `SHOW VARIABLES WHERE Variable_name IN ('log_bin', 'binlog_format', 'max_allowed_packet')`,

@@ -4,7 +4,7 @@ import { socketOf } from './socket.js';
 
 export function openDedicatedConnection(options: ConnectionOptions): DedicatedConnection {
   const connection = createConnection(options);
-  // The next statement reports the error.
+  // Without a listener the error would crash the process. The next statement fails with it instead.
   connection.on('error', () => {});
   return {
     async query<Row>(sql: string, parameters: unknown[]) {

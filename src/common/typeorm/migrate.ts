@@ -5,15 +5,16 @@ import { type MigrationClass, MIGRATIONS_TABLE } from '../database/index.js';
 const LOCK = `CONCAT('breakwater:migrate:', LEFT(SHA2(DATABASE(), 256), 32))`;
 
 /**
- * Returns the names of the migrations that it ran. Safe when several instances start together: one migrates
- * while the others wait.
+ * Runs the pending migrations, and returns their names. Several instances may call this together:
+ * one migrates while the others wait for a lock.
  */
 export async function migrate(
   options: DataSourceOptions,
   migrations: readonly MigrationClass[],
 ): Promise<string[]> {
   if (migrations.length === 0) return [];
-  // A data source of its own, free of the time limits on requests and of the app's own migrations.
+  // A separate data source, so that neither the time limits of the guarded pool nor the host app's
+  // own migrations apply.
   const dataSource = await new DataSource({
     ...options,
     migrations: [...migrations],
@@ -38,7 +39,8 @@ export async function migrate(
 }
 
 async function lock(runner: QueryRunner): Promise<void> {
-  // By default, a holder whose machine vanished would keep every other start waiting for 8 hours.
+  // If the machine that holds the lock vanishes, MySQL keeps its session, and so the lock, for
+  // `wait_timeout`. That is 8 hours by default, and no other instance could start meanwhile.
   await runner.query('SET SESSION wait_timeout = 60');
   for (;;) {
     const [row] = (await runner.query(`SELECT GET_LOCK(${LOCK}, 10) AS got`)) as { got: unknown }[];

@@ -8,7 +8,7 @@ import { migrate } from './migrate.js';
 
 export const PATTERN_TABLES = Symbol('Pattern tables');
 
-/** Runs the migrations of the app's modules, and of the patterns that it uses. */
+/** Runs the migrations of the host app's modules, and of the patterns that the app uses. */
 @Injectable()
 export class Schema {
   private readonly migrated = new Map<PatternTables, Promise<unknown>>();
@@ -30,13 +30,14 @@ export class Schema {
     for (const tables of used) this.migrated.set(tables, Promise.resolve());
   }
 
-  /** For a pattern that is first used after start-up, as by a module that is loaded lazily. */
+  /** Creates the tables of a pattern that is first used after start-up, as by a lazy module. */
   async ensure(tables: PatternTables): Promise<void> {
     await (this.migrated.get(tables) ?? this.migrateLate(tables));
   }
 
   private migrateLate(tables: PatternTables): Promise<unknown> {
-    // The caller's transaction would refuse a write through another data source.
+    // Migrations use a separate data source, whose writes are refused inside a decorated method's
+    // transaction. So they run outside the caller's async context.
     const migrating = inEmptyContext(() => migrate(this.dataSource.options, tables.migrations));
     this.migrated.set(tables, migrating);
     migrating.catch(() => this.migrated.delete(tables));

@@ -10,7 +10,9 @@ import { testTransactions } from './transactions/self-test.js';
 import { TransactionManager } from './transactions/transaction-manager.js';
 import { TypeOrmAdapter } from './typeorm-adapter.js';
 
-/** The steps after which the patterns may use the data source. */
+/**
+ * Checks MySQL, migrates and runs the self-test. The patterns use the data source only after this.
+ */
 @Injectable()
 export class Startup {
   constructor(
@@ -40,13 +42,17 @@ export class Startup {
   }
 }
 
-/** The order of the host's imports decides whether Nest shuts TypeORM down first, or us. */
+/**
+ * Makes the data source wait for Breakwater's shutdown, which still needs MySQL, before it closes.
+ * Otherwise the order of the host app's imports would decide which of the two Nest stops first.
+ */
 function closeLast(dataSource: DataSource, shutdown: Shutdown): void {
   const destroy = dataSource.destroy.bind(dataSource);
   dataSource.destroy = async () => {
     if (!shutdown.signal.aborted) return destroy();
     await shutdown.onApplicationShutdown();
-    // After a failed start it is closed already, and a host's own clean-up must not fail on that.
+    // After a failed start the data source is closed already. The host app may still call
+    // `destroy()`, which must not throw then.
     if (dataSource.isInitialized) await destroy();
   };
 }

@@ -15,7 +15,10 @@ import { socketOf } from './socket.js';
 const POSITION_GONE = 1236;
 const EVENTS = ['tablemap', 'writerows', 'updaterows', 'deleterows', 'query'];
 
-/** What zongji's typings leave out of a row event. An UPDATE has two images. */
+/**
+ * The fields of a row event that zongji's typings leave out. An UPDATE has two bitmaps of columns:
+ * one for the row before the change, and one for the row after it.
+ */
 interface RowImages {
   readonly numberOfColumns: number;
   readonly columns_present_bitmap: Buffer;
@@ -41,7 +44,7 @@ export class ZongjiFeed implements BinlogFeed {
     this.client.on('error', (error) => listener.failed(classify(error)));
     this.client.on('binlog', (event) => this.report(event));
     this.client.start({
-      // The server drops the older of two readers with one id.
+      // Random, because MySQL disconnects a binlog reader when another connects with the same id.
       serverId: randomInt(2 ** 30, 2 ** 31),
       filename: from.file,
       position: from.offset,
@@ -62,7 +65,8 @@ export class ZongjiFeed implements BinlogFeed {
   close(): void {
     const { socket } = this;
     this.client.stop();
-    // `stop` only ends our side, and would go on decoding the megabytes that are on their way.
+    // `stop()` closes only the sending half of the socket, and zongji would go on decoding the
+    // megabytes that the server has already sent.
     socket?.destroy();
   }
 
@@ -86,7 +90,10 @@ export class ZongjiFeed implements BinlogFeed {
   }
 }
 
-/** A session may set `binlog_row_image` for itself, and a column left out then reads as NULL. */
+/**
+ * Whether the event omits some columns, as it does if the writing session has changed
+ * `binlog_row_image`. zongji reports an omitted column as NULL, which would be a wrong value.
+ */
 function lacksColumns(event: RowImages): boolean {
   const { numberOfColumns, columns_present_bitmap: first, columns_present_bitmap2: second } = event;
   for (let column = 0; column < numberOfColumns; column++) {
@@ -96,9 +103,13 @@ function lacksColumns(event: RowImages): boolean {
   return false;
 }
 
-/** A server's error has a number, and a lost connection is fatal. The rest are undecodable events. */
+/**
+ * Returns a `BinlogGap` if reading again from the same position cannot help: the server has purged
+ * that position, or an event cannot be decoded. A decoding error is one that has neither an
+ * `errno`, as the server's errors do, nor `fatal`, as a lost connection does.
+ */
 function classify(reported: StreamError): Error {
-  // Node wraps an error from another realm, as under Jest.
+  // An emitted error from another VM context, as under Jest, arrives wrapped by Node.
   const error = reported.context ?? reported;
   const isGap = error.errno === POSITION_GONE || (error.errno === undefined && !error.fatal);
   return isGap

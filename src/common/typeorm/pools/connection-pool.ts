@@ -5,8 +5,8 @@ import { withTimeout } from '../../lifecycle/index.js';
 import { socketOf } from '../socket.js';
 
 const CONNECT_TIMEOUT_MS = 2_000;
-/** The server ends a session that is silent for longer, so a frozen instance loses its locks. */
-const SILENCE_LIMIT_S = 15;
+/** MySQL ends a session that is idle for longer, so a frozen instance loses its locks. */
+const IDLE_SESSION_LIMIT_S = 15;
 const IDLE_TIMEOUT_MS = 10_000;
 
 export interface ConnectionPoolOptions {
@@ -27,7 +27,7 @@ export class ConnectionPool {
     this.pool = createPool({
       ...options.connection,
       connectTimeout: CONNECT_TIMEOUT_MS * 2,
-      // One to spare, because mysql2 closes idle connections only if maxIdle is below the limit.
+      // One more than is ever used: mysql2 closes idle connections only if maxIdle is below this.
       connectionLimit: options.size + 1,
       maxIdle: options.size,
       idleTimeout: IDLE_TIMEOUT_MS,
@@ -36,7 +36,8 @@ export class ConnectionPool {
     this.pool.on('connection', (connection) => {
       this.connections.add(connection);
       socketOf(connection).once('close', () => this.connections.delete(connection));
-      // A query in flight is told of the error, and the pool drops the connection.
+      // Without a listener the error would crash the process. mysql2 itself fails the running query
+      // and removes the connection from the pool.
       connection.on('error', () => {});
       connection.query(sessionSetup(options), (error) => error && sever(connection, error));
     });
@@ -67,12 +68,12 @@ export class ConnectionPool {
 
   async close(): Promise<void> {
     const ended = promisify(this.pool.end.bind(this.pool))();
-    // A frozen server never says goodbye.
+    // A frozen server never acknowledges the close, so cut the connections after a short wait.
     await withTimeout(ended, 500, () => new Error('close timed out')).catch(() => this.severAll());
   }
 }
 
-/** Fails the query in flight and drops the connection. `destroy()` would leave the query hanging. */
+/** Closes the connection and fails its running query, which `destroy()` alone leaves hanging. */
 export function sever(connection: PoolConnection, reason: Error): void {
   socketOf(connection).destroy(reason);
   connection.destroy();
@@ -89,5 +90,5 @@ function sessionSetup({ utc, statementLimitSeconds: limit }: ConnectionPoolOptio
     /*M! tx_isolation = 'READ-COMMITTED', max_statement_time = ${limit}, idle_transaction_timeout = 5, */
     innodb_lock_wait_timeout = ${limit},
     lock_wait_timeout = ${limit},
-    wait_timeout = ${SILENCE_LIMIT_S}`;
+    wait_timeout = ${IDLE_SESSION_LIMIT_S}`;
 }

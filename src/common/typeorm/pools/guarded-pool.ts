@@ -12,10 +12,16 @@ export interface GuardedPoolOptions extends ConnectionPoolOptions {
 
 const MAX_WAITING = 1_000;
 
-/** Connections for one kind of work, behind a bounded queue and their server's breaker. */
+/**
+ * A connection pool for one kind of work. Callers wait in a bounded queue, and fail at once while
+ * the server's circuit breaker is open.
+ */
 export class GuardedPool {
   readonly statements: Tally;
-  /** A little past the server's own limit, which gives the better error when it is alive. */
+  /**
+   * Slightly above the server's own time limit, so that a live server reports its clearer error
+   * first.
+   */
   readonly queryTimeoutMs: number;
   private readonly connections: ConnectionPool;
   private readonly bulkhead: Bulkhead;

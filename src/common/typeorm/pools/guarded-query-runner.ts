@@ -9,7 +9,7 @@ import { sever } from './connection-pool.js';
 import { isOutage, isReadOnlySession, mysqlUnavailable } from '../../database/index.js';
 import type { GuardedPool } from './guarded-pool.js';
 
-/** TypeORM's query runner on a pool's connection, so that repositories get the pool's limits. */
+/** A TypeORM query runner that uses a guarded pool, so that repositories get that pool's limits. */
 export class GuardedQueryRunner extends MysqlQueryRunner {
   private connecting: Promise<PoolConnection> | undefined;
   private held: PoolConnection | undefined;
@@ -33,7 +33,7 @@ export class GuardedQueryRunner extends MysqlQueryRunner {
   override release(): Promise<void> {
     this.isReleased = true;
     if (this.held) {
-      // The next user would inherit the transaction, and commit it.
+      // Otherwise the connection's next user would inherit the open transaction, and commit it.
       if (this.isTransactionActive) sever(this.held, new Error('transaction left open'));
       this.pool.release(this.held);
       this.held = undefined;
@@ -42,8 +42,8 @@ export class GuardedQueryRunner extends MysqlQueryRunner {
   }
 
   override startTransaction(isolation?: IsolationLevel): Promise<void> {
-    // A pool's sessions are READ COMMITTED already, which saves a round trip.
-    // Given no level, TypeORM would set the data source's own, if that has one.
+    // A guarded pool's sessions are READ COMMITTED already, so passing no level saves a round trip.
+    // But if the data source has an `isolationLevel`, TypeORM would use that one instead.
     const isSet = isolation === 'READ COMMITTED' && !defaultIsolationOf(this);
     return super.startTransaction(isSet ? undefined : isolation);
   }

@@ -13,14 +13,14 @@ const READ_ONLY = 'read-only';
 const isOff = (setting: unknown) => ['0', 'OFF'].includes(String(setting));
 
 /**
- * Decides whether a server is there, by pinging it on a connection of its own. No request ever
- * serves as the probe, and neither a slow statement nor a refused one can open the breaker.
+ * The circuit breaker of one MySQL server. It opens when pings fail, and sends them on a separate
+ * connection. So no request is used as a probe, and a slow or refused statement cannot open it.
  */
 export class MysqlBreaker {
   private readonly pool: ConnectionPool;
   private readonly outage: Outage;
   private readonly listeners = { open: [] as (() => void)[], switchover: [] as (() => void)[] };
-  /** The id of the server that last answered, unless it took no writes. */
+  /** The `server_id` from the last ping, or READ_ONLY if that server did not accept writes. */
   private lastServer: string | undefined;
   private isPinging = false;
 
@@ -34,7 +34,7 @@ export class MysqlBreaker {
     this.outage = new Outage(name);
   }
 
-  /** The first call starts the pings, so an app that never asks sends none. */
+  /** The first call starts the pings, so an app that never checks the breaker sends none. */
   isOpen(): boolean {
     this.startPinging();
     return this.outage.active;
@@ -51,14 +51,18 @@ export class MysqlBreaker {
   }
 
   /**
-   * A `switchover` is when the primary's address may have come to lead to another server. The old
-   * one can stay up, read-only, and would go on answering the connections that it has.
+   * `switchover` fires when the primary's address may now point to a different server. Listeners
+   * must drop their connections: the old primary can stay up, read-only, and would keep answering
+   * on them.
    */
   on(event: 'open' | 'switchover', listener: () => void): void {
     this.listeners[event].push(listener);
   }
 
-  /** Call before the first connection, or a switchover ahead of the first probe would be missed. */
+  /**
+   * Records which server is the primary. Call it before any pool connects, or a switchover that
+   * happens before the first ping would go unnoticed.
+   */
   async identifyServer(): Promise<void> {
     this.lastServer = await this.ping().catch((error) => Promise.reject(mysqlUnavailable(error)));
   }
@@ -71,7 +75,7 @@ export class MysqlBreaker {
     const started = performance.now();
     try {
       const server = await this.ping().catch((error: unknown) => {
-        // One connection that was killed says nothing of the server.
+        // A quick failure may mean only that this connection was killed, so try a new one.
         if (performance.now() - started < PING_TIMEOUT_MS / 2) return this.ping();
         throw error;
       });
@@ -80,11 +84,11 @@ export class MysqlBreaker {
       this.outage.end();
       if (!isNew || this.role === 'replica') return;
       new Logger('Breakwater').warn(`Server ${server} is now MySQL's primary: connecting anew.`);
-      this.tell('switchover');
+      this.emit('switchover');
     } catch (error) {
       if (this.outage.active) return;
       this.outage.begin(error);
-      this.tell('open');
+      this.emit('open');
     }
   }
 
@@ -97,7 +101,8 @@ export class MysqlBreaker {
         () => new Error('no answer to a ping'),
       );
       const isWritable = isOff(row!.server) && isOff(row!.engine);
-      // Only a new connection can find where the address leads now.
+      // The primary's address may already point to a new server, which only a new connection
+      // reaches.
       if (!isWritable && this.role === 'primary') connection.end();
       else connection.release();
       return isWritable ? String(row!.id) : READ_ONLY;
@@ -107,7 +112,7 @@ export class MysqlBreaker {
     }
   }
 
-  private tell(event: 'open' | 'switchover'): void {
+  private emit(event: 'open' | 'switchover'): void {
     for (const listener of this.listeners[event]) listener();
   }
 }

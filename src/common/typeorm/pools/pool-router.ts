@@ -10,17 +10,22 @@ import { GuardedQueryRunner } from './guarded-query-runner.js';
 import { GuardedPool } from './guarded-pool.js';
 import { MysqlBreaker } from './mysql-breaker.js';
 
-/** A request's wait for a connection, which fits inside its five seconds. */
+/** How long a request waits for a connection. It must fit in the request's five-second deadline. */
 const REQUEST_WAIT_MS = 2_000;
 const BACKGROUND = { statementLimitSeconds: 10, maxWaitMs: 10_000, size: 6 };
 const REPLICA_POOL_SIZE = 5;
 
-/** Sends each of the data source's queries to the pool that the current work has chosen. */
+/**
+ * Sends each query of the data source to the guarded pool that its async context has chosen. With
+ * none chosen, it uses the guarded pool for requests if there is one, or else the host app's pool.
+ */
 @Injectable()
 export class PoolRouter {
   readonly chosen = new Scope<GuardedPool>();
   readonly primaryBreaker: MysqlBreaker;
-  /** Sweeps and drains, which a rush of requests must not starve. */
+  /**
+   * For background work, such as sweeps and drains, so that a rush of requests cannot starve it.
+   */
   readonly background: GuardedPool;
   readonly replicas: readonly GuardedPool[];
 
@@ -50,10 +55,10 @@ export class PoolRouter {
     health.register('mysql', () => healthOf(primary.breaker));
 
     const driver = dataSource.driver as MysqlDriver;
-    const onOwnPool = driver.createQueryRunner.bind(driver);
+    const onHostPool = driver.createQueryRunner.bind(driver);
     driver.createQueryRunner = (mode) => {
       const pool = this.chosen.current ?? foreground;
-      return pool ? new GuardedQueryRunner(driver, pool, callers.current) : onOwnPool(mode);
+      return pool ? new GuardedQueryRunner(driver, pool, callers.current) : onHostPool(mode);
     };
   }
 
@@ -62,7 +67,8 @@ export class PoolRouter {
     const breaker = new MysqlBreaker(name, connection, url ? 'replica' : 'primary', this.tasks);
     this.shutdown.on('close', () => breaker.close());
     measureBreaker(this.metrics, name, () => breaker.isOpen());
-    // Beside the host's own pool, one in another time zone would shift each TIMESTAMP that it writes.
+    // Use UTC sessions only if the guarded pools replace the host app's pool. If both were in use
+    // with different session time zones, they would store one date as different TIMESTAMP values.
     const utc = connection.timezone === 'Z' && Boolean(this.settings.guardedPoolSize);
     const pool = (poolName: string, limits: typeof BACKGROUND) => {
       const options = { ...limits, name: poolName, connection, utc };

@@ -11,9 +11,10 @@ const MAX_LAG_MS = 2_000;
 const BEAT_INTERVAL_MS = 400;
 
 /**
- * Knows which replicas are at most 2 s behind. It writes numbered beats to the primary, and a
- * replica that shows one has everything from before it was sent. That needs no grant and no
- * common clock, and it notices a replica that has silently stopped receiving.
+ * Tracks which replicas are at most 2 s behind. It writes numbered heartbeats to the primary, and
+ * reads them back from each replica. A replica that shows a heartbeat has every write that was
+ * committed before that heartbeat was sent. This needs no extra privilege and no shared clock, and
+ * it notices a replica that has silently stopped replicating.
  */
 @Injectable()
 export class Replicas {

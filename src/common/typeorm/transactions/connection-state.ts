@@ -3,12 +3,17 @@ import { isDeadlock, isLockTimeout } from '../../database/index.js';
 import { socketOf } from '../socket.js';
 import type { AsyncMethod } from './replacements.js';
 
-/** True when in doubt, as with a driver that keeps its socket elsewhere: commit hooks then run. */
+/**
+ * Whether a COMMIT that is sent now could reach the server. It returns true if the socket cannot be
+ * found, because running commit hooks needlessly is safer than skipping them.
+ */
 export async function isConnected(runner: QueryRunner): Promise<boolean> {
   return socketOf((await runner.connect()) as object)?.writable !== false;
 }
 
-/** Whether the server has ended the whole transaction over this error, and not only the statement. */
+/**
+ * Whether this error made the server roll back the whole transaction, and not only the statement.
+ */
 export async function endsTransaction(error: unknown, query: AsyncMethod): Promise<boolean> {
   if (!isLockTimeout(error)) return isDeadlock(error);
   return query('SELECT 1 FROM DUAL WHERE @@innodb_rollback_on_timeout').then(

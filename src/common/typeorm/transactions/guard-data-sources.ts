@@ -2,24 +2,25 @@
 import { DataSource, type QueryRunner, type ReplicationMode, SelectQueryBuilder } from 'typeorm';
 import { mayWrite } from './may-write.js';
 
-/** What one app knows about the work in hand. */
-export interface WorkInHand {
+/** What one Nest app knows about the code that is running in the current async context. */
+export interface CurrentWork {
   /** The query runner of the transaction that a decorated method is in. */
   runner(): QueryRunner | undefined;
-  /** Whether a cache will keep the result. */
+  /** Whether the code is a cache's loader, whose result will be cached. */
   isLoad(): boolean;
 }
 
 type Method = (this: unknown, ...args: unknown[]) => Promise<unknown>;
 
-const apps = new Set<WorkInHand>();
+const apps = new Set<CurrentWork>();
 let isPatched = false;
 
 /**
- * Refuses a write that would escape a decorated method's transaction, and has a cache's loader skip
- * TypeORM's result cache and replicas. Returns the function that ends this.
+ * Refuses a write that would bypass a decorated method's transaction. Also makes a cache's loader
+ * skip TypeORM's result cache and replicas, which may hold old data. Returns a function that turns
+ * both off for this app.
  */
-export function guardDataSources(app: WorkInHand): () => void {
+export function guardDataSources(app: CurrentWork): () => void {
   if (!isPatched) {
     guardQueryRunners();
     skipResultCacheInLoads();
@@ -33,7 +34,7 @@ function guardQueryRunners(): void {
   const create = Reflect.get(DataSource.prototype, 'createQueryRunner');
   DataSource.prototype.createQueryRunner = function (mode?: ReplicationMode) {
     const runner = create.call(this, isLoad() ? 'master' : mode);
-    // SQLite has one runner for all its work.
+    // SQLite's driver returns the same runner every time, which must be wrapped only once.
     if (!Object.hasOwn(runner, 'query')) refuseEscapingWrites(runner);
     return runner;
   };

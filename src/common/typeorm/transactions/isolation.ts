@@ -6,14 +6,17 @@ import { defaultIsolationOf } from '../versions.js';
 export async function isolationOfSession(runner: QueryRunner): Promise<Isolation> {
   const configured = defaultIsolationOf(runner);
   if (configured) return configured;
-  // MySQL has the first name, and MariaDB 10 the second.
+  // MySQL calls the variable transaction_isolation, and MariaDB 10 tx_isolation.
   const [row] = (await runner.query(
     `SHOW SESSION VARIABLES WHERE Variable_name IN ('transaction_isolation', 'tx_isolation')`,
   )) as { Value: string }[];
   return row?.Value.replace('-', ' ') as Isolation;
 }
 
-/** MySQL cannot change the level of an open transaction, so the inner one would silently be lost. */
+/**
+ * MySQL cannot change the isolation level of an open transaction, so the level that joining work
+ * asks for would silently be ignored.
+ */
 export function assertSameIsolation(wanted: Isolation, actual: Isolation): void {
   if (wanted === actual) return;
   throw new Error(

@@ -1,10 +1,11 @@
-// Makes a data source, and every manager and repository of it that has no query runner of its own,
-// use the transaction in scope. It rests on TypeORM's internals, which self-test.ts checks.
+// Makes a data source use the current transaction, and likewise each of its managers and
+// repositories that has no query runner of its own. This relies on TypeORM's internals, which
+// self-test.ts checks.
 import { type DataSource, EntityManager, type QueryRunner } from 'typeorm';
 import type { Isolation } from '../../database/index.js';
 import { dataSourceOf } from '../versions.js';
 import type { AsyncMethod } from './replacements.js';
-import { type ManagerWork, PERSISTING, type Position } from './watched-transaction.js';
+import { type ManagerWork, PERSIST_METHODS, type Position } from './watched-transaction.js';
 
 export interface Joinable {
   /** Set only inside a decorated method. */
@@ -37,8 +38,8 @@ export function joinDataSource(dataSource: DataSource, transactions: Joinable): 
 }
 
 /**
- * On the prototype, since a custom repository may have made its own manager before the data source
- * was joined. The managers of other data sources behave as before.
+ * Patches the prototype, because a custom repository may have created its manager before Breakwater
+ * saw the data source. The managers of other data sources behave as before.
  */
 function letManagersJoin(): void {
   Object.defineProperty(EntityManager.prototype, 'queryRunner', {
@@ -52,7 +53,8 @@ function letManagersJoin(): void {
     },
   });
 
-  // A repository keeps the runner that was current when it was made, for ever.
+  // TypeORM caches a repository along with the manager's query runner at that moment. So create it
+  // outside the transaction, or it would stay bound to a runner that has been released.
   for (const name of ['getRepository', 'getTreeRepository'] as const) {
     around(name, (original, { transactions, own }) =>
       own ? original() : transactions.detached(original),
@@ -63,13 +65,13 @@ function letManagersJoin(): void {
     transactions.keepingContextPrivate(() => {
       const { current } = transactions;
       if (own) return transactions.recordOn(own, original);
-      if (current) return current.transaction.nest(args, current.unit);
+      if (current) return current.transaction.runNested(args, current.unit);
       const isolation = typeof args[0] === 'string' ? (args[0] as Isolation) : undefined;
       return transactions.record(calling('transaction', args), isolation);
     }),
   );
 
-  for (const name of PERSISTING) {
+  for (const name of PERSIST_METHODS) {
     around(name, (original, { transactions, own, args, dataSource }) => {
       if (!own && transactions.current) return transactions.current.unit.include(original);
       if (!hasListeners(dataSource)) return original();
@@ -82,7 +84,10 @@ function calling(name: keyof EntityManager, args: unknown[]): ManagerWork {
   return (manager) => (Reflect.get(manager, name) as AsyncMethod).apply(manager, args);
 }
 
-/** With none, no code of the app's runs inside a `save`. */
+/**
+ * Without subscribers or entity listeners, a `save` runs none of the host app's code. No decorated
+ * method can then be called inside it, so its transaction need not be recorded.
+ */
 function hasListeners({ subscribers, entityMetadatas }: DataSource): boolean {
   return subscribers.length > 0 || entityMetadatas.some(({ listeners }) => listeners.length > 0);
 }
@@ -99,7 +104,9 @@ interface ManagerCall {
   readonly args: unknown[];
 }
 
-/** Replaces a method for the managers of the data sources that are joined. */
+/**
+ * Wraps a method of EntityManager. The wrapper applies only to data sources that Breakwater uses.
+ */
 function around(
   name: keyof EntityManager,
   replacement: (original: () => Promise<unknown>, call: ManagerCall) => unknown,

@@ -1,6 +1,6 @@
 export type AsyncMethod = (...args: unknown[]) => Promise<unknown>;
 
-/** Gets the arguments of a call, and a function that makes the call as it was meant. */
+/** Runs in place of a method. `call` runs the original method with the same `args`. */
 export type Replacement = (call: () => Promise<unknown>, args: unknown[]) => unknown;
 
 /** Replaces methods of single objects, and can put the originals back. */

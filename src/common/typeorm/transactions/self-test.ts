@@ -6,9 +6,9 @@ const NO_SUCH_SAVEPOINT = 1305;
 const SAVEPOINT = 'SAVEPOINT breakwater_self_test';
 
 /**
- * Transactions rest on patches of TypeORM and on the app's own version of mysql2. If one stopped
- * working, writes would escape a rollback and caches would never be evicted, with no error.
- * The test writes no row, so it needs no table and also passes on a read-only server.
+ * Transactions rely on patches of TypeORM, and on the host app's version of mysql2. If a patch
+ * stopped working, writes would survive a rollback and caches would never be evicted, with no
+ * error. This test writes no row, so it needs no table and also passes on a read-only server.
  */
 export async function testTransactions(database: Database, dataSource: DataSource): Promise<void> {
   const repository = new Repository<object>('none', dataSource.manager);
@@ -32,11 +32,15 @@ function testJoining(database: Database, repository: Repository<object>): Promis
   });
 }
 
-/** A savepoint stands in for a row: the server keeps one only inside a transaction. */
+/**
+ * Checks that a repository's statement runs in the transaction that is rolled back. The statement
+ * is a SAVEPOINT instead of a write: MySQL finds a savepoint only in the transaction that made it.
+ */
 async function testRollback(database: Database, dataSource: DataSource): Promise<void> {
   const undo = new Error('undo');
   let hasCommitted = false;
-  // Thrown outside the joined work, whose failure would keep AsyncLocalStorage enabled for seconds.
+  // The error is thrown outside `database.transaction()`. A failure inside it would keep
+  // AsyncLocalStorage enabled for LATE_WORK_MS, which slows every `await` in the process.
   const failing = dataSource.transaction(async (manager) => {
     await database.transaction(async () => {
       database.afterCommit(() => Promise.resolve(void (hasCommitted = true)));

@@ -7,34 +7,40 @@ import { dataSourceOf } from '../versions.js';
 const MYSQL2_EVENTS = ['fields', 'result'];
 
 /**
- * Hands a connection its statements one at a time. A deadlock ends the transaction on the server,
- * and a statement that the driver had queued behind it would commit alone.
+ * Sends a transaction's statements to its connection one at a time. A deadlock ends the transaction
+ * on the server, and a statement that was already in mysql2's own queue would then be
+ * autocommitted.
  */
 export class StatementQueue {
   private readonly mutex = new Mutex();
   private readonly inStatement = new Scope<true>();
-  private taken = 0;
+  private enqueued = 0;
   private lastStream: Readable | undefined;
 
   constructor(private readonly runner: QueryRunner) {}
 
   async stream(open: () => Promise<Readable>): Promise<Readable> {
-    const opening = this.take(open);
-    const place = this.taken;
-    return this.relay(await opening, () => this.taken === place);
+    const opening = this.enqueue(open);
+    const place = this.enqueued;
+    return this.relay(await opening, () => this.enqueued === place);
   }
 
-  take<T>(send: () => Promise<T>): Promise<T> {
-    this.taken++;
-    // A stream holds the connection to its end, and its reader may be waiting for this statement.
+  enqueue<T>(send: () => Promise<T>): Promise<T> {
+    this.enqueued++;
+    // A stream occupies the connection until its last row, and the stream's reader may be waiting
+    // for this statement. Resume the stream, or each would wait for the other.
     this.lastStream?.resume();
     if (dataSourceOf(this.runner).subscribers.length === 0) return this.mutex.run(send);
-    // A statement waits for its subscribers, so one of theirs must not wait for it.
+    // TypeORM awaits a statement's subscribers. So a statement that a subscriber sends skips the
+    // queue, or each would wait for the other.
     if (this.inStatement.current) return send();
     return this.mutex.run(() => this.inStatement.run(true, send));
   }
 
-  /** At the reader's pace until a statement needs the connection, and from then on into memory. */
+  /**
+   * Passes rows on with backpressure. Once another statement is waiting for the connection, it
+   * buffers the remaining rows in memory instead.
+   */
   private relay(source: Readable, isLast: () => boolean): Readable {
     const relayed = new PassThrough({ objectMode: true });
     this.lastStream = source;

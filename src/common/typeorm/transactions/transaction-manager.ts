@@ -17,20 +17,26 @@ import { type Joinable, joinDataSource } from './join-data-source.js';
 import { type ManagerWork, type Position, WatchedTransaction } from './watched-transaction.js';
 
 const MAX_ATTEMPTS = 8;
-/** When one branch of a `Promise.all` fails, the others must fail too, not write on their own. */
-const STRAGGLER_MS = 10_000;
+/**
+ * How long after a failure its transaction stays visible to work that is still running. When one
+ * branch of a `Promise.all` fails, the other branches must fail too, and not write outside it.
+ */
+const LATE_WORK_MS = 10_000;
 
-/** A broadcaster of TypeORM's events, each of whose methods does nothing. */
-const SILENT = new Proxy({}, { get: () => () => undefined });
+/** Stands in for a query runner's broadcaster, so that no subscriber gets its events. */
+const NO_EVENTS = new Proxy({}, { get: () => () => undefined });
 
 /** Opens, commits and retries transactions, and knows which one the current work is in. */
 @Injectable()
 export class TransactionManager implements Joinable {
-  /** Inside a decorated method, where repositories join the transaction. */
-  private readonly scope = new Scope<Position>(STRAGGLER_MS);
-  /** Inside a transaction or `save` of the app's own, which only a decorated method joins. */
+  /** Set inside a decorated method, where repositories join the transaction. */
+  private readonly scope = new Scope<Position>(LATE_WORK_MS);
+  /**
+   * Set inside the host app's own `transaction()` or `save()`. A decorated method joins that
+   * transaction, but repositories do not.
+   */
   private readonly recorded = new Scope<QueryRunner>();
-  private readonly unobserved = new Scope<true>();
+  private readonly subscribersOff = new Scope<true>();
   private readonly watchers = new WeakMap<QueryRunner, WatchedTransaction>();
 
   constructor(
@@ -66,7 +72,10 @@ export class TransactionManager implements Joinable {
     return this.current ?? (recorded?.isOpen ? recorded.join() : undefined);
   }
 
-  /** Runs `work` on the open transaction, if there is one, which its failure does not undo. */
+  /**
+   * Runs `work` in the open transaction, if there is one. If `work` fails, the transaction can
+   * still commit.
+   */
   within<T>(work: () => Promise<T>): Promise<T> {
     const position = this.current ? undefined : this.join();
     return position
@@ -92,7 +101,11 @@ export class TransactionManager implements Joinable {
     });
   }
 
-  /** Runs work that may write outside the current transaction, which takes note of that. */
+  /**
+   * Runs `work` outside the current transaction, and counts that on the transaction. The cache
+   * reads the count to learn that some writes may have been committed even if the transaction rolls
+   * back.
+   */
   stepOutside<T>(work: () => T): T {
     const { current } = this;
     if (current) current.transaction.stepsOutside++;
@@ -104,14 +117,17 @@ export class TransactionManager implements Joinable {
     return this.outside(() => pools.chosen.leave(() => callers.leave(work)));
   }
 
-  /** Runs a call that TypeORM itself wraps in a transaction, so that a decorated method can join it. */
+  /**
+   * Runs a call for which TypeORM opens a transaction, such as `save()`, and records its query
+   * runner so that a decorated method inside the call can join.
+   */
   record(work: ManagerWork, isolation?: Isolation): Promise<unknown> {
     return this.onNewRunner(isolation, (transaction) =>
       this.recordOn(transaction.runner, () => work(transaction.runner.manager)),
     );
   }
 
-  /** The same, for a call on a runner that exists already. */
+  /** Like `record`, for a call whose query runner exists already. */
   recordOn(runner: QueryRunner, work: () => Promise<unknown>): Promise<unknown> {
     return this.recorded.run(runner, work);
   }
@@ -120,9 +136,11 @@ export class TransactionManager implements Joinable {
     return this.sharedWork.keepingContextPrivate(work);
   }
 
-  /** Keeps the transactions of `work` from the app's subscribers, which may expect a request. */
+  /**
+   * Hides the transactions of `work` from the host app's subscribers, which may expect a request.
+   */
   withoutSubscribers<T>(work: () => Promise<T>): Promise<T> {
-    return this.unobserved.run(true, work);
+    return this.subscribersOff.run(true, work);
   }
 
   private outside<T>(work: () => T): T {
@@ -133,16 +151,19 @@ export class TransactionManager implements Joinable {
     const runner = this.recorded.current;
     if (!runner?.isTransactionActive) return undefined;
     const known = this.watchers.get(runner);
-    return known && !known.isSuperseded ? known : this.adopt(runner);
+    return known && !known.isSuperseded ? known : this.watchHostTransaction(runner);
   }
 
-  /** Watches a transaction that the app has started by hand, and will end by hand. */
-  private adopt(runner: QueryRunner): WatchedTransaction {
+  /**
+   * Watches a transaction on a query runner that the host app created, and will release, itself.
+   */
+  private watchHostTransaction(runner: QueryRunner): WatchedTransaction {
     const transaction = this.watch(runner, undefined);
     transaction.watchUntilEnd(async () => {
       this.watchers.delete(runner);
       await runHooks(transaction.afterEnd, this);
-      // Not awaited: the app still holds its connection, and a hook may need the pool's last one.
+      // Not awaited: the host app still holds its connection, and a hook may need the pool's last
+      // one.
       void this.runCommitHooks(transaction);
     });
     return transaction;
@@ -192,6 +213,6 @@ export class TransactionManager implements Joinable {
     const { chosen, background } = this.pools;
     const create = () => this.dataSource.createQueryRunner();
     const runner = chosen.current === background ? create() : chosen.leave(create);
-    return this.unobserved.current ? Object.assign(runner, { broadcaster: SILENT }) : runner;
+    return this.subscribersOff.current ? Object.assign(runner, { broadcaster: NO_EVENTS }) : runner;
   }
 }

@@ -12,34 +12,38 @@ import { UnitOfWork } from './unit-of-work.js';
 
 export type ManagerWork = (manager: EntityManager) => Promise<unknown>;
 
-/** Where a piece of work stands: in which transaction, and in which of its savepoints. */
+/** The transaction that some code runs in, and the unit of work within that transaction. */
 export interface Position {
   readonly transaction: WatchedTransaction;
   readonly unit: UnitOfWork;
 }
 
-/** A manager's methods that load, write and tell subscribers in several steps. */
-export const PERSISTING = ['save', 'remove', 'softRemove', 'recover'] as const;
+/** The methods of a manager that send several statements, and call subscribers in between. */
+export const PERSIST_METHODS = ['save', 'remove', 'softRemove', 'recover'] as const;
 
 const TYPEORM_SAVEPOINT = /^(|RELEASE |ROLLBACK TO )SAVEPOINT typeorm_\d+$/;
 
 /**
- * Watches over one transaction on a query runner, whoever starts and ends it. Until a
- * decorated method has joined it, it only takes notes, and refuses or delays nothing.
+ * Intercepts the statements of one transaction, whether Breakwater or the host app started it.
+ * Until a decorated method joins the transaction, this class only tracks its state and refuses
+ * nothing.
  */
 export class WatchedTransaction {
   readonly outermost = new UnitOfWork();
-  /** What follows its end, whether that is a commit or a rollback. */
+  /** Hooks that run after the transaction ends, by a commit or by a rollback. */
   readonly afterEnd = new Set<Hook>();
-  /** COMMIT has been sent, and the server has not said that it undid the transaction instead. */
+  /** COMMIT has been sent, and the server has not answered that it rolled back instead. */
   mayHaveCommitted = false;
-  /** It has ended, and the app has started another on the same runner. */
+  /** This transaction has ended, and the host app has started another on the same query runner. */
   isSuperseded = false;
   stepsOutside = 0;
   private isJoined = false;
   private isRolledBack = false;
-  /** The innermost savepoint that the app has open outside any decorated method, or else `outermost`. */
-  private appsUnit = this.outermost;
+  /**
+   * The unit of the innermost savepoint that the host app has opened outside any decorated method.
+   * It is `outermost` if there is none.
+   */
+  private hostUnit = this.outermost;
   private readonly statements: StatementQueue;
   private readonly query: AsyncMethod;
   private readonly replacements = new Replacements();
@@ -60,10 +64,10 @@ export class WatchedTransaction {
     );
     this.whileOpen('transaction', (call, args) => {
       const unit = this.unitInScope;
-      return unit ? this.nest(args, unit) : call();
+      return unit ? this.runNested(args, unit) : call();
     });
-    for (const name of PERSISTING) {
-      this.whileOpen(name, (call) => (this.unitInScope ?? this.appsUnit).include(call));
+    for (const name of PERSIST_METHODS) {
+      this.whileOpen(name, (call) => (this.unitInScope ?? this.hostUnit).include(call));
     }
   }
 
@@ -72,13 +76,13 @@ export class WatchedTransaction {
     return runner.isTransactionActive && outermost.open !== undefined && !isRolledBack;
   }
 
-  /** From now on it commits only if all the work that has joined it is whole. */
+  /** After this call, the transaction commits only if every method that joined it has succeeded. */
   join(): Position {
     this.isJoined = true;
-    return { transaction: this, unit: this.appsUnit.open ?? this.outermost };
+    return { transaction: this, unit: this.hostUnit.open ?? this.outermost };
   }
 
-  /** Starts it, and commits once `work` has succeeded. */
+  /** Starts the transaction, and commits it once `work` has succeeded. */
   async run<T>(work: () => Promise<T>): Promise<T> {
     const { runner } = this;
     const { unit } = this.join();
@@ -104,10 +108,11 @@ export class WatchedTransaction {
   }
 
   /**
-   * Runs the work in a savepoint, so that its failure undoes only what it wrote.
-   * @param args Those of `manager.transaction()`.
+   * Runs a nested `manager.transaction()` in a savepoint, so that its failure undoes only its
+   * writes.
+   * The first parameter holds the arguments of that call.
    */
-  nest([first, second]: readonly unknown[], parent: UnitOfWork): Promise<unknown> {
+  runNested([first, second]: readonly unknown[], parent: UnitOfWork): Promise<unknown> {
     const [isolation, work] = typeof first === 'function' ? [undefined, first] : [first, second];
     return parent.include(async () => {
       if (isolation) await this.assertIsolation(isolation as Isolation);
@@ -115,11 +120,14 @@ export class WatchedTransaction {
     });
   }
 
-  /** For a runner that the app goes on using: once it has ended this one, restores it and calls `onEnd`. */
+  /**
+   * For a query runner that the host app keeps using. When the app ends this transaction, the
+   * runner gets its original methods back and `onEnd` is called.
+   */
   watchUntilEnd(onEnd: () => Promise<void>): void {
     const { runner, replacements } = this;
-    while (this.appsUnit.depth < transactionDepthOf(runner) - 1) {
-      this.appsUnit = new UnitOfWork(this.appsUnit);
+    while (this.hostUnit.depth < transactionDepthOf(runner) - 1) {
+      this.hostUnit = new UnitOfWork(this.hostUnit);
     }
     for (const name of ['commitTransaction', 'rollbackTransaction'] as const) {
       replacements.add(runner, name, async (end) => {
@@ -135,17 +143,21 @@ export class WatchedTransaction {
     }
   }
 
-  /** After any statement that still waits, which must not reach the connection's next user. */
+  /**
+   * Releases the query runner, but only after the queued statements. Otherwise they would run in
+   * the session of the connection's next user.
+   */
   async release(): Promise<void> {
-    // TypeORM goes back only to the last savepoint that it takes to be open. If the plain statement
-    // fails, the connection is gone and the server rolls back by itself.
+    // If TypeORM counts a savepoint as open, its rollback goes only to that savepoint, and leaves
+    // the transaction open. If this ROLLBACK fails, the connection is lost and MySQL rolls back by
+    // itself.
     if (this.isJoined && this.runner.isTransactionActive && !this.isRolledBack) {
       await this.runner.query('ROLLBACK').catch(() => {});
     }
-    return this.statements.take(() => this.runner.release());
+    return this.statements.enqueue(() => this.runner.release());
   }
 
-  /** The unit of the work in hand, unless that runs outside this transaction's scope. */
+  /** The unit of work of the current async context, if that context is inside this transaction. */
   private get unitInScope(): UnitOfWork | undefined {
     const position = this.scope.current;
     return position?.transaction === this ? position.unit.open : undefined;
@@ -157,7 +169,10 @@ export class WatchedTransaction {
     );
   }
 
-  /** Not TypeORM's savepoints, whose count of depth turns the COMMIT into a RELEASE if one is open. */
+  /**
+   * Sends its own SAVEPOINT statements. TypeORM counts the savepoints that it opens, and if one was
+   * left open, it would send RELEASE SAVEPOINT in place of the COMMIT.
+   */
   private async inSavepoint(parent: UnitOfWork, work: ManagerWork): Promise<unknown> {
     const savepoint = `SAVEPOINT breakwater_${parent.depth + 1}`;
     const opening = this.send(parent, savepoint);
@@ -178,33 +193,37 @@ export class WatchedTransaction {
 
   private async intercept(sql: string, rest: unknown[]): Promise<unknown> {
     const { unitInScope, outermost } = this;
-    const plain = () => this.statements.take(() => this.query(sql, ...rest));
+    const plain = () => this.statements.enqueue(() => this.query(sql, ...rest));
     if (sql === 'ROLLBACK') {
       outermost.fail();
       this.isRolledBack = true;
       return plain();
     }
-    // Such as a subscriber to the commit or the rollback, whose statements stand alone.
+    // The transaction has ended, so this statement is no part of it. It may come from an
+    // `afterTransactionCommit` or `afterTransactionRollback` subscriber.
     if (!unitInScope && (this.mayHaveCommitted || this.isRolledBack)) {
       this.isSuperseded ||= sql === 'START TRANSACTION';
       return plain();
     }
     if (sql === 'COMMIT') return this.finish(outermost, () => this.send(outermost, sql, rest));
-    return unitInScope ? this.send(unitInScope, sql, rest) : this.sendForApp(sql, rest);
+    return unitInScope ? this.send(unitInScope, sql, rest) : this.sendForHost(sql, rest);
   }
 
-  /** Follows the app's own savepoints, so that what joins one of them stands or falls with it. */
-  private sendForApp(sql: string, rest: unknown[]): Promise<unknown> {
-    const unit = this.appsUnit;
+  /**
+   * Sends a statement from outside any decorated method. Each savepoint of the host app gets a unit
+   * of work, so that a decorated method that is called inside the savepoint is undone with it.
+   */
+  private sendForHost(sql: string, rest: unknown[]): Promise<unknown> {
+    const unit = this.hostUnit;
     const step = TYPEORM_SAVEPOINT.exec(sql)?.[1];
     if (step === '') {
       const opening = this.send(unit, sql, rest);
-      this.appsUnit = new UnitOfWork(unit);
+      this.hostUnit = new UnitOfWork(unit);
       return opening;
     }
     const { parent } = unit;
     if (step === undefined || !parent) return this.send(unit, sql, rest);
-    const leave = () => this.send((this.appsUnit = parent), sql, rest);
+    const leave = () => this.send((this.hostUnit = parent), sql, rest);
     if (step === 'RELEASE ') return this.finish(unit, leave);
     this.abandon(unit);
     return leave();
@@ -233,7 +252,7 @@ export class WatchedTransaction {
   private send(unit: UnitOfWork, sql: string, rest: unknown[] = []): Promise<unknown> {
     const { isJoined } = this;
     unit.statements++;
-    return this.statements.take(async () => {
+    return this.statements.enqueue(async () => {
       if (isJoined && unit.failure) throw unit.failure;
       if (sql === 'COMMIT') this.mayHaveCommitted = await isConnected(this.runner);
       try {
