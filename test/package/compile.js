@@ -1,9 +1,11 @@
-// `tsc` for the current folder, which prints the errors in its own files and in Breakwater's
-// declarations. `skipLibCheck` would pass over those too, and without it most of the time goes on
-// other packages' declarations.
-import ts from 'typescript';
+// Usage: node compile.js <tsconfig>
+// `tsc` for the app in the current folder, with the app's own TypeScript. It prints the errors in the
+// app's files and in Breakwater's declarations. `skipLibCheck` would pass over those too, and without
+// it most of the time goes on other packages' declarations.
+import { createRequire } from 'node:module';
 
-const { config } = ts.readConfigFile('tsconfig.json', (file) => ts.sys.readFile(file));
+const ts = createRequire(`${process.cwd()}/`)('typescript');
+const { config } = ts.readConfigFile(process.argv[2], (file) => ts.sys.readFile(file));
 const { fileNames, options } = ts.parseJsonConfigFileContent(config, ts.sys, process.cwd());
 const program = ts.createProgram(fileNames, options);
 

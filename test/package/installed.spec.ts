@@ -6,38 +6,33 @@ import {
   ADMIN_TOKEN,
   createApi,
   createProduct,
+  createShoppers,
   reservePort,
-  ROOT,
-  startAll,
   startInstance,
-  stopAll,
-  temporaryFolder,
   useServers,
 } from '../support/index.js';
+import { testArticlesApp } from './articles-app.js';
+import { createHost } from './hosts.js';
 import { attempt, manifest, run } from './projects.js';
 
 const servers = useServers();
 let host;
+let messageWithoutShopPackages;
 
-/** So that no new release can fail these tests. An app inherits no override, so those stay free. */
-function lockedVersions() {
-  const lock = JSON.parse(readFileSync(`${ROOT}/package-lock.json`, 'utf8'));
-  for (const name of Object.keys(manifest.overrides)) delete lock.packages[`node_modules/${name}`];
-  return lock;
-}
+const inHost = (command) => attempt(command, host.dir, { PATH: process.env.PATH });
 
+// An app on Nest 12, which installs the tarball and then does what the shop's message tells it to.
 beforeAll(async () => {
-  host = await temporaryFolder('host');
-  // The tests are running on this build, so it must not be made again.
-  const pack = ['npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', host.dir];
-  const tarball = (await run(pack, ROOT)).trim();
-  const own = ['@nestjs/platform-express', '@nestjs/config', '@types/node'].map(
-    (name) => `${name}@${manifest.devDependencies[name]}`,
-  );
-  writeFileSync(`${host.dir}/package.json`, '{ "type": "module" }');
-  writeFileSync(`${host.dir}/package-lock.json`, JSON.stringify(lockedVersions()));
-  const quietly = ['--prefer-offline', '--ignore-scripts', '--no-audit', '--no-fund'];
-  await run(['npm', 'install', ...quietly, `./${tarball}`, ...own], host.dir);
+  host = await createHost('module', {
+    '@nestjs/config': manifest.devDependencies['@nestjs/config'],
+    '@nestjs/platform-express': manifest.devDependencies['@nestjs/platform-express'],
+    '@types/node': manifest.devDependencies['@types/node'],
+    typescript: '5.9.3',
+  });
+  await host.installBreakwater();
+  messageWithoutShopPackages = await inHost(['node_modules/.bin/breakwater', 'start']);
+  const [, packages] = /npm install (.*)/.exec(messageWithoutShopPackages.output)!;
+  await host.install(...packages.split(' '));
 }, 300_000);
 afterAll(() => host.remove());
 
@@ -72,13 +67,32 @@ describe('the tarball', () => {
   });
 });
 
-it('leaves the app with one copy of Nest, TypeORM and what their types rest on', () => {
-  const { packages } = JSON.parse(readFileSync(`${host.dir}/package-lock.json`, 'utf8'));
-  const names = [...Object.keys(manifest.peerDependencies), 'mysql2', 'zod'];
-  const copies = Object.keys(packages).filter((folder) =>
-    names.includes(folder.split('node_modules/').at(-1)!),
+it('names, in one message, the packages that the shop needs besides the tarball', () => {
+  expect(messageWithoutShopPackages).toMatchObject({
+    code: 1,
+    output: expect.stringMatching(
+      /^Breakwater's shop needs[^]*\n {2}npm install @fastify\/static@10 @nestjs\/platform-fastify@12 @nestjs\/swagger@12 @nestjs\/typeorm@12 typeorm@1\n$/,
+    ),
+  });
+});
+
+it('leaves the app with one copy of Nest, TypeORM and what their types rest on', async () => {
+  const names = [...Object.keys(manifest.peerDependencies), 'fastify', 'mysql2', 'zod'];
+  expect(names.filter((name) => host.versionsOf(name).length !== 1)).toEqual([]);
+  await run(['npm', 'ls', '--all'], host.dir);
+});
+
+it("gives import and require the same names from breakwater/modules as the shop's index", async () => {
+  const script = `
+    import { createRequire } from 'node:module';
+    import * as imported from 'breakwater/modules';
+    import * as index from './node_modules/breakwater/dist/modules/index.js';
+    const required = createRequire(import.meta.url)('breakwater/modules');
+    const differs = (name) => imported[name] !== index[name] || required[name] !== index[name];
+    console.log(typeof imported.serve, Object.keys(index).filter(differs));`;
+  expect((await inHost(['node', '--input-type=module', '-e', script])).output).toBe(
+    'function []\n',
   );
-  expect(copies.sort()).toEqual(names.map((name) => `node_modules/${name}`).sort());
 });
 
 it('can be required from CommonJS, and loads Fastify only with the shop', async () => {
@@ -93,64 +107,33 @@ it('can be required from CommonJS, and loads Fastify only with the shop', async 
   );
 });
 
-describe('an app with the decorators, on Express and on Fastify', () => {
-  let compilerOutput;
-  let instances: any[] = [];
-
-  beforeAll(async () => {
-    cpSync(`${__dirname}/fixtures/articles`, host.dir, { recursive: true });
-    compilerOutput = await run(['node', `${__dirname}/compile.js`], host.dir);
-    await servers.mysql.query(
-      'CREATE TABLE articles (id INT AUTO_INCREMENT PRIMARY KEY, title TEXT)',
-    );
-    const entry = `${host.dir}/dist/main.js`;
-    instances = await startAll(
-      ['express', 'fastify'].map((ADAPTER) =>
-        startInstance({ ...servers, entry, env: { ADAPTER } }),
-      ),
-    );
-  }, 300_000);
-  afterAll(() => stopAll(instances));
-
-  const readOnBoth = async (id) =>
-    (await Promise.all(instances.map(({ api }) => api.get(`/articles/${id}`)))).flatMap(
-      ({ body }) => body,
-    );
-
-  it('compiles under strict, with the declarations checked too', () => {
-    expect(compilerOutput).toBe('');
-  });
-
-  it('never reads an old value on either process once a write has returned', async () => {
-    const [express, fastify] = instances;
-    expect((await express.api.get('/articles/1')).headers['x-powered-by']).toBe('Express');
-    expect(await readOnBoth(1)).toEqual(Array(4).fill(null));
-    await fastify.api.post('/articles', { body: { title: 'First' } });
-    expect(await readOnBoth(1)).toEqual(Array(4).fill('First'));
-
-    for (let round = 0; round < 100; round++) {
-      const title = `Title ${round}`;
-      const write = instances[round % 2].api.put('/articles/1', { body: { title } });
-      await Promise.all([write, readOnBoth(1)]);
-      expect(await readOnBoth(1)).toEqual(Array(4).fill(title));
-    }
-  });
-
-  it('answers from the cache, and not from MySQL', async () => {
-    await servers.mysql.query(`INSERT INTO articles VALUES (50, 'Cached')`);
-    await readOnBoth(50);
-    await servers.mysql.query('DELETE FROM articles WHERE id = 50');
-    expect(await readOnBoth(50)).toEqual(Array(4).fill('Cached'));
-  });
-
-  it('gets no routes and no shop tables', async () => {
-    for (const path of ['/v1/products', '/health/live', '/metrics', '/docs']) {
-      for (const { api } of instances) expect((await api.get(path)).status).toBe(404);
-    }
-    const tables = await tablesAt(servers.mysql.url);
-    expect(tables.filter((name) => !name.startsWith('breakwater_'))).toEqual(['articles']);
-  });
+describe('an app with the decorators, on Nest 12 and TypeORM 1, as ES modules', () => {
+  testArticlesApp(() => host, servers, 'tsconfig.json');
 });
+
+it('has types for all three entry points under "module": "commonjs"', async () => {
+  host.copy('articles');
+  expect(await host.compile('tsconfig.entry-points.json')).toBe('');
+}, 180_000);
+
+it('compiles and runs the examples that it ships', async () => {
+  const examples = `${host.dir}/examples`;
+  cpSync(`${host.dir}/node_modules/breakwater/examples`, examples, { recursive: true });
+  await run(['node_modules/.bin/tsc', '-p', 'examples'], host.dir);
+  const mysql = { url: await servers.mysql.createDatabase() };
+  const instance = await startInstance({ ...servers, mysql, entry: `${examples}/dist/main.js` });
+  try {
+    const { api } = instance;
+    const [star, fan] = await createShoppers(api, 2);
+    const counts = async () => (await api.get(`/v1/users/${star.id}/follow-counts`)).body;
+    expect(await counts()).toEqual({ followers: 0, following: 0 });
+    await api.put(`/v1/me/following/${star.id}`, fan);
+    expect(await counts()).toEqual({ followers: 1, following: 0 });
+    expect((await api.post('/v1/me/check-ins', fan)).status).toBe(200);
+  } finally {
+    await instance.stop();
+  }
+}, 180_000);
 
 describe('npx breakwater', () => {
   const { PATH } = process.env;
