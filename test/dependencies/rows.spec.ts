@@ -1,5 +1,6 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { InvalidationLog } from '../../src/common/cache/invalidation/invalidation-log.js';
+import { SharedStore } from '../../src/common/cache/shared/shared-store.js';
 import { Batched, Database, defineCache } from '../../src/index.js';
 import { latch, startAll, stopAll, until, useServers } from '../support/index.js';
 import { useTimeLimits } from '../support/time-limits.js';
@@ -10,6 +11,10 @@ const names = defineCache<number, any>({
   dependsOn: { 'authors.id': (_, id) => id },
 });
 const totals = defineCache<void, number>({ name: 'total', dependsOn: { authors: 'any' } });
+const legacy = defineCache<number, any>({
+  name: 'legacy',
+  dependsOn: { 'legacy.id': (_, id) => id },
+});
 const careless = defineCache<number, any>({
   name: 'careless',
   dependsOn: { 'authors.id': (author) => author.id },
@@ -36,8 +41,12 @@ beforeAll(async () => {
   await createBlog(servers.mysql);
   await sql('CREATE VIEW named_authors AS SELECT id, name FROM authors');
   await sql('CREATE TABLE audit (note TEXT)');
+  await sql('CREATE TABLE legacy (id INT) ENGINE = MyISAM');
+  await sql(`CREATE PROCEDURE rename_author (which INT)
+    BEGIN UPDATE authors SET name = 'New' WHERE id = which; COMMIT; END`);
+  await sql('CREATE PROCEDURE list_posts () SELECT * FROM posts');
   posts = [];
-  while (posts.length < 30) posts.push(await addPost(servers.mysql));
+  while (posts.length < 40) posts.push(await addPost(servers.mysql));
   [a, b] = await startAll([1, 2].map(() => startBlog({ ...servers, providers: [Batches] })));
   await Promise.all([a.settle(), b.settle()]);
 });
@@ -144,6 +153,19 @@ describe('a tag that is evicted during a load', () => {
     expect(await authorOnBoth(slug)).toEqual(['New', 'New']);
   });
 
+  it('does not keep an instance waiting while others win the lease for load after load', async () => {
+    const { slug } = posts.pop();
+    const store = b.app.get(SharedStore);
+    const claim = store.claim.bind(store);
+    let lost = 0;
+    jest.spyOn(store, 'claim').mockImplementation(async (requests: any) => {
+      if (requests[0].insists || ++lost > 10) return claim(requests);
+      return new Map([[requests[0], { heldBy: `rival ${lost}` }]]);
+    });
+    expect(await b.blog.page(slug)).toMatchObject({ slug });
+    expect(lost).toBe(3);
+  });
+
   it('is not the answer of a caller who came after the write', async () => {
     const { slug, release } = await overtakenLoad();
     const late = authorOnBoth(slug);
@@ -168,6 +190,17 @@ describe('a loader that reads a table that is not declared', () => {
     expect(load).toHaveBeenCalledTimes(2);
     const naming = warn.mock.calls.filter(([text]) => text.includes(`table "${table}"`));
     expect(naming).toHaveLength(table === 'comments' ? 1 : 0);
+  });
+
+  it('or calls a procedure, which may read any', async () => {
+    const [{ id }, load, warn] = [
+      posts.pop(),
+      jest.fn(() => a.blog.sql('CALL list_posts()')),
+      warnings(),
+    ];
+    for (const _ of [1, 2]) await a.caches.getOrLoad(names, id, load);
+    expect(load).toHaveBeenCalledTimes(2);
+    expect(warn.mock.calls).toEqual([[expect.stringContaining('calls a procedure')]]);
   });
 
   it('may read a view of the declared tables', async () => {
@@ -202,6 +235,23 @@ describe('whole tables are evicted', () => {
     });
     await expect(failing).rejects.toThrow('too late');
     expect(await authorOnBoth(slug)).toEqual(['New', 'New']);
+  });
+
+  it.each([
+    ['a procedure', (id) => a.blog.sql('CALL rename_author(?)', id)],
+    ['a COMMIT in plain SQL', (id) => a.blog.sql(...rename(id)).then(() => a.blog.sql('COMMIT'))],
+  ])('for %s, which ends the transaction early', async (_, write) => {
+    const { id, slug } = await cachedPost();
+    await a.blog.change(() => write(id));
+    expect(await authorOnBoth(slug)).toEqual(['New', 'New']);
+  });
+
+  it('for a table without transactions', async () => {
+    const count = () =>
+      b.caches.getOrLoad(legacy, 1, async () => (await b.blog.sql('SELECT * FROM legacy')).length);
+    expect(await count()).toBe(0);
+    await a.blog.write('INSERT INTO legacy VALUES (1)');
+    expect(await count()).toBe(1);
   });
 
   it('for a TRUNCATE', async () => {

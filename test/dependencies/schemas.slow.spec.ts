@@ -1,7 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import { CacheRegistry } from '../../src/common/cache/cache-registry.js';
-import { CachedRead, Caches, Database, defineCache, Health } from '../../src/index.js';
+import {
+  CachedRead,
+  Caches,
+  Database,
+  defineCache,
+  DelayedEvict,
+  Health,
+} from '../../src/index.js';
 import { settle } from '../../src/testing/index.js';
 import { startApp } from '../support/app.js';
 import { startMysql, until, useServers } from '../support/index.js';
@@ -12,7 +19,7 @@ const sql = (statement, ...parameters) => servers.mysql.query(statement, paramet
 let lastName = 0;
 
 /** An app whose only caches have these options. */
-async function withCaches(options: any[], test, appOptions = {}) {
+async function withCaches(options: any[], test, appOptions: any = {}) {
   const caches = options.map((one) => defineCache({ name: `cache-${++lastName}`, ...one }));
   const providers = caches.map((cache) => {
     @Injectable()
@@ -22,7 +29,11 @@ async function withCaches(options: any[], test, appOptions = {}) {
     }
     return Reader;
   });
-  const app = await startApp({ ...servers, providers, ...appOptions });
+  const app = await startApp({
+    ...servers,
+    ...appOptions,
+    providers: [...providers, ...(appOptions.providers ?? [])],
+  });
   const read = (index, key, statement, ...parameters) =>
     app.get(Caches).getOrLoad(caches[index], key, async () => {
       const [row] = await app.get(Database).query<any>(statement, parameters);
@@ -63,7 +74,7 @@ const COLUMNS: [type: string, stored: string, key: unknown, isExact: boolean][] 
   ['INT', '7', '7abc', false],
   ['BIGINT', '9007199254740993', 9007199254740993n, true],
   ['BIGINT UNSIGNED', '18446744073709551615', '18446744073709551615', true],
-  ['DECIMAL(10, 2)', '1.50', '1.5', false],
+  ['DECIMAL(10, 2)', '1.50', '1.5', true],
   ['FLOAT', '0.1', 0.1, false],
   ['BIT(1)', '1', true, false],
   ['CHAR(10)', `'Ab'`, 'aB  ', true],
@@ -71,6 +82,7 @@ const COLUMNS: [type: string, stored: string, key: unknown, isExact: boolean][] 
   ['VARCHAR(10) COLLATE utf8mb4_general_ci', `'Ünï'`, 'uni', true],
   ['VARCHAR(10) COLLATE utf8mb4_german2_ci', `'ä'`, 'ae', false],
   ['TEXT', `'Long'`, 'long', true],
+  [`ENUM('a,b', 'c')`, `'c'`, 'c', false],
   [`ENUM('a', 'b')`, `'b'`, 2, false],
   [`SET('a', 'b')`, `'a,b'`, 'b,a', false],
   ['DATE', `'2030-01-02'`, '2030-1-2', false],
@@ -137,6 +149,101 @@ it('follows a cascade that arrives by a shadow table and RENAME', async () => {
     await sql('DELETE FROM parents');
     await settle(app);
     expect(await child()).toBeNull();
+  });
+});
+
+it("evicts only the row's own entry for MariaDB's UUID, which MySQL keeps as text", async () => {
+  const [{ version }] = await sql('SELECT VERSION() AS version');
+  const other = 'ffffffff-4f89-41d3-9a0c-000000000000';
+  await sql(
+    `CREATE TABLE devices (id ${version.includes('MariaDB') ? 'UUID' : 'CHAR(36)'}, v TEXT)`,
+  );
+  await sql(`INSERT INTO devices VALUES (?, 'old'), (?, 'old')`, UUID, other);
+  await withCaches([{ dependsOn: { 'devices.id': byKey } }], async ({ app, read, peek }) => {
+    for (const [changed, kept] of [
+      [UUID.toUpperCase(), other],
+      [other, UUID],
+    ]) {
+      for (const id of [changed, kept]) await read(0, id, 'SELECT v FROM devices WHERE id = ?', id);
+      await sql(`UPDATE devices SET v = 'new' WHERE id = ?`, changed);
+      await settle(app);
+      expect([peek(0, changed), peek(0, kept)]).toEqual([undefined, expect.any(String)]);
+    }
+  });
+});
+
+it("has an instance that does not lead follow another program's change of a column's type", async () => {
+  await sql('CREATE TABLE codes (code VARCHAR(10), v TEXT)');
+  await sql(`INSERT INTO codes VALUES ('7', 'old')`);
+  const cache = defineCache<string, any>({ name: 'code', dependsOn: { 'codes.code': byKey } });
+  @Injectable()
+  class Codes {
+    constructor(private readonly database: Database) {}
+
+    @CachedRead(cache)
+    async find(code) {
+      const [row] = await this.database.query<any>('SELECT v FROM codes WHERE code = ?', [code]);
+      return row?.v ?? null;
+    }
+  }
+  const start = () => startApp({ ...servers, providers: [Codes] });
+  const leader = await start();
+  await settle(leader);
+  const standby = await start();
+  const settleBoth = () => settle(leader).then(() => settle(standby));
+  try {
+    await sql('ALTER TABLE codes MODIFY code INT');
+    await settleBoth();
+    expect(await standby.get(Codes).find('007')).toBe('old');
+    await sql(`UPDATE codes SET v = 'new'`);
+    await settleBoth();
+    expect(await standby.get(Codes).find('007')).toBe('new');
+  } finally {
+    await Promise.all([standby.close(), leader.close()]);
+  }
+});
+
+it('keeps the entries in L2 over a deploy, unless that changes a function of dependsOn', async () => {
+  await sql('CREATE TABLE deployed (id INT PRIMARY KEY)');
+  const deploy = async (idOf, answer) => {
+    let value;
+    await withCaches(
+      [{ name: 'deployed', dependsOn: { 'deployed.id': idOf } }],
+      async ({ read }) => {
+        value = await read(0, 1, 'SELECT ? AS v', answer);
+      },
+    );
+    return value;
+  };
+  // It leads throughout, so that no start drops the caches.
+  await withCaches([{ name: 'other', dependsOn: { 'deployed.id': byKey } }], async () => {
+    const wrong = () => 0;
+    expect([await deploy(wrong, 'a'), await deploy(wrong, 'b')]).toEqual(['a', 'a']);
+    expect(await deploy(byKey, 'c')).toBe('c');
+  });
+});
+
+it("has @DelayedEvict() evict what only the app's other version depends on", async () => {
+  await sql('CREATE TABLE versioned (id INT PRIMARY KEY, code INT, v INT)');
+  await sql('INSERT INTO versioned VALUES (1, 2, 0)');
+  @Injectable()
+  class Writer {
+    constructor(private readonly database: Database) {}
+
+    @DelayedEvict()
+    async set(value) {
+      await this.database.query('UPDATE versioned SET v = ?', [value]);
+    }
+  }
+  await withCaches([{ dependsOn: { 'versioned.code': byKey } }], async ({ read }) => {
+    const writeAndRead = async ({ app }) => {
+      for (const value of [1, 2, 3, 4, 5]) {
+        await app.get(Writer).set(value);
+        expect(await read(0, 2, 'SELECT v FROM versioned WHERE code = 2')).toBe(value);
+      }
+    };
+    const older = [{ dependsOn: { 'versioned.id': byKey } }];
+    await withCaches(older, writeAndRead, { providers: [Writer] });
   });
 });
 

@@ -1,7 +1,8 @@
+import { RedisScript } from '../../src/common/redis/index.js';
 import { RedisConnection } from '../../src/common/redis/redis-connection.js';
 import { RedisConnector } from '../../src/common/redis/redis-connector.js';
 import { parseRedisUrl } from '../../src/common/redis/redis-url.js';
-import { RedisConnections, RedisScript, UnavailableError } from '../../src/index.js';
+import { RedisConnections, UnavailableError } from '../../src/index.js';
 import { startApp } from '../support/app.js';
 import { startLink, startRedisCluster, until, useServers } from '../support/index.js';
 

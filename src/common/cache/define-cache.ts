@@ -79,7 +79,7 @@ export class CacheDefinition<Key = unknown, Value = unknown> {
   readonly customTagsOf: ((value: unknown, key: unknown) => unknown) | undefined;
   /** The tags that every entry has. */
   readonly commonTags: readonly string[];
-  /** A short text that changes when its dependencies do. It is empty if entries have no tags. */
+  /** Changes when its dependencies or their functions do. It is empty if entries have no tags. */
   readonly declared: string;
   readonly bloom: { readonly table: string; readonly column: string } | undefined;
   /** How long a value that was found lasts from now. 0 if it is not to be kept. */
@@ -130,7 +130,10 @@ export class CacheDefinition<Key = unknown, Value = unknown> {
       ...this.tables.map((one) => Tag.table(one)),
       ...(dependsOn ? this.tables.map((one) => Tag.unconfirmedWrite(one)) : []),
     ];
-    const declared = [...this.commonTags, ...(tags ? ['tags'] : [])].sort().join();
+    const declared = [
+      ...this.commonTags.toSorted(),
+      ...sourcesOf([...Object.values(dependsOn ?? {}), tags, table?.key]),
+    ].join();
     this.declared = declared && hash('sha256', declared, 'base64url').slice(0, 8);
     const isBloomed = table?.bloom && typeof table.key === 'string';
     this.bloom = isBloomed ? { table: table.name, column: table.key } : undefined;
@@ -169,6 +172,12 @@ export const undecoratedCaches = new Map<string, CacheDefinition>();
 function timeLeft(ttl: Duration, option: string): number {
   if (typeof ttl === 'number' && ttl < 0) return 0;
   return Math.min(toMilliseconds(ttl, option), LONGEST_TTL_MS);
+}
+
+/** Entries that a wrong function has tagged must not outlive the deploy that corrects it. */
+function sourcesOf(options: readonly unknown[]): string[] {
+  const functions = options.filter((one) => typeof one === 'function');
+  return functions.map((one) => one.toString().replace(/\s/g, ''));
 }
 
 export function assertDefinition(cache: unknown, user: string): void {

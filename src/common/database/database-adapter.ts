@@ -9,6 +9,9 @@ export interface DedicatedConnection {
   close(): void;
 }
 
+/** Stands for the statements of a long transaction that were not kept. It may write to any table. */
+export const UNKNOWN_WRITES = 'UPDATE ?';
+
 /** Is told of the statements that may change rows, on the app's data source. */
 export interface WriteListener {
   /**

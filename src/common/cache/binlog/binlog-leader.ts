@@ -4,7 +4,7 @@ import { BinlogGap, type BinlogPosition, DatabaseAdapter } from '../../database/
 import type { Catalog } from '../dependencies/catalog.js';
 import { CatalogReader } from '../dependencies/catalog-reader.js';
 import { FollowedTables } from '../dependencies/followed-tables.js';
-import { requestTo } from '../dependencies/receipts.js';
+import { requestWith } from '../dependencies/receipts.js';
 import { InvalidationLog } from '../invalidation/invalidation-log.js';
 import { Outbox } from '../outbox/outbox.js';
 import { Sweeper } from '../outbox/sweeper.js';
@@ -68,7 +68,7 @@ export class BinlogLeader {
     const onRequest = (id: string, tags: readonly string[]) => {
       if (id === proof.id) proof.hasArrived = true;
       // A writer that gets no receipt evicts whole tables instead.
-      else this.log.sendReceipt(id, tags).catch(() => {});
+      else this.log.sendReceipt(id, followed.followerName, tags).catch(() => {});
     };
     const stream = new BinlogStream(this.database, { followed, catalog, from, onRequest });
     try {
@@ -84,7 +84,7 @@ export class BinlogLeader {
   private async follow({ stream, catalog, proof, from }: Reading, term: Term): Promise<void> {
     const watch = new LagWatch(term.session, stream);
     watch.start();
-    await proof.write(this.outbox, term.session, this.followed.followerName);
+    await proof.write(this.outbox, term.session);
     for (let saved = from; ;) {
       await sleep(TICK_MS, undefined, { signal: term.signal });
       const { tags, position, schemaMayHaveChanged } = stream.take();
@@ -105,19 +105,11 @@ export class BinlogLeader {
   /** The stream has been reading by the old catalog, and may have missed a new cascade's changes. */
   private async assertSameSchema(known: Catalog): Promise<void> {
     // MySQL can send DDL before it is visible. It is once a later write has committed.
-    await this.outbox.retry([requestTo('', '')]);
-    if (this.outlineOf(await this.catalogs.read()) === this.outlineOf(known)) return;
-    throw new BinlogGap('The schema has changed');
-  }
-
-  /** The parts of a catalog that decide which tags a change evicts. */
-  private outlineOf(catalog: Catalog): string {
-    const { cascades } = catalog.data;
-    const columns = this.followed.dependencies.map((one) =>
-      one.on === 'column' ? catalog.column(one.table, one.column) : undefined,
-    );
-    const kinds = columns.map((column) => [column?.name, column?.kind]);
-    return JSON.stringify([cascades.map((one) => JSON.stringify(one)).sort(), kinds]);
+    await this.outbox.retry([requestWith('')]);
+    const { dependencies } = this.followed;
+    const latest = await this.catalogs.read();
+    if (latest.fullOutlineFor(dependencies) === known.fullOutlineFor(dependencies)) return;
+    throw new BinlogGap('The schema has changed, so it starts again and the caches are reloaded');
   }
 
   /**
@@ -140,7 +132,7 @@ export class BinlogLeader {
   private async startOver({ session, serverId }: Term): Promise<BinlogPosition> {
     const end = await session.endOfLog();
     const tags = this.followed.names.map((table) => Tag.table(table));
-    await this.checkpoints.save(serverId, end, tags);
+    await this.checkpoints.save(serverId, end, [...tags, Tag.schema]);
     this.owesSweep = true;
     await this.announce();
     return end;

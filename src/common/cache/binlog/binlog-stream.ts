@@ -17,7 +17,7 @@ const OUTBOX = 'breakwater_cache_outbox';
 const MOST_VALUES = { atOnce: 10_000, inReceipt: 1_000 };
 
 export interface StreamOptions {
-  readonly followed: Pick<FollowedTables, 'dependencies' | 'followerName' | 'names'>;
+  readonly followed: Pick<FollowedTables, 'dependencies' | 'names'>;
   readonly catalog: Catalog;
   readonly from: BinlogPosition;
   /** Called at the end of a transaction that holds a request, with the tags of its changes. */
@@ -109,7 +109,6 @@ export class BinlogStream {
   }
 
   private noteRequests(rows: readonly BinlogRow[]): void {
-    const { followerName } = this.options.followed;
-    this.requests.push(...rows.flatMap((row) => requestIn(row, followerName) ?? []));
+    this.requests.push(...rows.flatMap((row) => requestIn(row) ?? []));
   }
 }

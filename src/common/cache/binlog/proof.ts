@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { BinlogPosition } from '../../database/index.js';
-import { requestTo } from '../dependencies/receipts.js';
+import { requestWith } from '../dependencies/receipts.js';
 import type { Outbox } from '../outbox/outbox.js';
 import { BinlogOff, type BinlogSession } from './binlog-session.js';
 import { isBefore } from './position.js';
@@ -14,8 +14,8 @@ export class Proof {
   hasArrived = false;
   private dueAt: BinlogPosition | undefined;
 
-  async write(outbox: Outbox, session: BinlogSession, follower: string): Promise<void> {
-    await outbox.retry([requestTo(follower, this.id)]);
+  async write(outbox: Outbox, session: BinlogSession): Promise<void> {
+    await outbox.retry([requestWith(this.id)]);
     this.dueAt = await session.endOfLog();
   }
 

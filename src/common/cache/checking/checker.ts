@@ -41,8 +41,8 @@ export class Checker {
     if (this.suspects.has(hit.value)) return;
     this.suspects.add(hit.value);
     // The row may have changed just now, with its eviction on the way.
-    await sleep(EVICTED_WITHIN_MS, undefined, { ref: false, signal: this.shutdown.signal });
-    if (!hit.isStillCached()) return;
+    await sleep(EVICTED_WITHIN_MS, undefined, { ref: false });
+    if (this.shutdown.signal.aborted || !hit.isStillCached()) return;
     metrics.staleEntries.add();
     this.logger.error(
       `The cache "${definition.name}" held an outdated value for the key ` +

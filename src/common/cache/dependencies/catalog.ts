@@ -1,4 +1,6 @@
+import { UNKNOWN_WRITES } from '../../database/index.js';
 import type { ColumnKind } from './column-values.js';
+import type { Dependency } from './dependency.js';
 import { tablesReadBy } from './tables-read.js';
 
 export interface Column {
@@ -16,6 +18,8 @@ export interface Table {
   readonly columns: readonly Column[];
   /** MariaDB keeps a hidden column for a long unique key, so the binlog's rows cannot be decoded. */
   readonly hasHiddenColumn: boolean;
+  /** False for an engine such as MyISAM, whose writes are visible at once and are never undone. */
+  readonly isTransactional: boolean;
 }
 
 /** A column whose changes a foreign key carries into a followed table, with no row in the binlog. */
@@ -72,6 +76,22 @@ export class Catalog {
     return this.table(table)?.columns.find((one) => one.name.toLowerCase() === name.toLowerCase());
   }
 
+  /** The parts that decide which tags these dependencies give an entry, as text to compare. */
+  outlineFor(dependencies: readonly Dependency[], withViews: boolean): string {
+    const columns = dependencies
+      .map((one) => (one.on === 'column' ? this.column(one.table, one.column) : undefined))
+      .map((column) => [column?.name, column?.kind, column?.collation]);
+    return JSON.stringify([columns, withViews ? [...this.data.views].sort() : []]);
+  }
+
+  /** The same, with the parts that decide which tags a change evicts. */
+  fullOutlineFor(dependencies: readonly Dependency[]): string {
+    const { cascades, withTriggers, tables } = this.data;
+    const engines = [...tables].map(([name, { isTransactional }]) => [name, isTransactional]);
+    const rest = [...cascades, ...withTriggers, ...engines].map((one) => JSON.stringify(one));
+    return this.outlineFor(dependencies, true) + rest.sort().join();
+  }
+
   /** In lower case. A view counts as the tables that it reads. */
   tablesReadBy(statements: Iterable<string>): string[] {
     return [...new Set([...statements].flatMap(tablesReadBy).flatMap((one) => this.baseOf(one)))];
@@ -80,7 +100,7 @@ export class Catalog {
   /** The followed tables that a statement may change. It errs towards too many. */
   tablesWrittenBy(sql: string): string[] {
     const text = sql.toLowerCase();
-    if (HIDES_ITS_WRITES.test(text)) return [...this.data.tables.keys()];
+    if (sql === UNKNOWN_WRITES || HIDES_ITS_WRITES.test(text)) return [...this.data.tables.keys()];
     const named = new Set(text.match(WORD));
     return this.targets.flatMap(({ words, reaches }) =>
       words.every((word) => named.has(word)) ? reaches : [],

@@ -2,13 +2,15 @@ import { types } from 'node:util';
 import { foldCoversText, foldText } from '../../encoding/index.js';
 
 /** How a column's values are compared. For `other`, no two spellings of a value can be matched. */
-export type ColumnKind = 'integer' | 'text' | 'bytes' | 'other';
+export type ColumnKind = 'integer' | 'decimal' | 'text' | 'uuid' | 'bytes' | 'other';
 
 const NUMBER = /^ *[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)? *$/i;
 
 export function kindOfColumn(dataType: string, collation: string | null): ColumnKind {
   if (/^(tiny|small|medium|big)?int$/.test(dataType)) return 'integer';
+  if (dataType === 'decimal' || dataType === 'uuid') return dataType;
   if (/^((var)?binary|(tiny|medium|long)?blob)$/.test(dataType)) return 'bytes';
+  // Not ENUM, since the binlog's decoder misreads labels that hold a comma or a quote.
   const isText = /^((var)?char|(tiny|medium|long)?text)$/.test(dataType);
   return isText && collation && foldCoversText(collation, '') ? 'text' : 'other';
 }
@@ -23,6 +25,10 @@ export function comparableForm(kind: ColumnKind, value: unknown): string | undef
     // MySQL pads a BINARY value with zeros, and the binlog leaves them out.
     const hex = types.isUint8Array(value) ? Buffer.from(value).toString('hex') : undefined;
     return hex?.replace(/(00)+$/, '');
+  }
+  if (kind === 'uuid') {
+    const digits = typeof value === 'string' ? value.replaceAll('-', '').toLowerCase() : '';
+    return /^[\da-f]{32}$/.test(digits) ? digits : undefined;
   }
   // Integers beyond 2^53 share a form with their neighbours, which only evicts more.
   if (typeof value === 'number' || typeof value === 'bigint') return String(Number(value));

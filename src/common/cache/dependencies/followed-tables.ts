@@ -16,6 +16,9 @@ export class FollowedTables {
   followerName = '';
   /** Whatever was written to these tables before this moment has been evicted here. */
   appliedAt = -Infinity;
+  /** The names of all followers that are up to date, also those of other versions of the app. */
+  liveFollowers: readonly string[] = [];
+  private readonly schemaListeners: (() => void)[] = [];
 
   get isFixed(): boolean {
     return this.followerName !== '';
@@ -28,6 +31,20 @@ export class FollowedTables {
   /** Whether the binlog is being followed, and is not late. */
   isCurrent(now = performance.now()): boolean {
     return now - this.appliedAt < FOLLOWED_WITHIN_MS;
+  }
+
+  /** @param ages For each follower, how long before `moment` it was last up to date, in milliseconds. */
+  noteHeartbeats(ages: ReadonlyMap<string, number>, moment: number): void {
+    this.appliedAt = moment - (ages.get(this.followerName) ?? Infinity);
+    this.liveFollowers = [...ages].flatMap(([name, age]) => (age < FOLLOWED_WITHIN_MS ? name : []));
+  }
+
+  onSchemaChange(listener: () => void): void {
+    this.schemaListeners.push(listener);
+  }
+
+  schemaMayHaveChanged(): void {
+    for (const listener of this.schemaListeners) listener();
   }
 
   fix(definitions: readonly CacheDefinition[]): void {

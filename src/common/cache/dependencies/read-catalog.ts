@@ -11,6 +11,9 @@ const COLUMNS = `
 const LONG_UNIQUE_KEYS = `
   SELECT table_name AS name FROM information_schema.statistics
   WHERE table_schema = DATABASE() AND table_name IN (?) AND index_type = 'HASH' AND NOT non_unique`;
+const WITHOUT_TRANSACTIONS = `
+  SELECT table_name AS name FROM information_schema.tables
+  WHERE table_schema = DATABASE() AND table_name IN (?) AND engine <> 'InnoDB'`;
 const VIEWS = `
   SELECT table_name AS name, view_definition AS definition FROM information_schema.views
   WHERE table_schema = DATABASE()`;
@@ -43,6 +46,7 @@ export function readCatalog(database: DatabaseAdapter, names: readonly string[])
   return database.background(async () => {
     const columns = await database.query<ColumnRow>(COLUMNS, [names]);
     const withHiddenColumn = await namesFrom(LONG_UNIQUE_KEYS, [names]);
+    const withoutTransactions = await namesFrom(WITHOUT_TRANSACTIONS, [names]);
     const viewRows = await database.query<{ name: string; definition: string }>(VIEWS);
     const views = new Map(viewRows.map(({ name, definition }) => [name.toLowerCase(), definition]));
     const tables = new Map<string, Table>();
@@ -52,6 +56,7 @@ export function readCatalog(database: DatabaseAdapter, names: readonly string[])
       tables.set(id, {
         name,
         hasHiddenColumn: withHiddenColumn.has(id),
+        isTransactional: !withoutTransactions.has(id),
         columns: rows.map((row) => ({
           name: row.name,
           // The binlog may leave a virtual column out.

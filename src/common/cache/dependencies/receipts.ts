@@ -15,41 +15,58 @@ export const RECEIPT = '#receipt';
 export interface Receipt extends Eviction {
   /** The id of the request. */
   readonly request: string;
+  readonly follower: string;
 }
 
-export interface ExpectedReceipt {
-  /** What to add to the outbox. */
-  readonly request: Eviction;
-  readonly tags: Promise<readonly string[]>;
-  forget(): void;
+export function requestWith(id: string): Eviction {
+  return { cache: REQUEST, ids: [id] };
 }
 
-/** A request for the leader of one follower, since another's tags are for other dependencies. */
-export function requestTo(follower: string, id: string): Eviction {
-  return { cache: REQUEST, ids: [follower, id] };
+/** The request's id, if this new row of the outbox is a request. */
+export function requestIn(row: BinlogRow): string | undefined {
+  return row.cache_name === REQUEST
+    ? (JSON.parse(String(row.entry_ids)) as string[])[0]
+    : undefined;
 }
 
-/** The request's id, if this new row of the outbox is a request to that follower. */
-export function requestIn(row: BinlogRow, follower: string): string | undefined {
-  if (row.cache_name !== REQUEST) return undefined;
-  const [addressee, id] = JSON.parse(String(row.entry_ids)) as string[];
-  return addressee === follower ? id : undefined;
+/**
+ * The receipts for one request. During a deploy, each version of the app has a follower of its own,
+ * which knows only that version's dependencies, so the writer needs a receipt from each.
+ */
+export class ExpectedReceipts extends Deferred<void> {
+  readonly id = randomUUID();
+  /** Those of the receipts that have arrived so far. */
+  readonly tags = new Set<string>();
+  private readonly missing: Set<string>;
+
+  constructor(followers: readonly string[]) {
+    super();
+    this.missing = new Set(followers);
+  }
+
+  add({ follower, ids = [] }: Receipt): void {
+    for (const tag of ids) this.tags.add(tag);
+    this.missing.delete(follower);
+    if (this.missing.size === 0) this.resolve();
+  }
 }
 
 /** The receipts that this instance's writers are waiting for. */
 @Injectable()
 export class Receipts {
-  private readonly expected = new Map<string, Deferred<readonly string[]>>();
+  private readonly byRequest = new Map<string, ExpectedReceipts>();
 
-  expectFrom(follower: string): ExpectedReceipt {
-    const id = randomUUID();
-    const arrival = new Deferred<readonly string[]>();
-    this.expected.set(id, arrival);
-    const forget = () => void this.expected.delete(id);
-    return { request: requestTo(follower, id), tags: arrival.promise, forget };
+  expectFrom(followers: readonly string[]): ExpectedReceipts {
+    const expected = new ExpectedReceipts(followers);
+    this.byRequest.set(expected.id, expected);
+    return expected;
   }
 
-  deliver({ request, ids = [] }: Receipt): void {
-    this.expected.get(request)?.resolve(ids);
+  forget({ id }: ExpectedReceipts): void {
+    this.byRequest.delete(id);
+  }
+
+  deliver(receipt: Receipt): void {
+    this.byRequest.get(receipt.request)?.add(receipt);
   }
 }

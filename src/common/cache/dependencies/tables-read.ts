@@ -9,6 +9,9 @@ const ENDS_FROM = new Set(
 );
 const NO_TABLE = new Set(['dual', 'lateral', 'json_table', 'select', 'with', 'values', 'table']);
 
+/** In place of a table's name, for a statement that runs others whose text is not here. */
+export const PROCEDURE = '(procedure)';
+
 /** What is known about one level of parentheses. */
 interface Level {
   isQuery: boolean;
@@ -23,6 +26,7 @@ interface Level {
  */
 export function tablesReadBy(sql: string): string[] {
   const tokens = (sql.toLowerCase().match(TOKENS) ?? []).filter((token) => !COMMENT.test(token));
+  if (tokens[0] === 'call' || tokens[0] === 'execute') return [PROCEDURE];
   const unquoted = (index: number) => tokens[index]!.replace(/^[`"]|[`"]$/g, '');
   const tables = new Set<string>();
   const subqueries = new Set<string>();

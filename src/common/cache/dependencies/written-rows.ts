@@ -6,15 +6,20 @@ import { DEFAULT_DELAY_MS, Evictor } from '../invalidation/evictor.js';
 import { Outbox } from '../outbox/outbox.js';
 import { evictionOfTags, Tag, TAGS } from '../tags/tags.js';
 import { FollowedTables } from './followed-tables.js';
-import { type ExpectedReceipt, Receipts } from './receipts.js';
+import { type ExpectedReceipts, Receipts, requestWith } from './receipts.js';
 
-/** Any other statement, such as TRUNCATE, may commit the transaction that it is in. */
-const STAYS_IN_TRANSACTION = /^(?:\s|\/\*.*?\*\/)*(insert|update|delete|replace|with|call)\b/is;
+/** Any other statement, such as TRUNCATE or CALL, may commit the transaction that it is in. */
+const STAYS_IN_TRANSACTION = /^(?:\s|\/\*.*?\*\/)*(insert|update|delete|replace|with)\b/is;
+/** The table that a statement names first. */
+const TARGET =
+  /^\s*(?:insert|replace|update|delete|truncate)(?:\s+(?:low_priority|ignore|into|from|table))*\s+(?:`?[\w$]+`?\.)?`?([^\s`(,;]+)/i;
 
 interface Transaction {
   /** Its statements that may have changed rows. The list grows until it ends. */
   readonly writes: readonly string[];
-  receipt?: ExpectedReceipt;
+  /** The method has ended it with SQL of its own, so some of its writes have committed already. */
+  isSplit?: boolean;
+  receipts?: ExpectedReceipts;
 }
 
 /** For `@DelayedEvict()`: evicts whatever depends on the rows that a transaction has changed. */
@@ -56,7 +61,6 @@ export class WrittenRows {
   }
 
   private watchAndEvict<T>(write: () => Promise<T>): Promise<T> {
-    const isJoining = this.context.isOpen;
     return this.context.run(async (open) => {
       const transaction = this.transactionOf(open);
       const outside: string[] = [];
@@ -64,10 +68,10 @@ export class WrittenRows {
         const result = await this.listener.run((sql, writes) => {
           if (writes !== transaction.writes) outside.push(sql);
         }, write);
-        // The caller's transaction may write more after this method.
-        if (isJoining || transaction.writes.length > 0) await this.record(transaction);
+        await this.record(transaction);
         return result;
       } finally {
+        transaction.isSplit ||= this.database.writesOfTransaction() !== transaction.writes;
         // These have committed by themselves, as in `Database.outside`, so no receipt covers them.
         await this.context.detached(() => this.evict(this.tablesOf(outside)));
       }
@@ -81,7 +85,7 @@ export class WrittenRows {
     this.transactions.set(open.identity, transaction);
     open.afterEnd((committed) =>
       this.tagsOf(transaction, committed)
-        .finally(() => transaction.receipt?.forget())
+        .finally(() => transaction.receipts && this.receipts.forget(transaction.receipts))
         .then((tags) => this.evict(tags)),
     );
     return transaction;
@@ -90,28 +94,42 @@ export class WrittenRows {
   /** With the binlog, that evicts the rows even if this process dies. Without it, the outbox does. */
   private async record(transaction: Transaction): Promise<void> {
     const { followed, outbox } = this;
-    if (transaction.receipt) return;
+    if (transaction.receipts) return;
     if (followed.isCurrent()) {
-      transaction.receipt = this.receipts.expectFrom(followed.followerName);
-      return outbox.add([transaction.receipt.request], DEFAULT_DELAY_MS);
+      transaction.receipts = this.receipts.expectFrom(followed.liveFollowers);
+      return outbox.add([requestWith(transaction.receipts.id)], DEFAULT_DELAY_MS);
     }
     return outbox.add([evictionOfTags(this.tablesOf(transaction.writes))], DEFAULT_DELAY_MS);
   }
 
-  private async tagsOf({ writes, receipt }: Transaction, committed: boolean) {
-    const isWhole = writes.every((sql) => STAYS_IN_TRANSACTION.test(sql));
-    if (isWhole && !committed) return [];
-    if (!isWhole || !receipt) return this.tablesOf(writes);
-    const late = () => new Error('The receipt is late.');
-    return withTimeout(receipt.tags, this.limits.receiptMs, late).catch(() =>
-      this.tablesOf(writes),
+  private async tagsOf({ writes, isSplit, receipts }: Transaction, committed: boolean) {
+    const isAtomic = !isSplit && writes.every((sql) => this.isUndoneByRollback(sql));
+    if (!committed) return isAtomic ? [] : this.tablesOf(writes);
+    if (!receipts) return this.tablesOf(writes);
+    const late = () => new Error('A receipt is late.');
+    const haveArrived = await withTimeout(receipts.promise, this.limits.receiptMs, late).then(
+      () => true,
+      () => false,
     );
+    return [...receipts.tags, ...(haveArrived && isAtomic ? [] : this.tablesOf(writes))];
   }
 
+  /** If not, its changes are not logged together with the request, and no receipt covers them. */
+  private isUndoneByRollback(sql: string): boolean {
+    const { catalog } = this.followed;
+    const isTransactional = (table: string) => catalog.table(table)?.isTransactional;
+    return STAYS_IN_TRANSACTION.test(sql) && catalog.tablesWrittenBy(sql).every(isTransactional);
+  }
+
+  /** Also those that no cache here depends on, since another version of the app may have one. */
   private tablesOf(statements: readonly string[]): string[] {
     const { catalog } = this.followed;
-    const tables = new Set(statements.flatMap((sql) => catalog.tablesWrittenBy(sql)));
-    return [...tables].map((table) => Tag.table(table));
+    const tables = statements.flatMap((sql) => [
+      ...catalog.tablesWrittenBy(sql),
+      ...(TARGET.exec(sql)?.slice(1) ?? []),
+    ]);
+    const isOwn = (table: string) => table.startsWith('breakwater_');
+    return [...new Set(tables.filter((one) => !isOwn(one)).map((table) => Tag.table(table)))];
   }
 
   /**

@@ -81,8 +81,8 @@ export class InvalidationLog {
     return { epoch, sequence };
   }
 
-  async sendReceipt(request: string, tags: readonly string[]): Promise<void> {
-    const receipt: Receipt = { cache: RECEIPT, ids: tags, request };
+  async sendReceipt(request: string, follower: string, tags: readonly string[]): Promise<void> {
+    const receipt: Receipt = { cache: RECEIPT, ids: tags, request, follower };
     await this.redis.script(APPEND, this.keys, [JSON.stringify(receipt), '']);
   }
 
@@ -108,11 +108,16 @@ export class InvalidationLog {
   }
 
   /** Renews this instance's lease, acknowledges what it has applied, and returns the log's end. */
-  async register(applied: LogPosition, follower: string) {
-    const args = [this.instance, applied.epoch, applied.sequence, follower];
-    const [epoch, sequence, now, heartbeat] = await this.blocking.script(REGISTER, this.keys, args);
+  async register(applied: LogPosition) {
+    const args = [this.instance, applied.epoch, applied.sequence];
+    const [epoch, sequence, now, heartbeats] = await this.blocking.script(
+      REGISTER,
+      this.keys,
+      args,
+    );
     this.toRedisTime = now - performance.now();
-    return { end: { epoch, sequence }, heartbeatAgeMs: now - Number(heartbeat ?? -Infinity) };
+    const heartbeatAges = new Map(heartbeats.map(([follower, at]) => [follower, now - Number(at)]));
+    return { end: { epoch, sequence }, heartbeatAges };
   }
 
   /** The entries that follow `sequence`, after waiting up to `blockMs` for one. */

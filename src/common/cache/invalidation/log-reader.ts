@@ -7,7 +7,7 @@ import { RECEIPT, type Receipt, Receipts } from '../dependencies/receipts.js';
 import { Sweeper } from '../outbox/sweeper.js';
 import { Deferred } from '../support/deferred.js';
 import { EvictedTags } from '../tags/evicted-tags.js';
-import { TAGS, tagsEvictedBy } from '../tags/tags.js';
+import { Tag, TAGS, tagsEvictedBy } from '../tags/tags.js';
 import { CatchUp } from './catch-up.js';
 import type { Eviction } from './eviction.js';
 import { InvalidationLog, type LogPosition } from './invalidation-log.js';
@@ -100,14 +100,14 @@ export class LogReader {
 
   /** Registers this instance and applies the log. True if there was anything to apply. */
   private async applyToEnd(startedAt: number): Promise<boolean> {
-    const registering = this.log.register(this.applied, this.followed.followerName);
-    const { end, heartbeatAgeMs } = await this.catchUp.timed(registering);
+    const registering = this.log.register(this.applied);
+    const { end, heartbeatAges } = await this.catchUp.timed(registering);
     if (end.epoch !== this.applied.epoch) this.skipTo(end);
     const wasBehind = this.applied.sequence < end.sequence;
     while (this.applied.sequence < end.sequence) {
       if (!(await this.applyNext())) this.skipTo(end);
     }
-    this.followed.appliedAt = startedAt - heartbeatAgeMs;
+    this.followed.noteHeartbeats(heartbeatAges, startedAt);
     return wasBehind;
   }
 
@@ -132,6 +132,7 @@ export class LogReader {
     }
     const tags = tagsEvictedBy(eviction);
     this.evictedTags.record(sequence, tags);
+    if (tags?.includes(Tag.schema)) this.followed.schemaMayHaveChanged();
     const named = this.caches.named(eviction.cache);
     named?.evict(eviction);
     for (const cache of eviction.cache === TAGS ? this.caches.all() : [named])
@@ -142,6 +143,7 @@ export class LogReader {
   private skipTo(end: LogPosition): void {
     for (const cache of this.caches.all()) cache.evict({});
     this.evictedTags.skipTo(end);
+    this.followed.schemaMayHaveChanged();
   }
 
   private assertReachable(): void {

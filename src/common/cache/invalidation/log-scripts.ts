@@ -70,17 +70,22 @@ end
 return { epoch, last, replies }`);
 
 /**
- * Renews an instance's lease, and records how far it has applied the log.
- * ARGV: the instance, its epoch, its position, and the binlog follower whose heartbeat it wants.
+ * Renews an instance's lease, and records how far it has applied the log. It also replies with the
+ * heartbeat of each binlog follower. ARGV: the instance, its epoch and its position.
  */
 export const REGISTER = new RedisScript<
-  [epoch: string, last: number, now: number, heartbeat: string | null]
+  [epoch: string, last: number, now: number, heartbeats: [follower: string, at: string][]]
 >(
   `${OPEN}
 local position = ARGV[2] == epoch and ARGV[3] or last
 redis.call('HSET', registry, 'instance:' .. ARGV[1], position .. ' ' .. (now + ${LOCAL_LEASE_MS}))
 if redis.call('PTTL', registry) < ${KEPT_MS / 2} then redis.call('PEXPIRE', registry, ${KEPT_MS}) end
-return { epoch, last, now, redis.call('HGET', registry, 'binlog:' .. ARGV[4]) }`,
+local fields, heartbeats = redis.call('HGETALL', registry), {}
+for i = 1, #fields, 2 do
+  local follower = fields[i]:match('^binlog:(.*)')
+  if follower then table.insert(heartbeats, { follower, fields[i + 1] }) end
+end
+return { epoch, last, now, heartbeats }`,
 );
 
 /** ARGV: the instance. */

@@ -57,6 +57,7 @@ export class MysqlTableWatcher implements TableWatcher {
 
   async settle(): Promise<void> {
     await this.follower.settle();
+    await this.catalogs.readIfOutdated();
     await this.unconfirmed.evictOverdue();
   }
 }

@@ -54,7 +54,7 @@ export class Cache {
   /** The bloom filter, for a cache with `table.bloom`. */
   knownIds: KnownIds | undefined;
   readonly sampler = new HitSampler();
-  private readonly stamps: Stamps;
+  readonly stamps: Stamps;
   private readonly loader: Loader;
   private readonly pending = new PendingReads();
   private readonly direct: DirectLoads;

@@ -15,11 +15,18 @@ const LARGEST_VALUE_BYTES = 1024 * 1024;
 const RENEWAL_MS = FILL_LEASE_MS / 3;
 const FIRST_POLL_MS = 2;
 const LONGEST_POLL_MS = 50;
+/**
+ * A value that is evicted during every load, or is never kept, reaches nobody who waits for it.
+ * After this many such loads a waiter runs its own, and does not compete for the lease any longer.
+ */
+const MOST_LOADS_IN_VAIN = 2;
 
 interface Request extends ClaimRequest {
   readonly fetch: KeyFetch;
   /** The holder of the lease whose load this request has been waiting for. */
   readonly waitsFor?: string;
+  /** How many loads it has waited for that left it no value. */
+  readonly inVain?: number;
 }
 
 /** A key that this caller is to load. */
@@ -49,7 +56,7 @@ export class SharedLoads {
   /** Settles every fetch, and never rejects. */
   async start(fetches: readonly KeyFetch[], source: Source): Promise<void> {
     const cache = this.definition.name;
-    // Other callers may win the fill lease every time, so after this long a waiter takes it by
+    // A holder whose load hangs gives its lease up after this long. If it does not, it is taken by
     // force.
     const patienceEnds = performance.now() + this.definition.loadTimeoutMs + LONGEST_POLL_MS;
     let requests: Request[] = fetches.map((fetch) => ({
@@ -82,7 +89,7 @@ export class SharedLoads {
           if (lease) refreshes.set(refreshOf(fetch), { lease });
         } else if (
           entry &&
-          hasFailed(request, claim) &&
+          hasEndedInVain(request, claim) &&
           isWithinStaleIfError(this.definition, entry)
         ) {
           this.serveExpired(fetch, entry);
@@ -90,9 +97,11 @@ export class SharedLoads {
         } else if (lease) {
           misses.set(fetch, { lease, expired: entry });
         } else {
-          const insists = reading === 'unreadable' || askedAt > patienceEnds;
+          const inVain = (request.inVain ?? 0) + Number(hasEndedInVain(request, claim));
+          const insists =
+            reading === 'unreadable' || inVain >= MOST_LOADS_IN_VAIN || askedAt > patienceEnds;
           const discards = reading === 'evicted' ? claim.bytes : undefined;
-          return { ...request, insists, discards, waitsFor: claim.heldBy };
+          return { ...request, insists, discards, inVain, waitsFor: claim.heldBy };
         }
         return [];
       });
@@ -187,8 +196,11 @@ export class SharedLoads {
   }
 }
 
-/** A load that succeeds replaces or removes the older value. So if that is still there, it failed. */
-function hasFailed({ waitsFor }: Request, { heldBy, lease }: Claim): boolean {
+/**
+ * Whether the load that the request waited for has ended. Had it succeeded, its value would be
+ * here.
+ */
+function hasEndedInVain({ waitsFor }: Request, { heldBy, lease }: Claim): boolean {
   return waitsFor !== undefined && (heldBy !== waitsFor || lease !== undefined);
 }
 

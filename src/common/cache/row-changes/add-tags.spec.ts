@@ -211,7 +211,7 @@ describe('a table.key function', () => {
     const field = { field: 'name', type: 'string', optional: true, default: 'x' };
     const named = (name) => withSchema(debezium('c', 'users', null, { name }), field);
     expect(keysOf(named('x'), (row) => row.name ?? 'none')).toEqual(['keys:user']);
-    expect(keysOf(named('y'), (row) => row.name ?? 'none')).toEqual(['key:user=y']);
+    expect(keysOf(named('z'), (row) => row.name ?? 'none')).toEqual(['key:user=z']);
   });
 });
 

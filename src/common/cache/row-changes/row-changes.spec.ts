@@ -11,7 +11,9 @@ const posts = defineCache({ name: 'post', dependsOn: { 'posts.id': (_, id) => id
 const columns = [{ name: 'id', kind: 'integer', isIndexed: true }] as const;
 const WITH_POSTS = new Catalog({
   ...Catalog.EMPTY.data,
-  tables: new Map([['posts', { name: 'posts', columns, hasHiddenColumn: false }]]),
+  tables: new Map([
+    ['posts', { name: 'posts', columns, hasHiddenColumn: false, isTransactional: true }],
+  ]),
 });
 const WITHOUT_POSTS = new Catalog(Catalog.EMPTY.data);
 
@@ -118,30 +120,25 @@ it('reads the schema before it evicts for DDL, and drops a table that goes or co
   await changes.apply(ddl('DROP TABLE posts'));
   schema.current = WITH_POSTS;
   await changes.apply(ddl('RENAME TABLE copy TO posts'));
-  expect(evicted()).toEqual([['table:posts'], ['table:posts']]);
+  expect(evicted()).toEqual([
+    ['table:posts', 'schema'],
+    ['table:posts', 'schema'],
+  ]);
   expect(read.mock.invocationCallOrder[1]).toBeLessThan(evict.mock.invocationCallOrder[1]);
 });
 
-it('evicts for DDL although the schema cannot be read, and reads it at the next message', async () => {
+it('rejects for DDL while the schema cannot be read, so that the message comes again', async () => {
   const { changes, read, evicted } = setUp();
   read.mockRejectedValueOnce(new Error('Timed out'));
+  await expect(changes.apply(ddl('ALTER TABLE posts ADD x INT'))).rejects.toThrow('Timed out');
   await changes.apply(ddl('ALTER TABLE posts ADD x INT'));
-  expect(evicted()).toEqual([['table:posts']]);
-  await changes.apply(insert(1));
-  expect(read).toHaveBeenCalledTimes(2);
+  expect(evicted()).toEqual([['table:posts', 'schema']]);
 });
 
-it('learns within 30 s of a foreign key whose DDL went to another instance', async () => {
-  const { changes, schema, evicted } = setUp();
-  const deleted = insert(1, { type: 'delete', table: 'sites' });
-  await changes.apply(deleted);
-  const cascade = { into: 'posts', table: 'sites', column: 'id', onDelete: true, onUpdate: false };
-  schema.current = new Catalog({ ...WITH_POSTS.data, cascades: [cascade] });
-  await changes.apply(deleted);
-  expect(evicted()).toEqual([]);
-  jest.spyOn(performance, 'now').mockReturnValue(performance.now() + 30_001);
-  await changes.apply(deleted);
-  expect(evicted()).toEqual([['table:posts']]);
+it('tells the other instances of DDL on any table, which may add a foreign key or a trigger', async () => {
+  const { changes, evicted } = setUp();
+  await changes.apply({ ...ddl('ALTER TABLE sites ADD x INT'), table: 'sites' });
+  expect(evicted()).toEqual([['schema']]);
 });
 
 it('rejects until the app knows its caches and their tables', async () => {

@@ -6,7 +6,7 @@ import { CatalogReader, CHANGES_SCHEMA } from '../dependencies/catalog-reader.js
 import { FollowedTables } from '../dependencies/followed-tables.js';
 import { TagSet } from '../dependencies/tag-set.js';
 import { Evictor } from '../invalidation/evictor.js';
-import { evictionOfTags } from '../tags/tags.js';
+import { evictionOfTags, Tag } from '../tags/tags.js';
 import { addTags, concernsDatabase } from './add-tags.js';
 import type { Change } from './change.js';
 import { readMessage } from './read-message.js';
@@ -14,8 +14,6 @@ import { sharedRuns } from './shared-runs.js';
 
 /** Values of one column, past which all entries that depend on the column are evicted. */
 const MOST_VALUES = 10_000;
-/** A DDL message reaches only one of a queue's consumers, so the others read the schema by its age. */
-const SCHEMA_AGE_MS = 30_000;
 
 /**
  * Evicts for the row changes that Canal, Debezium or Maxwell reports, in place of the binlog.
@@ -30,18 +28,7 @@ export class RowChanges {
   private readonly warnings = new Set<string>();
   private readonly counts: Record<'applied' | 'ignored' | 'unreadable', Tally>;
   private readonly pending = new TagSet(MOST_VALUES);
-  private schemaReadAt = -Infinity;
-  private readonly readSchema = sharedRuns(async () => {
-    try {
-      const catalog = await this.catalogs.read();
-      this.schemaReadAt = performance.now();
-      return catalog;
-    } catch {
-      // The older catalog stays in use, and the next message tries again.
-      this.schemaReadAt = -Infinity;
-      return this.followed.catalog;
-    }
-  });
+  private readonly readSchema = sharedRuns(() => this.catalogs.read());
   private readonly evictPending = sharedRuns(() => {
     const eviction = evictionOfTags(this.pending.take());
     return this.database.background(() => this.evictor.evict(eviction));
@@ -107,16 +94,15 @@ export class RowChanges {
     if (change.type === 'nothing') return false;
     const { dependencies, catalog: older } = this.followed;
     const isDdl = change.type === 'statement' && CHANGES_SCHEMA.test(change.sql);
-    if (isDdl) this.schemaReadAt = -Infinity;
-    // The schema is read before the eviction, so that entries that are loaded again get the new tags.
-    const isOld = performance.now() - this.schemaReadAt > SCHEMA_AGE_MS;
-    const newer = isOld ? await this.readSchema() : older;
+    const newer = isDdl ? await this.readSchema() : older;
     const own = new TagSet(0);
     // A dropped table is only in the older catalog, and a created one only in the newer.
     for (const catalog of isDdl ? [older, newer] : [newer]) {
       addTags(change, { dependencies, catalog }, [own, this.pending]);
     }
-    if (own.take().length === 0) return false;
+    // The message reaches only one of a queue's consumers, and the tag tells the others.
+    if (isDdl) this.pending.add(Tag.schema, undefined);
+    if (!isDdl && own.take().length === 0) return false;
     await this.evictPending();
     return true;
   }

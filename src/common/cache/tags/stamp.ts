@@ -6,8 +6,8 @@ export interface Stamp {
   readonly tags: readonly string[];
   /** At first, the position of the invalidation log when the value's load began. */
   readonly validAt: LogPosition;
-  /** Stands for the cache's declared dependencies, which a deploy may change. */
-  readonly declared: string;
+  /** Stands for the definition and the schema that the tags come from, either of which may change. */
+  readonly rules: string;
 }
 
 /** MessagePack never uses this byte, so no value begins with it. */

@@ -7,10 +7,13 @@ export const TAGS = '#tags';
 
 /** Each kind of tag has a prefix of its own, so that a user's text cannot be taken for another kind. */
 export const Tag = {
+  /** No entry has it. Its eviction tells every instance to read the schema again. */
+  schema: 'schema',
   /** One of the user's own. */
   custom(text: unknown): string {
     if (typeof text === 'string') return `tag:${keyId(text)}`;
-    throw new TypeError(`A tag is a string, not ${text === null ? 'null' : typeof text}.`);
+    const advice = Array.isArray(text) ? ' Pass a list as several arguments: ...tags.' : '';
+    throw new TypeError(`A tag is a string, not ${text === null ? 'null' : typeof text}.${advice}`);
   },
   /** Every spelling of a cache's key that MySQL may hold equal. */
   key: (cache: string, id: string) => `key:${cache}=${foldId(id)}`,

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { QueryRunner } from 'typeorm';
-import type { WriteListener } from '../../database/index.js';
+import { UNKNOWN_WRITES, type WriteListener } from '../../database/index.js';
 import { Loads } from '../../resilience/index.js';
 import { mayWrite } from './may-write.js';
 
@@ -10,8 +10,6 @@ const CHANGES_ROWS = /^\s*(insert|update|delete|replace|with)\b/i;
 
 /** Bounds the memory of a long transaction. */
 const MOST_KEPT = 1_000;
-/** Stands for the statements beyond that. Like any call of a procedure, it may write to any table. */
-const UNKNOWN_WRITES = 'CALL unknown()';
 
 interface Session {
   /** By the statements themselves, since the app may send them as plain SQL. */
