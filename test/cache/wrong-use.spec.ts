@@ -117,7 +117,10 @@ describe('at start-up', () => {
   it('lets a @DelayedEvict() that could evict nothing start, and refuses its first call', async () => {
     const Service = service([DelayedEvict()]);
     const app = await startApp({ ...servers, providers: [Service] });
-    const calling = (app.get(Service) as any).method0().finally(() => app.close());
+    const calling = app
+      .get<any>(Service)
+      .method0()
+      .finally(() => app.close());
     await expect(calling).rejects.toThrow('@DelayedEvict() on Service.method0 would evict nothing');
   });
 });

@@ -23,7 +23,9 @@ it('says at start-up that the module is missing', async () => {
     logger: false,
     abortOnError: false,
   });
-  await expect(starting).rejects.toThrow(/add BreakwaterModule.forRoot.*root module.*breakwater\/testing/);
+  await expect(starting).rejects.toThrow(
+    /add BreakwaterModule.forRoot.*root module.*breakwater\/testing/,
+  );
 });
 
 it('says what to do with an instance that Nest did not construct', async () => {

@@ -186,7 +186,7 @@ describe('a loader that reads a table that is not declared', () => {
     ['in a batch', (id) => a.app.get(Batches).titles([id]), 'posts'],
   ])('%s has its value passed on and not kept', async (_, read, table) => {
     const [{ id }, load, warn] = [posts.pop(), jest.fn(read), warnings()];
-    for (const _ of [1, 2]) await a.caches.getOrLoad(names, id, load);
+    for (let call = 0; call < 2; call++) await a.caches.getOrLoad(names, id, load);
     expect(load).toHaveBeenCalledTimes(2);
     const naming = warn.mock.calls.filter(([text]) => text.includes(`table "${table}"`));
     expect(naming).toHaveLength(table === 'comments' ? 1 : 0);
@@ -198,7 +198,7 @@ describe('a loader that reads a table that is not declared', () => {
       jest.fn(() => a.blog.sql('CALL list_posts()')),
       warnings(),
     ];
-    for (const _ of [1, 2]) await a.caches.getOrLoad(names, id, load);
+    for (let call = 0; call < 2; call++) await a.caches.getOrLoad(names, id, load);
     expect(load).toHaveBeenCalledTimes(2);
     expect(warn.mock.calls).toEqual([[expect.stringContaining('calls a procedure')]]);
   });
@@ -206,13 +206,14 @@ describe('a loader that reads a table that is not declared', () => {
   it('may read a view of the declared tables', async () => {
     const { id } = posts.pop();
     const load = jest.fn(() => a.blog.sql('SELECT * FROM named_authors WHERE id = ?', id));
-    for (const _ of [1, 2]) await a.caches.getOrLoad(names, id, load);
+    for (let call = 0; call < 2; call++) await a.caches.getOrLoad(names, id, load);
     expect(load).toHaveBeenCalledTimes(1);
   });
 
   it('is treated like one whose dependsOn throws', async () => {
     const [load, warn] = [jest.fn(async () => null), warnings()];
-    for (const _ of [1, 2]) expect(await a.caches.getOrLoad(careless, 1, load)).toBeNull();
+    for (let call = 0; call < 2; call++)
+      expect(await a.caches.getOrLoad(careless, 1, load)).toBeNull();
     expect(load).toHaveBeenCalledTimes(2);
     expect(warn.mock.calls).toEqual([[expect.stringContaining('threw for "not found"')]]);
   });

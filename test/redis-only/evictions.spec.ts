@@ -161,7 +161,7 @@ it('evicts for an inner write when it ends, and again when the outer one does', 
 
 it('does not wait for an inner write that nobody awaits, which then evicts by itself', async () => {
   const [id, returned] = [await cachedRow(), latch()];
-  let inner;
+  let inner: Promise<unknown> | undefined;
   await a.articles.write(0, () => {
     inner = a.articles.write(id, () => returned.opened.then(() => rows.set(id, 'new')));
   });

@@ -37,7 +37,7 @@ function withNestjsCls() {
     }),
   };
   const plugins = [new ClsPluginTransactional({ adapter })];
-  transactionName = () => TransactionHost.getInstance().tx as string;
+  transactionName = () => TransactionHost.getInstance().tx;
   return {
     imports: [ClsModule.forRoot({ global: true, plugins })],
     options: {},

@@ -96,7 +96,7 @@ export class Checkpoints {
     const { entries, covered } = nextToStore(ledger, lastInMysql, lastInRedis);
     const { amounts, visitors } = changesOf(entries);
     await this.tables.addAmounts(amounts);
-    // Visitor sketches are copied from Redis, not added up. That is safe because Redis still holds
+    // Visitor sketches are copied from Redis, not added up. No visitor is lost: Redis still holds
     // our token, which shows that its sketches include everything in MySQL's.
     for (const [counter, hashes] of visitors) {
       for (const keys of chunks([...hashes.keys()], VISITORS_PER_STATEMENT)) {

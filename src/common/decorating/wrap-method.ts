@@ -80,7 +80,7 @@ export function wrapMethod<Runtime>(wrapping: Wrapping<Runtime>) {
       try {
         return (bound.get(this) ?? bindTo(this))(...args);
       } catch (error) {
-        // eslint-disable-next-line @typescript-eslint/prefer-promise-reject-errors
+        // eslint-disable-next-line @typescript-eslint/prefer-promise-reject-errors -- passed on as thrown
         return Promise.reject(error);
       }
     }

@@ -48,7 +48,7 @@ export interface RedisFacts {
 
 /**
  * The durability check. Returns why this master could lose a write that it has acknowledged, or
- * `undefined` if it is safe to buffer writes there.
+ * `undefined` if it cannot.
  */
 export function whyNotDurable({
   info,

@@ -5,7 +5,7 @@ const BYTE_ORDER_MARK = 0xfeff;
 
 /**
  * Whether the value survives msgpackr's encoding and decoding unchanged. When in doubt it returns
- * false, which is safe: the value then goes to `ValueCodec`, which encodes it or explains why it
+ * false, and the value goes to the slower `ValueCodec`, which encodes it or explains why it
  * cannot. This is stricter than `kindOf`, since it describes msgpackr's limits and not the codec's.
  */
 export function isPlainData(value: unknown, depth = 0): boolean {

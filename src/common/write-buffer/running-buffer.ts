@@ -18,7 +18,7 @@ import type { Failure } from './failure.js';
 import type { Shard } from './shard.js';
 import { createShards, shardFor } from './sharding.js';
 
-/** `pending`: safe in Redis. `stored`: committed. `failed`: a bad item, kept as a dead letter. */
+/** `pending`: on Redis's disk. `stored`: in MySQL. `failed`: a bad item, kept as a dead letter. */
 export type WriteStatus = 'pending' | 'stored' | 'failed';
 
 export interface UnstoredWrite<Item> extends BufferedWrite<Item> {

@@ -73,8 +73,8 @@ export class ShardReader {
   async read(count: number): Promise<Slice> {
     const rows = count > 0 ? await this.rowsAfter(BEFORE_ALL, count) : [];
     const lastId = rows.at(-1)?.[0].toString() ?? BEFORE_ALL;
-    // From here on, no append is merged into these entries. One that was merged since the read
-    // above is safe, because the entries are not stored until after this call.
+    // A repeated append is merged only into an entry beyond the read position. One that was merged
+    // into these since they were read is not lost, because their write to MySQL is still to come.
     if (rows.length > 0)
       await this.redis.script(ADVANCE_READ_POSITION, [this.keys.readPositions], [this.id, lastId]);
     const entries = rows.map(([, fields]) => parseEntry(fields));

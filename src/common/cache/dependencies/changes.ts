@@ -97,8 +97,8 @@ export class Changes {
     const values = rows.map((row) => row[column.name]).filter((value) => value !== null);
     const { collation } = column;
     // Some collations hold all emoji equal, so no one tag stands for such a value.
-    if (collation && values.some((value) => !foldCoversText(collation, String(value))))
-      return undefined;
+    const texts = values.filter((value) => typeof value === 'string');
+    if (collation && texts.some((text) => !foldCoversText(collation, text))) return undefined;
     const forms = values.map((value) => comparableForm(column.kind, value));
     if (forms.includes(undefined)) return undefined;
     return forms.map((form) => Tag.row(table, column.name, form!));

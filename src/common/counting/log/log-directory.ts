@@ -17,7 +17,7 @@ export const writerOf = (folder: string): string => basename(folder).slice(0, 16
 /**
  * The counter logs in a data directory, which instances may share. Each log has a folder, whose
  * modification time its owner keeps updating. A folder left untouched suggests that its owner has
- * died. If that guess is wrong, adopting the log is still safe: see `CounterLog.append`.
+ * died. If that guess is wrong, adopting the log still loses no count: see `CounterLog.append`.
  */
 export class LogDirectory {
   constructor(private readonly path: string) {}

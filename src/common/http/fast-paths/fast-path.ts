@@ -31,8 +31,9 @@ export interface AllowList {
 export interface FastPathKind {
   /** The decorator's name, without the `@`. */
   readonly decorator: string;
+  /** The features of a route that this kind supports. */
   readonly allowList: AllowList;
-  /** Called once in each app, and only for a route that the allow-list covers. */
+  /** Called at start-up for each decorated route that has no obstacle. */
   readonly create: (route: Route, providers: ModuleRef) => FastPath;
 }
 

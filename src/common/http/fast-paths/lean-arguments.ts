@@ -60,7 +60,7 @@ export class LeanArguments {
         else if (!isThenable(value)) args[index] = validation.transform(value, metadata);
         else (pending ??= []).push(fillLater(args, index, value, metadata));
       } catch (error) {
-        // eslint-disable-next-line @typescript-eslint/prefer-promise-reject-errors
+        // eslint-disable-next-line @typescript-eslint/prefer-promise-reject-errors -- passed on as thrown
         const rejection = Promise.reject(error);
         (pending ??= []).push(isExtracted ? rejection.then() : rejection);
       }

@@ -23,7 +23,7 @@ const ALWAYS_SUPPORTED = new Set<unknown>([
   nest.OPTIONAL_DEPS_METADATA,
   nest.PROPERTY_DEPS_METADATA,
   nest.OPTIONAL_PROPERTY_DEPS_METADATA,
-  // These have their own checks, below or in the allow-list.
+  // These have their own checks, below or in the fast path's `AllowList`.
   nest.ROUTE_ARGS_METADATA,
   nest.RESPONSE_PASSTHROUGH_METADATA,
   nest.HTTP_CODE_METADATA,

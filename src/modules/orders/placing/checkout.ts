@@ -98,7 +98,7 @@ export class Checkout {
 
   /**
    * Decides the batch with no lock and no write, but only if the stock is too low for every new
-   * request. Otherwise returns `undefined`. This is safe for a retry whose first attempt is still
+   * request. Otherwise returns `undefined`. It never refuses a retry whose first attempt is still
    * being committed: that attempt has not yet lowered the visible stock, so the retry fits, goes on
    * to wait for the lock, and then finds its order.
    */
