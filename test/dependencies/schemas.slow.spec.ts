@@ -174,7 +174,7 @@ it("evicts only the row's own entry for MariaDB's UUID, which MySQL keeps as tex
 
 it("has an instance that does not lead follow another program's change of a column's type", async () => {
   await sql('CREATE TABLE codes (code VARCHAR(10), v TEXT)');
-  await sql(`INSERT INTO codes VALUES ('7', 'old')`);
+  await sql(`INSERT INTO codes VALUES ('2030-01-02', 'old')`);
   const cache = defineCache<string, any>({ name: 'code', dependsOn: { 'codes.code': byKey } });
   @Injectable()
   class Codes {
@@ -186,20 +186,21 @@ it("has an instance that does not lead follow another program's change of a colu
       return row?.v ?? null;
     }
   }
-  const start = () => startApp({ ...servers, providers: [Codes] });
-  const leader = await start();
-  await settle(leader);
-  const standby = await start();
-  const settleBoth = () => settle(leader).then(() => settle(standby));
+  // The leader reads the new schema, and so does the one that takes over, which leaves a third.
+  const apps = await Promise.all([1, 2, 3].map(() => startApp({ ...servers, providers: [Codes] })));
+  const settleAll = () => Promise.all(apps.map((app) => settle(app)));
   try {
-    await sql('ALTER TABLE codes MODIFY code INT');
-    await settleBoth();
-    expect(await standby.get(Codes).find('007')).toBe('old');
-    await sql(`UPDATE codes SET v = 'new'`);
-    await settleBoth();
-    expect(await standby.get(Codes).find('007')).toBe('new');
+    await settleAll();
+    await sql('ALTER TABLE codes MODIFY code DATE');
+    await settleAll();
+    for (const [index, app] of apps.entries()) {
+      await app.get(Codes).find('2030-01-02');
+      await sql('UPDATE codes SET v = ?', `new ${index}`);
+      await settleAll();
+      expect(await app.get(Codes).find('2030-01-02')).toBe(`new ${index}`);
+    }
   } finally {
-    await Promise.all([standby.close(), leader.close()]);
+    await Promise.all(apps.map((app) => app.close()));
   }
 });
 
