@@ -1,13 +1,12 @@
 // An app on Postgres with the built package. POST /<method> calls that method with the JSON arguments.
-import { createServer } from 'node:http';
 import { createRequire } from 'node:module';
-import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Inject, Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { Pool } from 'pg';
 import * as breakwater from '../../dist/index.js';
 import { decorateMethod } from '../auth/decorate.js';
+import { serveMethods } from '../support/serve-methods.js';
 
 const { Batched, BreakwaterModule, CachedRead, defineCache, DelayedEvict, Health } = breakwater;
 
@@ -70,17 +69,4 @@ Module({
   providers: [Articles],
 })(AppModule);
 
-const articles = (await NestFactory.createApplicationContext(AppModule)).get(Articles);
-
-async function answer(request) {
-  if (request.method === 'GET') return {};
-  return { result: await articles[request.url.slice(1)](...(await json(request))) };
-}
-
-createServer({ keepAliveTimeout: 0 }, (request, response) => {
-  response.setHeader('content-type', 'application/json');
-  answer(request).then(
-    (body) => response.end(JSON.stringify(body)),
-    (error) => response.writeHead(500).end(JSON.stringify({ result: `Error: ${error.message}` })),
-  );
-}).listen(Number(process.env.PORT), process.env.HOST);
+serveMethods((await NestFactory.createApplicationContext(AppModule)).get(Articles));

@@ -81,8 +81,8 @@ export class RowChanges {
 
   /** A consumer can start before the app's hooks have run, when every message would evict nothing. */
   private assertStarted(): void {
-    const { followerName, dependencies, catalog } = this.followed;
-    if (followerName && (dependencies.length === 0 || catalog !== Catalog.EMPTY)) return;
+    const { isFixed, dependencies, catalog } = this.followed;
+    if (isFixed && (dependencies.length === 0 || catalog !== Catalog.EMPTY)) return;
     throw new Error(
       'The eviction could not be stored, because the app has not started. ' +
         'Call app.init() before the consumer starts.',
