@@ -73,6 +73,7 @@ const environment = z.object({
   ORDERS_TOKEN: listOf(token),
   SIGNUP: toggle.default(true),
   CENTS_PER_POINT: whole(0, 1_000_000).default(100),
+  POINT_VALUE_CENTS: whole(1, 1_000_000).default(1),
   DATA_DIR: z.string().optional(),
   CORS_ORIGINS: listOf(origin),
   TIME_ZONE: checkedBy((timeZone) => new Intl.DateTimeFormat('en', { timeZone })).default('UTC'),

@@ -43,12 +43,16 @@ export { CountersModule, ViewsService } from './counters/index.js';
 export {
   type Action,
   Amendments,
+  BeforeOrders,
   Checkout,
   OnOrderChanges,
   type Order,
+  type OrderAttempt,
   type OrderChange,
+  type OrderRuling,
   OrdersModule,
   OrdersService,
+  type Refund,
 } from './orders/index.js';
 export { type Product, ProductsModule, ProductsService } from './products/index.js';
 export { ReservationsModule, ReservationsService } from './reservations/index.js';

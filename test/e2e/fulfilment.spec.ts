@@ -60,8 +60,8 @@ it('exports the orders to ship with their buyers, and keeps a formula as text', 
   const csv = await api.admin.get(`/v1/admin/products/${product.id}/orders.csv?status=confirmed`);
   expect(csv.headers['content-type']).toBe('text/csv; charset=utf-8');
   expect(csv.body.trim().split('\r\n')).toEqual([
-    'id,status,quantity,unitPriceCents,totalCents,createdAt,confirmedAt,cancelledAt,paymentRef,userId,email,nickname,externalId',
-    `${held.id},confirmed,2,4900,9800,${held.createdAt},${confirmedAt},,"a,b",${buyer.id},${email},'=1+1,`,
+    'id,status,quantity,unitPriceCents,totalCents,createdAt,confirmedAt,cancelledAt,paymentRef,userId,email,nickname,externalId,productId,sku,name,discountCents,refundedQuantity,refundedCents,orderLines,orderTotalCents,metadata',
+    `${held.id},confirmed,2,4900,9800,${held.createdAt},${confirmedAt},,"a,b",${buyer.id},${email},'=1+1,,${product.id},,Storm lantern,0,0,0,1,9800,`,
   ]);
   expect(outcome(await api.admin.get('/v1/admin/products/987654/orders.csv'))).toBe(
     '404 not_found',

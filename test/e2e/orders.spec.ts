@@ -82,9 +82,10 @@ describe('a rush on two instances', () => {
     await lock.release();
     const onOrders = statements.filter((sql) => /\bstock\b|INTO orders/.test(sql));
     expect(onOrders.length).toBeLessThan(200);
-    expect([...new Set(onOrders.map((sql) => sql.split('\n')[0]))]).toEqual([
-      'SELECT sale.*, orders.*',
-    ]);
+    expect(onOrders.length).toBeGreaterThan(0);
+    expect(onOrders.filter((sql) => !sql.startsWith('SELECT') || /FOR UPDATE/.test(sql))).toEqual(
+      [],
+    );
 
     await withdraw(either(0), ada, held);
     await hold(either(1), bob, product);

@@ -65,6 +65,7 @@ describe('confirming', () => {
 
   it('takes the payment of a buyer who has been erased, and none of its metadata', async () => {
     const held = await hold(either(0), ada, await createProduct(either(0)));
+    await amend(either(0), held, 'extend');
     await either(1).admin.post(`/v1/admin/users/${ada.id}/erase`);
     const payment = { paymentRef: 'pay_1', metadata: { address: '1 Quay Street' } };
     const confirmed = { status: 'confirmed', paymentRef: 'pay_1', metadata: null };
@@ -87,6 +88,7 @@ describe('confirming', () => {
     const buyers = await createShoppers(either(0), 15);
     const answers = await mapConcurrent(buyers, 5, async (buyer) => {
       const held = await hold(either(0), buyer, product);
+      await amend(either(0), held, 'extend');
       return Promise.all([
         either(1).admin.post(`/v1/admin/users/${buyer.id}/erase`),
         amend(either(0), held, 'confirm', { metadata: { address: '1 Quay Street' } }),

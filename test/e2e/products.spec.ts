@@ -35,7 +35,12 @@ describe('products', () => {
     expect(product).toEqual({
       id: expect.any(Number),
       name,
+      parentId: null,
       description: null,
+      sku: null,
+      attributes: {},
+      images: [],
+      capacity: null,
       priceCents: 4900,
       status: 'live',
       perUserLimit: null,

@@ -52,7 +52,7 @@ describe('/metrics', () => {
       cacheReads: cacheReads(sum) - cacheReads(before.sum),
       ordered: sum('breakwater_http_requests_total', { route: '/v1/orders', status: 201 }),
       soldOut: sum('breakwater_http_requests_total', { route: '/v1/orders', status: 409 }),
-      batched: sum('breakwater_batch_size_sum', { batch: 'Checkout.decide' }),
+      batched: sum('breakwater_batch_size_sum', { batch: 'Checkout.place' }),
       buffered: sum('breakwater_buffer_appends_total', { path: 'buffered' }),
       views: sum('breakwater_counter_increments_total', { counter: 'views' }),
       parts: sum('breakwater_page_part_duration_seconds_count', { part: 'points' }),

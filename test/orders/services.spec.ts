@@ -23,6 +23,7 @@ beforeAll(async () => {
   folder = await temporaryFolder('data');
   const env = { DATABASE_URL: servers.mysql.url, REDIS_URL: servers.redis.url, ADMIN_TOKEN };
   app = await (await createApp(readConfig({ ...env, DATA_DIR: folder.dir }))).init();
+  await servers.mysql.query("INSERT INTO users (id, nickname) VALUES (1, 'Ada'), (2, 'Bob')");
   productId = (await createProduct()).id;
 });
 

@@ -16,7 +16,18 @@ export class Calendar {
 
   constructor(private readonly settings: Settings) {}
 
+  /** Cheap enough for every request: calls for the same second format the date once. */
   dayOf(instant: Date | number): string {
+    const second = Math.floor(Number(instant) / 1000);
+    if (second !== this.latest.second) this.latest = { second, day: this.formatDay(instant) };
+    return this.latest.day;
+  }
+
+  today(): string {
+    return this.dayOf(Date.now());
+  }
+
+  private formatDay(instant: Date | number): string {
     this.format ??= new Intl.DateTimeFormat('en', {
       timeZone: this.settings.timeZone,
       year: 'numeric',
@@ -27,12 +38,5 @@ export class Calendar {
     return ['year', 'month', 'day']
       .map((unit) => parts.find(({ type }) => type === unit)?.value)
       .join('-');
-  }
-
-  /** Cheap enough for every request: the date is formatted at most once a second. */
-  today(): string {
-    const second = Math.floor(Date.now() / 1000);
-    if (second !== this.latest.second) this.latest = { second, day: this.dayOf(second * 1000) };
-    return this.latest.day;
   }
 }

@@ -10,4 +10,5 @@ export * from './migrations.js';
 export * from './migrations/index.js';
 export * from './once-reachable.js';
 export * from './pattern-tables.js';
+export * from './sql-case.js';
 export * from './transaction-options.js';

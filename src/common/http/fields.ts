@@ -70,6 +70,16 @@ export function text(maxLength: number, { minLength = 1 } = {}) {
     .meta({ maxLength });
 }
 
+/** An object of the client's own, of at most `maxBytes` as JSON. */
+export function jsonObject(maxBytes: number) {
+  return z
+    .record(z.string(), z.unknown())
+    .refine(
+      (object) => Buffer.byteLength(JSON.stringify(object)) <= maxBytes,
+      `Must be at most ${maxBytes} bytes of JSON`,
+    );
+}
+
 /**
  * Times as `strftime`, SQL clients and Ruby write them: with a space for the T, or an offset like
  * +0100.

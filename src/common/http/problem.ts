@@ -23,8 +23,8 @@ export class Problem extends ExpectedException {
     super(detail, status);
   }
 
-  static notFound(what: string): Problem {
-    return new Problem(404, 'not_found', `There is no such ${what}.`);
+  static notFound(what: string, extensions?: Problem['extensions']): Problem {
+    return new Problem(404, 'not_found', `There is no such ${what}.`, extensions);
   }
 
   static invalid(...errors: FieldError[]): Problem {

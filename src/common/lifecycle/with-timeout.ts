@@ -24,3 +24,12 @@ export function withTimeout<T>(
     work.then(resolve, reject);
   });
 }
+
+/** Resolves once `work` has settled or the time is up, whichever is first. It never rejects. */
+export function waitAtMost(work: Promise<unknown>, milliseconds: number): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, milliseconds);
+    const stop = () => resolve(clearTimeout(timer));
+    work.then(stop, stop);
+  });
+}

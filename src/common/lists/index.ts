@@ -14,3 +14,27 @@ export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Ma
   }
   return groups;
 }
+
+export function distinct<T>(items: Iterable<T>): T[] {
+  return [...new Set(items)];
+}
+
+export function sum<T>(items: Iterable<T>, amountOf: (item: T) => number): number {
+  let total = 0;
+  for (const item of items) total += amountOf(item);
+  return total;
+}
+
+/** Adds up the items that have the same key. Keys keep the order in which they first appear. */
+export function sumBy<T, Key>(
+  items: Iterable<T>,
+  keyOf: (item: T) => Key,
+  amountOf: (item: T) => number,
+): Map<Key, number> {
+  const totals = new Map<Key, number>();
+  for (const item of items) {
+    const key = keyOf(item);
+    totals.set(key, (totals.get(key) ?? 0) + amountOf(item));
+  }
+  return totals;
+}

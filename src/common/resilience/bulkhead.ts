@@ -7,6 +7,8 @@ export interface BulkheadOptions {
   readonly maxRunning: number;
   readonly maxWaiting: number;
   readonly maxWaitMs: number;
+  /** Work that it refuses is done in another way, and so does not count as shed. */
+  readonly hasFallback?: boolean;
 }
 
 interface Waiter {
@@ -20,7 +22,7 @@ interface Waiter {
 /** Bounds how much work runs, how much waits and for how long. The excess is refused at once. */
 export class Bulkhead {
   private readonly waiters = new Set<Waiter>();
-  private readonly shed: Tally;
+  private readonly shed: Tally | undefined;
   private running = 0;
 
   constructor(
@@ -33,7 +35,7 @@ export class Bulkhead {
     gauge('pool_size', 'Work that may run at once.', () => options.maxRunning);
     gauge('pool_in_use', 'Work that is running.', () => this.running);
     gauge('pool_waiting', 'Work that waits to run.', () => this.waiters.size);
-    this.shed = shedCounter(metrics, options.name);
+    this.shed = options.hasFallback ? undefined : shedCounter(metrics, options.name);
   }
 
   async run<T>(work: () => Promise<T>, caller?: Caller): Promise<T> {
@@ -55,7 +57,7 @@ export class Bulkhead {
         ? refusalAfterWait(name, { caller, since }, Infinity)
         : overloaded(name);
     if (refusal) {
-      this.shed.add();
+      this.shed?.add();
       throw refusal;
     }
     if (isFree) {
@@ -84,7 +86,7 @@ export class Bulkhead {
 
   private turnAway(waiter: Waiter, error: Error): void {
     this.dequeue(waiter);
-    this.shed.add();
+    this.shed?.add();
     waiter.refuse(error);
   }
 

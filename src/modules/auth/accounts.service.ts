@@ -2,13 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { Transactional } from '../../common/database/index.js';
 import { found, Problem } from '../../common/http/index.js';
 import { CONFIG, type Config } from '../../config.js';
-import {
-  type Account,
-  type Credentials,
-  type OwnAccount,
-  UserCredentials,
-  UsersService,
-} from '../users/index.js';
+import { type Account, type OwnAccount, UserCredentials, UsersService } from '../users/index.js';
 import type { SignUp } from './auth.schemas.js';
 import { PasswordHasher } from './password-hasher.js';
 import { SessionsService } from './sessions.service.js';
@@ -33,11 +27,12 @@ export class AccountsService {
   }
 
   async setPassword(id: number, password: string): Promise<void> {
-    await this.changeAndSignOut(id, { passwordHash: await this.passwords.hash(password) });
+    const passwordHash = await this.passwords.hash(password);
+    await this.changeAndSignOut(id, () => this.credentials.update(id, { passwordHash }));
   }
 
   async disable(id: number): Promise<Account> {
-    return this.changeAndSignOut(id, { status: 'disabled' });
+    return this.changeAndSignOut(id, () => this.credentials.disableUser(id));
   }
 
   @Transactional()
@@ -56,9 +51,9 @@ export class AccountsService {
   }
 
   @Transactional()
-  private async changeAndSignOut(id: number, change: Partial<Credentials>): Promise<Account> {
+  private async changeAndSignOut(id: number, change: () => Promise<void>): Promise<Account> {
     await this.users.lockUnlessErased(id);
-    await this.credentials.update(id, change);
+    await change();
     await this.sessions.endAll(id);
     return this.users.getAccount(id);
   }

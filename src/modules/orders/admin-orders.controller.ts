@@ -1,7 +1,15 @@
-import { Body, Controller, Get, Post, Query, type StreamableFile } from '@nestjs/common';
+import { Body, Controller, Get, Patch, Post, Query, type StreamableFile } from '@nestjs/common';
 import { ApiProduces } from '@nestjs/swagger';
 import { z } from 'zod';
-import { IdParam, type Page, pageOf, Returns, Summary } from '../../common/http/index.js';
+import {
+  IdempotencyKey,
+  IdParam,
+  type Page,
+  pageOf,
+  type RequestKey,
+  Returns,
+  Summary,
+} from '../../common/http/index.js';
 import { ForAdmins } from '../access/index.js';
 import { Amendments } from './amending/amendments.js';
 import {
@@ -21,14 +29,19 @@ import {
   exportQuery,
   type Extension,
   extensionSchema,
+  type NewRefund,
+  newRefundSchema,
   type OrdersQuery,
   ordersQuery,
+  type OrderUpdate,
+  orderUpdateSchema,
   type Payment,
   paymentSchema,
   type ProductOrdersQuery,
   productOrdersQuery,
 } from './order.schemas.js';
 import { OrdersService } from './orders.service.js';
+import { type Refund, refundSchema } from './refunds/refund.js';
 
 @Controller('v1/admin')
 @ForAdmins({ orOrdersToken: true })
@@ -52,6 +65,16 @@ export class AdminOrdersController {
   @Returns(200, orderSchema)
   get(@OrderId() id: string): Promise<Order> {
     return this.orders.get(id);
+  }
+
+  @Patch('orders/:id')
+  @Summary("Replace an order's metadata")
+  @Returns(200, orderSchema)
+  async update(
+    @OrderId() id: string,
+    @Body({ schema: orderUpdateSchema }) update: OrderUpdate,
+  ): Promise<Order> {
+    return this.amendments.apply(await this.orders.get(id), { kind: 'update', ...update });
   }
 
   @Post('orders/:id/confirm')
@@ -82,6 +105,27 @@ export class AdminOrdersController {
     @Body({ schema: cancellationSchema }) cancellation: Cancellation,
   ): Promise<Order> {
     return this.amendments.apply(await this.orders.get(id), { kind: 'cancel', ...cancellation });
+  }
+
+  @Post('orders/:id/refunds')
+  @Summary('Refund some units of an order')
+  @Returns(201, refundSchema)
+  async refund(
+    @OrderId() id: string,
+    @IdempotencyKey() key: RequestKey,
+    @Body({ schema: newRefundSchema }) wanted: NewRefund,
+  ): Promise<Refund> {
+    const order = await this.orders.get(id);
+    const { refund, replayed } = await this.amendments.refund(order, key.value, wanted);
+    if (replayed) key.markReplayed();
+    return refund;
+  }
+
+  @Get('orders/:id/refunds')
+  @Summary("List all of an order's refunds")
+  @Returns(200, pageOf(refundSchema))
+  async listRefunds(@OrderId() id: string): Promise<Page<Refund>> {
+    return { items: await this.orders.refundsOf(id), nextCursor: null };
   }
 
   @Get('order-changes')

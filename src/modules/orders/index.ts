@@ -1,9 +1,12 @@
+export type { Action } from './amending/action.js';
 export { Amendments } from './amending/amendments.js';
-export type { Action } from './amending/transition.js';
 export type { OrderChange } from './changes/order-change.js';
 export { OnOrderChanges } from './changes/order-changes.js';
+export { share } from './money.js';
 export * from './order-totals.js';
 export * from './order.js';
 export * from './orders.module.js';
 export * from './orders.service.js';
+export { BeforeOrders, type OrderAttempt, type OrderRuling } from './placing/before-orders.js';
 export * from './placing/checkout.js';
+export type { Refund } from './refunds/refund.js';

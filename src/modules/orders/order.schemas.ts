@@ -1,36 +1,89 @@
 import { z } from 'zod';
 import { fields, pageQuery } from '../../common/http/index.js';
+import { sum, sumBy } from '../../common/lists/index.js';
 import { holdSeconds } from '../products/index.js';
 import { adjustmentReason } from '../stock/index.js';
 import { orderStatus } from './order.js';
 
 /** Multiplied by the highest allowed price, this is still a safe integer. */
-const MAX_QUANTITY = 10_000;
+const MAX_UNITS = 10_000;
+const MAX_LINES = 20;
 const MAX_METADATA_BYTES = 4_096;
 
-export const newOrderSchema = z.strictObject({
+const lineSchema = z.strictObject({
   productId: fields.id,
-  quantity: z.int().min(1).max(MAX_QUANTITY),
+  quantity: z.int().min(1).max(MAX_UNITS),
 });
-export type NewOrder = z.output<typeof newOrderSchema>;
+export type WantedLine = Readonly<z.output<typeof lineSchema>>;
+
+const linesSchema = z
+  .array(lineSchema)
+  .min(1, 'Give at least one line')
+  .max(MAX_LINES, `Give at most ${MAX_LINES} lines`)
+  .refine((lines) => sum(lines, ({ quantity }) => quantity) <= MAX_UNITS, {
+    message: `Must come to at most ${MAX_UNITS} units`,
+    when: ({ issues }) => issues.length === 0,
+  });
+
+/** Lines for the same product become one. */
+export function mergeLines(lines: readonly WantedLine[]): WantedLine[] {
+  const units = sumBy(
+    lines,
+    ({ productId }) => productId,
+    ({ quantity }) => quantity,
+  );
+  return [...units].map(([productId, quantity]) => ({ productId, quantity }));
+}
+
+export function areSameLines(some: readonly WantedLine[], others: readonly WantedLine[]): boolean {
+  const isInOthers = ({ productId, quantity }: WantedLine) =>
+    others.some((other) => other.productId === productId && other.quantity === quantity);
+  return some.length === others.length && some.every(isInOthers);
+}
+
+const newOrderFields = z.strictObject({
+  lines: linesSchema.optional(),
+  productId: fields.id.optional().describe('With quantity, the short form of one line'),
+  quantity: lineSchema.shape.quantity.optional(),
+  couponId: fields.id.nullish(),
+  points: z.int().min(0).nullish().describe('The most to spend. Only those needed are taken'),
+});
+export type NewOrder = z.output<typeof newOrderFields>;
+
+/** A union of the two forms could not say which field is at fault. */
+function checkForm({ value, issues }: z.core.ParsePayload<NewOrder>): void {
+  const isShortForm = value.lines === undefined;
+  for (const field of ['productId', 'quantity'] as const) {
+    if ((value[field] !== undefined) === isShortForm) continue;
+    const message = isShortForm ? 'Required, unless you give lines' : 'Give this within lines';
+    issues.push({ code: 'custom', path: [field], message, input: value });
+  }
+}
+
+export const newOrderSchema = newOrderFields.check(checkForm);
+
+export const idempotencyKey = z
+  .string()
+  .regex(/^[ -~]{1,255}$/, 'Must be 1 to 255 printable ASCII characters');
 
 /** The arguments of `Checkout.place`. */
-export const placementSchema = newOrderSchema.extend({
-  userId: fields.id,
-  idempotencyKey: z.string().regex(/^[ -~]{1,255}$/, 'Must be 1 to 255 printable ASCII characters'),
-});
+export const placementSchema = newOrderFields
+  .extend({ userId: fields.id, idempotencyKey })
+  .check(checkForm);
+
+const metadata = fields.jsonObject(MAX_METADATA_BYTES);
+const paymentRef = fields.text(255);
 
 export const paymentSchema = z.strictObject({
-  paymentRef: fields.text(255).nullish(),
-  metadata: z
-    .record(z.string(), z.unknown())
-    .refine(
-      (metadata) => Buffer.byteLength(JSON.stringify(metadata)) <= MAX_METADATA_BYTES,
-      `Must be at most ${MAX_METADATA_BYTES} bytes of JSON`,
-    )
-    .nullish(),
+  paymentRef: paymentRef.nullish(),
+  metadata: metadata.nullish(),
 });
 export type Payment = z.output<typeof paymentSchema>;
+
+export const orderUpdateSchema = z.strictObject({
+  metadata: metadata.nullable().describe('Replaces all of it'),
+});
+export type OrderUpdate = z.output<typeof orderUpdateSchema>;
 
 export const extensionSchema = z.strictObject({
   seconds: holdSeconds.default(900).describe('The hold lasts at least this long from now'),
@@ -43,6 +96,9 @@ export const cancellationSchema = z.strictObject({
 });
 export type Cancellation = z.output<typeof cancellationSchema>;
 
+export const newRefundSchema = cancellationSchema.extend({ lines: linesSchema });
+export type NewRefund = z.output<typeof newRefundSchema>;
+
 export const productOrdersQuery = pageQuery.extend({ status: orderStatus.optional() });
 export type ProductOrdersQuery = z.output<typeof productOrdersQuery>;
 
@@ -52,5 +108,6 @@ export type ExportQuery = z.output<typeof exportQuery>;
 export const ordersQuery = productOrdersQuery.extend({
   productId: fields.idInUrl.optional(),
   userId: fields.idInUrl.optional(),
+  paymentRef: paymentRef.optional(),
 });
 export type OrdersQuery = z.output<typeof ordersQuery>;

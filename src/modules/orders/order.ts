@@ -4,14 +4,31 @@ import { fields } from '../../common/http/index.js';
 export const orderStatus = z.enum(['held', 'confirmed', 'cancelled', 'expired']);
 export type OrderStatus = z.output<typeof orderStatus>;
 
+const lineSchema = z.object({
+  productId: z.int(),
+  parentId: z.int().nullable().describe('Set if the product is a variant'),
+  quantity: z.int(),
+  unitPriceCents: z.int(),
+  refundedQuantity: z.int(),
+});
+export type OrderLine = Readonly<z.output<typeof lineSchema>>;
+
+const ofOnlyLine = z.int().nullable().describe('Null if the order has several lines');
+
 /** What the buyer sees. */
 export const ownOrderSchema = z.object({
   id: z.string(),
   userId: z.int(),
-  productId: z.int(),
-  quantity: z.int(),
-  unitPriceCents: z.int(),
-  totalCents: z.int(),
+  productId: ofOnlyLine,
+  quantity: ofOnlyLine,
+  unitPriceCents: ofOnlyLine,
+  lines: z.array(lineSchema),
+  subtotalCents: z.int(),
+  discountCents: z.int().describe("The coupon, the points and the shop's own discounts together"),
+  totalCents: z.int().describe('What to charge'),
+  refundedCents: z.int(),
+  couponId: z.int().nullable(),
+  points: z.int().describe('The points that were spent on it'),
   status: orderStatus,
   createdAt: fields.time,
   expiresAt: fields.time,
@@ -29,6 +46,11 @@ export const orderSchema = ownOrderSchema.extend({
 });
 export type Order = Readonly<z.output<typeof orderSchema>>;
 
+/** The line of an order that has just one. */
+export function onlyLineOf<Line>(lines: readonly Line[]): Line | undefined {
+  return lines.length === 1 ? lines[0] : undefined;
+}
+
 /**
  * Copies the fields one by one, so that a new admin-only field is not shown to buyers by accident.
  */
@@ -39,7 +61,13 @@ export function toOwnOrder(order: Order): OwnOrder {
     productId: order.productId,
     quantity: order.quantity,
     unitPriceCents: order.unitPriceCents,
+    lines: order.lines,
+    subtotalCents: order.subtotalCents,
+    discountCents: order.discountCents,
     totalCents: order.totalCents,
+    refundedCents: order.refundedCents,
+    couponId: order.couponId,
+    points: order.points,
     status: order.status,
     createdAt: order.createdAt,
     expiresAt: order.expiresAt,

@@ -2,37 +2,59 @@ import { Module } from '@nestjs/common';
 import { Migrations } from '../../common/database/index.js';
 import { ProductsModule } from '../products/index.js';
 import { ReservationsModule } from '../reservations/index.js';
+import { RewardsModule } from '../rewards/index.js';
 import { StockModule } from '../stock/index.js';
 import { UsersModule } from '../users/index.js';
 import { AdminOrdersController } from './admin-orders.controller.js';
 import { AmendmentWriter } from './amending/amendment-writer.js';
 import { Amendments } from './amending/amendments.js';
-import { HoldExpiry } from './amending/hold-expiry.js';
+import { Bookkeeper } from './bookkeeper.js';
 import { OrderChanges } from './changes/order-changes.js';
 import { OrderFeed } from './changes/order-feed.js';
+import { GroupCommits } from './committing/group-commit.js';
+import { OrderConnections } from './committing/order-connections.js';
+import { RowLocks } from './committing/row-locks.js';
+import { AddOrderLines1798761600032 } from './migrations/add-order-lines.js';
 import { CreateOrders1798675200032 } from './migrations/create-orders.js';
 import { OrderExport } from './order-export.js';
+import { OrderTable } from './order-table.js';
 import { OrderTotals } from './order-totals.js';
 import { OrdersController } from './orders.controller.js';
 import { OrdersService } from './orders.service.js';
+import { Rulings } from './placing/before-orders.js';
 import { Checkout } from './placing/checkout.js';
-import { PlacementQueries } from './placing/placement-queries.js';
+import { PlacementReads } from './placing/placement-reads.js';
+import { PlacementWriter } from './placing/placement-writer.js';
+import { RefundTable } from './refunds/refund-table.js';
+import { ClosedBuyers } from './releasing/closed-buyers.js';
+import { HoldExpiry } from './releasing/hold-expiry.js';
+import { Releases } from './releasing/releases.js';
 
-@Migrations(CreateOrders1798675200032)
+@Migrations(CreateOrders1798675200032, AddOrderLines1798761600032)
 @Module({
-  imports: [ProductsModule, ReservationsModule, StockModule, UsersModule],
+  imports: [ProductsModule, ReservationsModule, RewardsModule, StockModule, UsersModule],
   controllers: [OrdersController, AdminOrdersController],
   providers: [
     Amendments,
     AmendmentWriter,
+    Bookkeeper,
     Checkout,
+    ClosedBuyers,
+    GroupCommits,
     HoldExpiry,
     OrderChanges,
+    OrderConnections,
     OrderExport,
     OrderFeed,
     OrdersService,
+    OrderTable,
     OrderTotals,
-    PlacementQueries,
+    PlacementReads,
+    PlacementWriter,
+    RefundTable,
+    Releases,
+    RowLocks,
+    Rulings,
   ],
   exports: [Amendments, Checkout, OrdersService, OrderTotals],
 })

@@ -3,23 +3,29 @@ import { Batched } from '../../common/batching/index.js';
 import { Database, MayLag } from '../../common/database/index.js';
 import { found, type Page, type PageQuery, toPage } from '../../common/http/index.js';
 import { ProductsService } from '../products/index.js';
+import { OrderConnections } from './committing/order-connections.js';
 import { listStatement } from './list-statement.js';
 import { type OrderRow, toOrder } from './order-row.js';
+import { OrderTable } from './order-table.js';
 import type { Order } from './order.js';
 import type { OrdersQuery, ProductOrdersQuery } from './order.schemas.js';
+import { RefundTable } from './refunds/refund-table.js';
+import type { Refund } from './refunds/refund.js';
 
 /** Reads orders. `Checkout` places them, and `Amendments` changes them. */
 @Injectable()
 export class OrdersService {
   constructor(
     private readonly database: Database,
+    private readonly connections: OrderConnections,
+    private readonly table: OrderTable,
+    private readonly refunds: RefundTable,
     private readonly products: ProductsService,
   ) {}
 
   @Batched()
   async findMany(ids: string[]): Promise<Map<string, Order>> {
-    const sql = 'SELECT * FROM orders WHERE id IN (?)';
-    const rows = await this.database.query<OrderRow>(sql, [ids.map(Number)]);
+    const rows = await this.connections.read(() => this.table.read(ids));
     return new Map(rows.map((row) => [row.id, toOrder(row)]));
   }
 
@@ -53,7 +59,15 @@ export class OrdersService {
     return page;
   }
 
+  /** All of an order's refunds, newest first. */
+  async refundsOf(id: string): Promise<Refund[]> {
+    await this.get(id);
+    const stored = (await this.refunds.ofOrders([id])).get(id) ?? [];
+    return stored.map(({ refund }) => refund).reverse();
+  }
+
   private async page(query: OrdersQuery): Promise<Page<Order>> {
-    return toPage(await this.database.query<OrderRow>(...listStatement(query)), query, toOrder);
+    const select = () => this.database.query<OrderRow>(...listStatement(query));
+    return toPage(await this.connections.read(select), query, toOrder);
   }
 }

@@ -1,3 +1,4 @@
+export * from './capacities.js';
 export * from './leaderboard-query.js';
 export * from './product-rows.js';
 export * from './product.cache.js';
@@ -5,3 +6,4 @@ export { holdSeconds, newProductSchema, type Product, productSchema } from './pr
 export * from './products.module.js';
 export * from './products.service.js';
 export * from './time-window.js';
+export { saleIdOf, stricterStatus } from './variants.js';

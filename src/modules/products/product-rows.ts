@@ -1,34 +1,96 @@
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
-import { Repository } from 'typeorm';
+import { In, Repository } from 'typeorm';
 import { DelayedEvict } from '../../common/cache/index.js';
-import { assertMatches, found } from '../../common/http/index.js';
+import { isDuplicateKey } from '../../common/database/index.js';
+import { assertMatches, found, Problem } from '../../common/http/index.js';
+import { distinct } from '../../common/lists/index.js';
+import { Capacities } from './capacities.js';
 import { ProductEntity, toColumns, toProduct } from './product.entity.js';
-import type { NewProduct, Product } from './product.schemas.js';
+import type { NewProduct, Product, ProductChanges } from './product.schemas.js';
+import { assertSetsNoRules, MAX_VARIANTS, withParent } from './variants.js';
 
 /**
- * Locks, inserts and deletes product rows, for the stock and orders modules. The package does not
- * export it: it checks neither stock nor holds, and a product's stock must be locked before its row.
+ * Writes product rows. The package does not export it: it checks neither stock nor holds, and a
+ * product's stock must be locked before its row.
  */
 @Injectable()
 export class ProductRows {
-  constructor(@InjectRepository(ProductEntity) private readonly rows: Repository<ProductEntity>) {}
+  constructor(
+    @InjectRepository(ProductEntity) private readonly rows: Repository<ProductEntity>,
+    private readonly capacities: Capacities,
+  ) {}
 
-  /** Returns the current product, and locks its row until the caller's transaction ends. */
-  async lock(id: number): Promise<Product | null> {
-    const [row] = await this.rows.find({ where: { id }, lock: { mode: 'pessimistic_write' } });
-    return row ? toProduct(row) : null;
+  /** Reads the parents of those that are variants, for their rules. */
+  async toProducts(rows: readonly ProductEntity[]): Promise<Product[]> {
+    const parentIds = distinct(rows.flatMap(({ parentId }) => parentId ?? []));
+    const parentRows = parentIds.length > 0 ? await this.rows.findBy({ id: In(parentIds) }) : [];
+    const parents = new Map(parentRows.map((row) => [row.id, toProduct(row)]));
+    return rows
+      .map(toProduct)
+      .map((one) => (one.parentId === null ? one : withParent(one, parents.get(one.parentId))));
   }
 
   @DelayedEvict()
   async create(product: NewProduct): Promise<Product> {
-    const { identifiers } = await this.rows.insert(toColumns(product));
-    return toProduct(await this.rows.findOneByOrFail({ id: Number(identifiers[0]?.id) }));
+    if (product.parentId != null) await this.assertMayBeVariant(product, product.parentId);
+    const { identifiers } = await this.rows.insert(toColumns(product)).catch(explainDuplicate);
+    return (await this.lock(Number(identifiers[0]?.id)))!;
+  }
+
+  @DelayedEvict()
+  async update(id: number, changes: ProductChanges, ifMatch?: string): Promise<Product> {
+    const current = found(await this.lock(id), 'product');
+    assertMatches(ifMatch, current);
+    if (current.parentId !== null) assertSetsNoRules(changes, current.parentId);
+    // A product never changes its parent, even if a caller passes a whole product as the changes.
+    const columns = { ...toColumns(changes), parentId: current.parentId };
+    await this.rows
+      .update(id, { ...columns, version: current.version + 1 })
+      .catch(explainDuplicate);
+    if (changes.capacity != null) await this.capacities.assertNotExceeded(id, changes.capacity);
+    return (await this.lock(id))!;
   }
 
   @DelayedEvict()
   async remove(id: number, ifMatch?: string): Promise<void> {
     assertMatches(ifMatch, found(await this.lock(id), 'product'));
+    if (await this.hasVariants(id)) {
+      throw new Problem(409, 'product_has_variants', 'Delete its variants first.');
+    }
     await this.rows.delete(id);
   }
+
+  hasVariants(id: number): Promise<boolean> {
+    return this.rows.existsBy({ parentId: id });
+  }
+
+  /** Returns the current product, and locks its row until the caller's transaction ends. */
+  private async lock(id: number): Promise<Product | undefined> {
+    const rows = await this.rows.find({ where: { id }, lock: { mode: 'pessimistic_write' } });
+    return (await this.toProducts(rows))[0];
+  }
+
+  /** Locks the parent, so that it cannot be deleted before its new variant is committed. */
+  private async assertMayBeVariant(product: NewProduct, parentId: number): Promise<void> {
+    const refuse = (message: string) => Problem.invalid({ field: 'parentId', message });
+    const parent = await this.lock(parentId);
+    if (!parent) throw refuse('There is no such product');
+    if (parent.parentId !== null) {
+      throw refuse(`Is itself a variant. Use its parent, product ${parent.parentId}`);
+    }
+    assertSetsNoRules(product, parentId);
+    if ((await this.rows.countBy({ parentId })) >= MAX_VARIANTS) {
+      throw new Problem(
+        409,
+        'too_many_variants',
+        `A product has at most ${MAX_VARIANTS} variants.`,
+      );
+    }
+  }
+}
+
+function explainDuplicate(error: unknown): never {
+  if (!isDuplicateKey(error, 'products_sku')) throw error;
+  throw new Problem(409, 'sku_taken', 'Another product has this SKU.');
 }

@@ -5,5 +5,14 @@ export const productCache = defineCache<number, Product>({
   name: 'product',
   refreshAfter: '20m',
   table: { name: 'products', key: 'id', bloom: true },
+  // A variant shows its parent's rules.
+  dependsOn: { 'products.id': (product) => product?.parentId },
+  checksPerMinute: 1,
+});
+
+/** The ids of each product's variants, drafts too, newest first. */
+export const variantIdsCache = defineCache<number, number[]>({
+  name: 'variant-ids',
+  table: { name: 'products', key: 'parent_id' },
   checksPerMinute: 1,
 });

@@ -1,12 +1,15 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import { bigintAsNumber } from '../../common/database/index.js';
-import type { Product, ProductChanges } from './product.schemas.js';
-import type { TimeWindow } from './time-window.js';
+import type { NewProduct, Product } from './product.schemas.js';
+import { toWindow } from './time-window.js';
 
 @Entity('products')
 export class ProductEntity {
   @PrimaryColumn('bigint', { generated: 'increment', transformer: bigintAsNumber })
   id!: number;
+
+  @Column('bigint', { name: 'parent_id', nullable: true, transformer: bigintAsNumber })
+  parentId!: number | null;
 
   @Column('varchar')
   name!: string;
@@ -17,11 +20,25 @@ export class ProductEntity {
   @Column('bigint', { name: 'price_cents', transformer: bigintAsNumber })
   priceCents!: number;
 
+  @Column('varchar', { nullable: true })
+  sku!: string | null;
+
+  /** As JSON. */
+  @Column('text', { nullable: true })
+  attributes!: string | null;
+
+  /** As JSON. */
+  @Column('mediumtext', { nullable: true })
+  images!: string | null;
+
   @Column('varchar')
   status!: Product['status'];
 
   @Column('int', { name: 'per_user_limit', nullable: true })
   perUserLimit!: number | null;
+
+  @Column('int', { nullable: true })
+  capacity!: number | null;
 
   @Column('int', { name: 'hold_seconds' })
   holdSeconds!: number;
@@ -47,19 +64,25 @@ export class ProductEntity {
   @Column('datetime', { name: 'created_at' })
   createdAt!: Date;
 
-  /** Derived from the status and indexed, so that the public list does not have to scan drafts. */
+  /** Neither a draft nor a variant. It is indexed, so that the public list scans none of those. */
   @Column({ type: 'boolean', insert: false, update: false, select: false })
   visible!: boolean;
 }
 
+/** The row alone. A variant still needs `withParent`. */
 export function toProduct(row: ProductEntity): Product {
   return {
     id: row.id,
+    parentId: row.parentId,
     name: row.name,
     description: row.description,
     priceCents: row.priceCents,
+    sku: row.sku,
+    attributes: JSON.parse(row.attributes ?? '{}') as Product['attributes'],
+    images: JSON.parse(row.images ?? '[]') as Product['images'],
     status: row.status,
     perUserLimit: row.perUserLimit,
+    capacity: row.capacity,
     holdSeconds: row.holdSeconds,
     reservationWindow: toWindow(row.reservationOpensAt, row.reservationClosesAt),
     saleWindow: toWindow(row.saleOpensAt, row.saleClosesAt),
@@ -69,10 +92,12 @@ export function toProduct(row: ProductEntity): Product {
   };
 }
 
-export function toColumns(changes: ProductChanges): Partial<ProductEntity> {
-  const { reservationWindow, saleWindow, ...columns } = changes;
+export function toColumns(changes: Partial<NewProduct>): Partial<ProductEntity> {
+  const { attributes, images, reservationWindow, saleWindow, ...columns } = changes;
   return {
     ...columns,
+    ...(attributes !== undefined && { attributes: attributes && JSON.stringify(attributes) }),
+    ...(images !== undefined && { images: images && JSON.stringify(images) }),
     ...(reservationWindow !== undefined && {
       reservationOpensAt: reservationWindow?.opensAt ?? null,
       reservationClosesAt: reservationWindow?.closesAt ?? null,
@@ -82,8 +107,4 @@ export function toColumns(changes: ProductChanges): Partial<ProductEntity> {
       saleClosesAt: saleWindow?.closesAt ?? null,
     }),
   };
-}
-
-function toWindow(opensAt: Date | null, closesAt: Date | null): TimeWindow | null {
-  return opensAt && closesAt && { opensAt, closesAt };
 }

@@ -3,6 +3,8 @@ import {
   IdParam,
   type Page,
   pageOf,
+  type PageQuery,
+  pageQuery,
   Public,
   ReadyMade,
   Returns,
@@ -36,5 +38,15 @@ export class ProductsController {
   @Returns(200, productSchema)
   get(@IdParam() id: number): Promise<Product> {
     return this.products.getVisible(id);
+  }
+
+  @Get(':id/variants')
+  @Summary("List a product's variants")
+  @Returns(200, pageOf(productSchema))
+  listVariants(
+    @IdParam() id: number,
+    @Query({ schema: pageQuery }) query: PageQuery,
+  ): Promise<Page<Product>> {
+    return this.products.listVariants(id, query);
   }
 }

@@ -2,6 +2,8 @@ import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { Migrations } from '../../common/database/index.js';
 import { AdminProductsController } from './admin-products.controller.js';
+import { Capacities } from './capacities.js';
+import { AddVariants1798761600030 } from './migrations/add-variants.js';
 import { CreateProducts1798675200030 } from './migrations/create-products.js';
 import { ProductRows } from './product-rows.js';
 import { ProductWarming } from './product-warming.js';
@@ -9,11 +11,11 @@ import { ProductEntity } from './product.entity.js';
 import { ProductsController } from './products.controller.js';
 import { ProductsService } from './products.service.js';
 
-@Migrations(CreateProducts1798675200030)
+@Migrations(CreateProducts1798675200030, AddVariants1798761600030)
 @Module({
   imports: [TypeOrmModule.forFeature([ProductEntity])],
   controllers: [ProductsController, AdminProductsController],
-  providers: [ProductRows, ProductsService, ProductWarming],
-  exports: [ProductRows, ProductsService],
+  providers: [Capacities, ProductRows, ProductsService, ProductWarming],
+  exports: [Capacities, ProductRows, ProductsService],
 })
 export class ProductsModule {}

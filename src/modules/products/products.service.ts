@@ -2,20 +2,13 @@ import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { In, Repository } from 'typeorm';
 import { Batched } from '../../common/batching/index.js';
-import { CachedRead, DelayedEvict } from '../../common/cache/index.js';
+import { CachedRead } from '../../common/cache/index.js';
 import { MayLag } from '../../common/database/index.js';
 import { CachedForDisplay } from '../../common/display-cache/index.js';
-import {
-  assertMatches,
-  found,
-  newestFirst,
-  type Page,
-  type PageQuery,
-  toPage,
-} from '../../common/http/index.js';
+import { found, newestFirst, type Page, type PageQuery, toPage } from '../../common/http/index.js';
 import { ProductRows } from './product-rows.js';
-import { productCache } from './product.cache.js';
-import { ProductEntity, toColumns, toProduct } from './product.entity.js';
+import { productCache, variantIdsCache } from './product.cache.js';
+import { ProductEntity } from './product.entity.js';
 import type { Product, ProductChanges } from './product.schemas.js';
 
 /** Whether the product exists and is not a draft. */
@@ -61,24 +54,34 @@ export class ProductsService {
     return { items: await this.findVisible(items), nextCursor };
   }
 
-  @MayLag()
-  async listAll(query: PageQuery): Promise<Page<Product>> {
-    return toPage(await this.rows.find(newestFirst(query)), query, toProduct);
+  /** A 404 if the product is not visible. */
+  async listVariants(id: number, query: PageQuery): Promise<Page<Product>> {
+    await this.getVisible(id);
+    const { cursor = Infinity } = query;
+    const ids = (await this.variantIds(id)).filter((variantId) => variantId < cursor);
+    return toPage(await this.findVisible(ids), query, (variant) => variant);
   }
 
-  @DelayedEvict()
-  async update(id: number, changes: ProductChanges, ifMatch?: string): Promise<Product> {
-    const current = found(await this.productRows.lock(id), 'product');
-    assertMatches(ifMatch, current);
-    const version = current.version + 1;
-    await this.rows.update(id, { ...toColumns(changes), version });
-    return toProduct(await this.rows.findOneByOrFail({ id }));
+  @MayLag()
+  async listAll(query: PageQuery): Promise<Page<Product>> {
+    const rows = await this.rows.find(newestFirst(query));
+    return toPage(await this.productRows.toProducts(rows), query, (product) => product);
+  }
+
+  update(id: number, changes: ProductChanges, ifMatch?: string): Promise<Product> {
+    return this.productRows.update(id, changes, ifMatch);
   }
 
   @Batched({ maxSize: 500 })
   private async load(ids: number[]): Promise<Map<number, Product>> {
-    const rows = await this.rows.findBy({ id: In(ids) });
-    return new Map(rows.map((row) => [row.id, toProduct(row)]));
+    const products = await this.productRows.toProducts(await this.rows.findBy({ id: In(ids) }));
+    return new Map(products.map((product) => [product.id, product]));
+  }
+
+  @CachedRead(variantIdsCache)
+  private async variantIds(parentId: number): Promise<number[]> {
+    const rows = await this.rows.find({ select: { id: true }, where: { parentId } });
+    return rows.map(({ id }) => id).sort((a, b) => b - a);
   }
 
   @CachedForDisplay()

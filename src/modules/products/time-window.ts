@@ -4,6 +4,10 @@ export interface TimeWindow {
   readonly closesAt: Date;
 }
 
+export function toWindow(opensAt: Date | null, closesAt: Date | null): TimeWindow | null {
+  return opensAt && closesAt && { opensAt, closesAt };
+}
+
 export type WindowState = 'not_open' | 'open' | 'closed';
 
 /** Whether `now` is before, inside or after the window. */

@@ -91,7 +91,11 @@ export class ReservationsService {
   }
 }
 
-function assertReservable({ status, reservationWindow }: Product, now: Date): void {
+function assertReservable({ parentId, status, reservationWindow }: Product, now: Date): void {
+  if (parentId !== null) {
+    const detail = "Reserve this variant's parent, which covers all of its variants.";
+    throw new Problem(409, 'parent_required', detail, { parentId });
+  }
   const state = reservationWindow ? windowState(reservationWindow, now) : 'not_open';
   if (state === 'closed') {
     throw new Problem(409, 'reservation_closed', 'Reservations for this product have closed.');

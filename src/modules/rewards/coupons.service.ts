@@ -3,7 +3,7 @@ import { InjectRepository } from '@nestjs/typeorm';
 import { In, IsNull, MoreThan, type Repository } from 'typeorm';
 import { PagePart } from '../../common/aggregation/index.js';
 import { Batched } from '../../common/batching/index.js';
-import { CachedRead, defineCache, DelayedEvict } from '../../common/cache/index.js';
+import { CachedRead, DelayedEvict } from '../../common/cache/index.js';
 import {
   found,
   newestFirst,
@@ -13,14 +13,10 @@ import {
   toPage,
 } from '../../common/http/index.js';
 import { homePage, UsersService } from '../users/index.js';
+import { REWARD_CONFLICTS } from './conflicts.js';
 import { Coupon } from './coupon.entity.js';
 import type { CouponView, GrantCoupon, UsableCoupon } from './rewards.schemas.js';
-
-const unredeemed = defineCache<number, UsableCoupon[]>({
-  name: 'coupons',
-  table: { name: 'coupons', key: 'user_id' },
-  // No checker: the loader leaves out expired coupons, so its result changes with no write.
-});
+import { unredeemed } from './unredeemed.cache.js';
 
 /** Grants, lists and redeems users' coupons. */
 @Injectable()
@@ -61,12 +57,10 @@ export class CouponsService {
     const lock = { mode: 'pessimistic_write' } as const;
     const row = await this.coupons.findOne({ where: { id, userId }, lock });
     const coupon = toView(found(row, 'coupon'));
-    if (coupon.status === 'redeemed') {
-      if (reference && coupon.reference === reference) return coupon;
-      throw new Problem(409, 'coupon_redeemed', 'This coupon has been redeemed already.');
-    }
-    if (coupon.status === 'expired') {
-      throw new Problem(409, 'coupon_expired', 'This coupon has expired.');
+    if (reference && coupon.reference === reference) return coupon;
+    if (coupon.status !== 'usable') {
+      const code = `coupon_${coupon.status}` as const;
+      throw new Problem(409, code, REWARD_CONFLICTS[code]);
     }
     const redemption = { redeemedAt: new Date(), reference: reference ?? null };
     await this.coupons.update(id, redemption);

@@ -6,6 +6,7 @@ import { AdminRewardsController } from './admin-rewards.controller.js';
 import { Coupon } from './coupon.entity.js';
 import { CouponsService } from './coupons.service.js';
 import { CreateRewards1798675200120 } from './migrations/create-rewards.js';
+import { OrderCoupons } from './order-coupons.js';
 import { PointEntry } from './point-entry.entity.js';
 import { RewardsController } from './rewards.controller.js';
 import { RewardsService } from './rewards.service.js';
@@ -14,7 +15,7 @@ import { RewardsService } from './rewards.service.js';
 @Module({
   imports: [TypeOrmModule.forFeature([PointEntry, Coupon]), UsersModule],
   controllers: [RewardsController, AdminRewardsController],
-  providers: [RewardsService, CouponsService],
-  exports: [RewardsService, CouponsService],
+  providers: [RewardsService, CouponsService, OrderCoupons],
+  exports: [RewardsService, CouponsService, OrderCoupons],
 })
 export class RewardsModule {}

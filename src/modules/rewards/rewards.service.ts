@@ -6,7 +6,9 @@ import { Batched } from '../../common/batching/index.js';
 import { CachedRead, defineCache, DelayedEvict } from '../../common/cache/index.js';
 import { Database, Transactional } from '../../common/database/index.js';
 import { newestFirst, type PageQuery, Problem, toPage } from '../../common/http/index.js';
+import { sumBy } from '../../common/lists/index.js';
 import { homePage, UsersService } from '../users/index.js';
+import { REWARD_CONFLICTS } from './conflicts.js';
 import { PointEntry } from './point-entry.entity.js';
 import type { Adjustment, Ledger, Points } from './rewards.schemas.js';
 
@@ -30,7 +32,17 @@ export class RewardsService {
   @PagePart(homePage, 'points')
   @CachedRead(points)
   async pointsOf(userId: number): Promise<Points> {
-    return { balance: (await this.loadBalances([userId])).get(userId) ?? 0 };
+    return { balance: (await this.balancesOf([userId])).get(userId) ?? 0 };
+  }
+
+  /** Not cached. It leaves out users who have never had points. */
+  @Batched()
+  async balancesOf(userIds: number[]): Promise<Map<number, number>> {
+    const rows = await this.database.query<{ user_id: string; balance: string }>(
+      'SELECT user_id, balance FROM point_balances WHERE user_id IN (?)',
+      [userIds],
+    );
+    return new Map(rows.map((row) => [Number(row.user_id), Number(row.balance)]));
   }
 
   /**
@@ -48,7 +60,7 @@ export class RewardsService {
     await this.users.getProfile(change.userId);
     const adjustment = (await this.findAdjustment(await this.record([change])))!;
     if (change.delta > 0 || adjustment.balance >= 0) return adjustment;
-    throw new Problem(409, 'insufficient_points', 'The user has fewer points than that.', {
+    throw new Problem(409, 'insufficient_points', REWARD_CONFLICTS.insufficient_points, {
       balance: adjustment.balance - change.delta,
     });
   }
@@ -69,7 +81,13 @@ export class RewardsService {
   })
   private async record(changes: PointChange[]): Promise<number> {
     // In order of user, so that two transactions never lock balances in opposite orders.
-    const deltas = changes.map(({ userId, delta }) => [userId, delta] as const);
+    const deltas = [
+      ...sumBy(
+        changes,
+        ({ userId }) => userId,
+        ({ delta }) => delta,
+      ),
+    ];
     await this.database.execute(
       `INSERT INTO point_balances (user_id, balance) VALUES ?
        ON DUPLICATE KEY UPDATE balance = balance + VALUES(balance)`,
@@ -81,14 +99,5 @@ export class RewardsService {
       [changes.map(({ userId, delta, reason }) => [userId, delta, reason, now])],
     );
     return insertId;
-  }
-
-  @Batched()
-  private async loadBalances(userIds: number[]): Promise<Map<number, number>> {
-    const rows = await this.database.query<{ user_id: string; balance: string }>(
-      'SELECT user_id, balance FROM point_balances WHERE user_id IN (?)',
-      [userIds],
-    );
-    return new Map(rows.map((row) => [Number(row.user_id), Number(row.balance)]));
   }
 }

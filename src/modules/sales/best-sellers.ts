@@ -2,8 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { Calendar } from '../../common/counting/index.js';
 import { Database } from '../../common/database/index.js';
 import { CachedForDisplay } from '../../common/display-cache/index.js';
+import { groupBy, sumBy } from '../../common/lists/index.js';
 import { OnOrderChanges, type OrderChange } from '../orders/index.js';
-import { type LeaderboardQuery, ProductsService } from '../products/index.js';
+import { type LeaderboardQuery, ProductsService, saleIdOf } from '../products/index.js';
 import type { BestSellerList } from './sales.schemas.js';
 
 const ALL_TIME = 'all';
@@ -21,15 +22,21 @@ export class BestSellers {
     private readonly products: ProductsService,
   ) {}
 
-  /** A refund is subtracted from the day of its sale. */
-  @OnOrderChanges()
+  /** Variants count for their parent. A refund is subtracted from the day of its sale. */
+  @OnOrderChanges({ acrossProducts: true })
   async tally(changes: readonly OrderChange[]): Promise<void> {
-    const rows = changes.flatMap(({ type, order: { productId, quantity, confirmedAt } }) => {
-      if (type !== 'confirmed' && type !== 'refunded') return [];
-      const units = type === 'refunded' ? -quantity : quantity;
-      return [ALL_TIME, this.calendar.dayOf(confirmedAt!)].map((day) => [productId, day, units]);
-    });
-    if (rows.length === 0) return;
+    const sales = changes.flatMap(salesIn);
+    if (sales.length === 0) return;
+    const byPeriod = groupBy(sales, ({ confirmedAt }) => this.calendar.dayOf(confirmedAt));
+    const rows = [...byPeriod.set(ALL_TIME, sales)].flatMap(([period, sold]) =>
+      [
+        ...sumBy(
+          sold,
+          ({ saleId }) => saleId,
+          ({ units }) => units,
+        ),
+      ].map(([saleId, units]) => [saleId, period, units]),
+    );
     await this.database.execute(
       `INSERT INTO product_sales (product_id, period, units) VALUES ?
        ON DUPLICATE KEY UPDATE units = units + VALUES(units)`,
@@ -54,4 +61,14 @@ export class BestSellers {
     );
     return rows.map((row) => [Number(row.product_id), Number(row.units)]);
   }
+}
+
+/** The units that a change sells, which are negative for a refund. */
+function salesIn({ type, order, refund }: OrderChange) {
+  if (type !== 'confirmed' && !refund) return [];
+  return order.lines.map(({ productId, parentId, quantity }) => {
+    const refunded = refund?.lines.find((line) => line.productId === productId)?.quantity ?? 0;
+    const units = refund ? -refunded : quantity;
+    return { saleId: saleIdOf(productId, parentId), confirmedAt: order.confirmedAt!, units };
+  });
 }

@@ -1,10 +1,10 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { Database } from '../../common/database/index.js';
 import { CONFIG, type Config } from '../../config.js';
-import { OnOrderChanges, type Order, type OrderChange } from '../orders/index.js';
+import { OnOrderChanges, type Order, type OrderChange, share } from '../orders/index.js';
 import { type PointChange, RewardsService } from '../rewards/index.js';
 
-/** Points for a confirmed order, which its refund takes back. */
+/** Points for what was paid, which refunds take back in proportion. */
 @Injectable()
 export class PurchasePoints {
   constructor(
@@ -13,13 +13,12 @@ export class PurchasePoints {
     @Inject(CONFIG) private readonly config: Config,
   ) {}
 
-  @OnOrderChanges()
+  @OnOrderChanges({ acrossProducts: true })
   async settle(changes: readonly OrderChange[]): Promise<void> {
-    const ordersThatWere = (wanted: OrderChange['type']) =>
-      changes.filter(({ type }) => type === wanted).map(({ order }) => order);
+    const confirmed = changes.filter(({ type }) => type === 'confirmed');
     // In this order, since one batch can both confirm and refund an order.
-    const given = await this.give(ordersThatWere('confirmed'));
-    const taken = await this.takeBack(ordersThatWere('refunded'));
+    const given = await this.give(confirmed.map(({ order }) => order));
+    const taken = await this.takeBack(changes.filter(({ refund }) => refund));
     await this.rewards.addPoints([...given, ...taken]);
   }
 
@@ -42,17 +41,17 @@ export class PurchasePoints {
    * Takes back the points that were recorded, since `CENTS_PER_POINT` may have changed since the
    * sale.
    */
-  private async takeBack(orders: Order[]): Promise<PointChange[]> {
-    if (orders.length === 0) return [];
+  private async takeBack(refunds: OrderChange[]): Promise<PointChange[]> {
+    if (refunds.length === 0) return [];
     const rows = await this.database.query<{ order_id: string; points: string }>(
       'SELECT order_id, points FROM order_points WHERE order_id IN (?)',
-      [orders.map(({ id }) => Number(id))],
+      [refunds.map(({ order }) => Number(order.id))],
     );
     const given = new Map(rows.map((row) => [row.order_id, Number(row.points)]));
-    return orders.map(({ id, userId }) => ({
-      userId,
-      delta: -(given.get(id) ?? 0),
-      reason: `Refund of order ${id}`,
-    }));
+    return refunds.map(({ order: { id, userId, refundedCents, totalCents }, refund }) => {
+      const takenBackAt = (cents: number) => share(given.get(id) ?? 0, cents, totalCents);
+      const delta = takenBackAt(refundedCents - refund!.amountCents) - takenBackAt(refundedCents);
+      return { userId, delta, reason: `Refund of order ${id}` };
+    });
   }
 }

@@ -4,6 +4,7 @@ import {
   Idempotency,
   IdempotencyKey,
   IdParam,
+  OptionalIdempotencyKey,
   type Page,
   pageOf,
   type PageQuery,
@@ -14,7 +15,7 @@ import {
   WithEtag,
 } from '../../common/http/index.js';
 import { ForAdmins } from '../access/index.js';
-import { type Product, productSchema } from '../products/index.js';
+import { type Product, productSchema, ProductsService } from '../products/index.js';
 import { StockLedger } from './stock-ledger.js';
 import {
   type Adjustment,
@@ -35,6 +36,7 @@ import { StockService } from './stock.service.js';
 export class AdminStockController {
   constructor(
     private readonly stock: StockService,
+    private readonly products: ProductsService,
     private readonly ledger: StockLedger,
     private readonly idempotency: Idempotency,
   ) {}
@@ -43,8 +45,16 @@ export class AdminStockController {
   @Summary('Create a product with its stock')
   @WithEtag()
   @Returns(201, productSchema)
-  createProduct(@Body({ schema: stockedProductSchema }) product: StockedProduct): Promise<Product> {
-    return this.stock.createProduct(product);
+  createProduct(
+    @OptionalIdempotencyKey() key: RequestKey | undefined,
+    @Body({ schema: stockedProductSchema }) product: StockedProduct,
+  ): Promise<Product> {
+    const create = () => this.stock.createProduct(product);
+    if (!key) return create();
+    return this.idempotency.once(key, product, {
+      create,
+      find: (id) => this.products.find(Number(id)),
+    });
   }
 
   @Delete('products/:id')

@@ -1,33 +1,39 @@
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { Repository } from 'typeorm';
-import { Database, isDuplicateKey, MayLag } from '../../common/database/index.js';
+import { caseOf, Database, isDuplicateKey, MayLag } from '../../common/database/index.js';
 import { newestFirst, type Page, type PageQuery, toPage } from '../../common/http/index.js';
+import { distinct, sumBy } from '../../common/lists/index.js';
 import { AdjustmentEntity } from './adjustment.entity.js';
 import type { Adjustment, NewAdjustment, StockLevels } from './stock.schemas.js';
 
 export const NO_STOCK: StockLevels = Object.freeze({ total: 0, available: 0, held: 0, sold: 0 });
 
-const PLACES = ['available', 'held', 'sold'] as const;
-
-type Place = (typeof PLACES)[number];
-
-/** Units that go from one state to another. The total stays as it is. */
+/**
+ * How a product's held and sold units change. The difference comes from, or goes to, the available
+ * units, so the total stays as it is.
+ */
 export interface Movement {
   readonly productId: number;
-  readonly from: Place;
-  readonly to: Place;
-  readonly units: number;
+  readonly held: number;
+  readonly sold: number;
 }
 
 export interface LedgerEntry extends NewAdjustment {
+  readonly productId: number;
   readonly orderId?: string;
 }
 
-type StockRow = StockLevels & { productId: string };
+export interface StockRow {
+  readonly productId: number;
+  readonly parentId: number | null;
+  readonly levels: StockLevels;
+}
+
+type StoredRow = StockLevels & { productId: string; parentId: string | null };
 
 const LEVELS = 'total, available, held, sold';
-const SELECT_ROWS = `SELECT product_id AS productId, ${LEVELS} FROM stock`;
+const SELECT_ROWS = `SELECT product_id AS productId, parent_id AS parentId, ${LEVELS} FROM stock`;
 
 /**
  * Each product's stock row, and the adjustments that add up to its total. The row's lock also
@@ -41,24 +47,13 @@ export class StockLedger {
   ) {}
 
   /**
-   * Locks the stock row and returns its levels. A product with no row has no stock, and is not
-   * locked.
-   */
-  async lock(productId: number): Promise<StockLevels> {
-    const [levels] = await this.database.query<StockLevels>(
-      `SELECT ${LEVELS} FROM stock WHERE product_id = ? FOR UPDATE`,
-      [productId],
-    );
-    return levels ?? NO_STOCK;
-  }
-
-  /**
    * Creates and locks a new product's row. Returns false if an earlier product with that id left a
    * row.
    */
-  async open(productId: number): Promise<boolean> {
+  async open(productId: number, parentId: number | null): Promise<boolean> {
     try {
-      await this.database.execute('INSERT INTO stock (product_id) VALUES (?)', [productId]);
+      const sql = 'INSERT INTO stock (product_id, parent_id) VALUES (?, ?)';
+      await this.database.execute(sql, [productId, parentId]);
       return true;
     } catch (error) {
       if (isDuplicateKey(error)) return false;
@@ -67,79 +62,58 @@ export class StockLedger {
   }
 
   /**
-   * Like `lock`, but first creates the row if it is missing, as for a product inserted in plain
-   * SQL.
+   * Locks the stock row and returns its levels. It first creates the row if that is missing, as for
+   * a product inserted in plain SQL.
    */
-  async lockOrCreate(productId: number): Promise<StockLevels> {
+  async lock(productId: number): Promise<StockLevels> {
     await this.database.execute(
       'INSERT INTO stock (product_id) VALUES (?) ON DUPLICATE KEY UPDATE product_id = product_id',
       [productId],
     );
-    return this.lock(productId);
-  }
-
-  /**
-   * Locks the rows that no other transaction has locked, without waiting. Returns their product
-   * ids.
-   */
-  async lockIdle(productIds: readonly number[]): Promise<Set<number>> {
-    const rows = await this.database.query<{ product_id: string }>(
-      'SELECT product_id FROM stock WHERE product_id IN (?) FOR UPDATE SKIP LOCKED',
-      [productIds],
+    const [levels] = await this.database.query<StockLevels>(
+      `SELECT ${LEVELS} FROM stock WHERE product_id = ? FOR UPDATE`,
+      [productId],
     );
-    return new Set(rows.map((row) => Number(row.product_id)));
+    return levels!;
   }
 
   /** Uses one statement for any number of products. The caller must hold their rows' locks. */
-  async move(movements: readonly Movement[]): Promise<void> {
-    if (movements.length === 0) return;
-    const nets = new Map<number, Record<Place, number>>();
-    for (const { productId, from, to, units } of movements) {
-      const net = nets.get(productId) ?? { available: 0, held: 0, sold: 0 };
-      net[from] -= units;
-      net[to] += units;
-      nets.set(productId, net);
-    }
-    const change = `CASE product_id${' WHEN ? THEN ?'.repeat(nets.size)} END`;
-    await this.database.execute(
-      `UPDATE stock SET ${PLACES.map((place) => `${place} = ${place} + ${change}`).join(', ')}
-       WHERE product_id IN (?)`,
-      [
-        ...PLACES.flatMap((place) => [...nets].flatMap(([id, net]) => [id, net[place]])),
-        [...nets.keys()],
-      ],
-    );
+  move(movements: readonly Movement[]): Promise<void> {
+    return this.add(movements, {
+      available: ({ held, sold }) => -held - sold,
+      held: ({ held }) => held,
+      sold: ({ sold }) => sold,
+    });
   }
 
   /**
    * Changes the total and the available units alike, and returns the first adjustment's id. The
-   * caller must hold the row's lock.
+   * caller must hold the rows' locks.
    */
-  async adjust(productId: number, entries: readonly LedgerEntry[]): Promise<number> {
-    const net = entries.reduce((sum, { delta }) => sum + delta, 0);
-    await this.database.execute(
-      'UPDATE stock SET total = total + ?, available = available + ? WHERE product_id = ?',
-      [net, net, productId],
-    );
+  async adjust(entries: readonly LedgerEntry[]): Promise<number> {
+    await this.add(entries, { total: ({ delta }) => delta, available: ({ delta }) => delta });
     const { insertId } = await this.database.execute(
       'INSERT INTO stock_adjustments (product_id, delta, reason, order_id) VALUES ?',
-      [entries.map(({ delta, reason, orderId = null }) => [productId, delta, reason, orderId])],
+      [entries.map((entry) => [entry.productId, entry.delta, entry.reason, entry.orderId ?? null])],
     );
     return Number(insertId);
   }
 
-  /** Leaves out products that have no row. */
-  async levelsOf(productIds: readonly number[]): Promise<Map<number, StockLevels>> {
-    if (productIds.length === 0) return new Map();
-    return byProduct(
-      await this.database.query(`${SELECT_ROWS} WHERE product_id IN (?)`, [productIds]),
+  /** The rows of these products and of every variant that they have had, from one snapshot. */
+  async withVariants(productIds: readonly number[]): Promise<StockRow[]> {
+    if (productIds.length === 0) return [];
+    const rows = await this.database.query<StoredRow>(
+      `${SELECT_ROWS} WHERE product_id IN (?) UNION ${SELECT_ROWS} WHERE parent_id IN (?)`,
+      [productIds, productIds],
     );
+    return rows.map(toStockRow);
   }
 
   /** The next `limit` rows in order of product id, those of deleted products too. */
   async levelsAfter(productId: number, limit: number): Promise<Map<number, StockLevels>> {
     const sql = `${SELECT_ROWS} WHERE product_id > ? ORDER BY product_id LIMIT ?`;
-    return byProduct(await this.database.query(sql, [productId, limit]));
+    const rows = await this.database.query<StoredRow>(sql, [productId, limit]);
+    return new Map(rows.map(toStockRow).map((row) => [row.productId, row.levels]));
   }
 
   /** What the adjustments add up to, for each product with an id from `first` to `last`. */
@@ -160,8 +134,33 @@ export class StockLedger {
   async listAdjustments(productId: number, query: PageQuery): Promise<Page<Adjustment>> {
     return toPage(await this.entries.find(newestFirst(query, { productId })), query, (row) => row);
   }
+
+  /** Sums the changes by product, and adds them to each of the given columns. */
+  private async add<Change extends { readonly productId: number }>(
+    changes: readonly Change[],
+    amounts: Partial<Record<keyof StockLevels, (change: Change) => number>>,
+  ): Promise<void> {
+    if (changes.length === 0) return;
+    const assignments = Object.entries(amounts).map(([column, amountOf]) => {
+      const nets = sumBy(changes, ({ productId }) => productId, amountOf);
+      const [net, parameters] = caseOf('product_id', nets, '0');
+      return { sql: `${column} = ${column} + ${net}`, parameters };
+    });
+    await this.database.execute(
+      `UPDATE stock FORCE INDEX (PRIMARY) SET ${assignments.map(({ sql }) => sql).join(', ')}
+       WHERE product_id IN (?)`,
+      [
+        ...assignments.flatMap(({ parameters }) => parameters),
+        distinct(changes.map(({ productId }) => productId)),
+      ],
+    );
+  }
 }
 
-function byProduct(rows: StockRow[]): Map<number, StockLevels> {
-  return new Map(rows.map(({ productId, ...levels }) => [Number(productId), levels]));
+function toStockRow({ productId, parentId, ...levels }: StoredRow): StockRow {
+  return {
+    productId: Number(productId),
+    parentId: parentId === null ? null : Number(parentId),
+    levels,
+  };
 }

@@ -4,12 +4,13 @@ import { Migrations } from '../../common/database/index.js';
 import { ProductsModule } from '../products/index.js';
 import { AdjustmentEntity } from './adjustment.entity.js';
 import { AdminStockController } from './admin-stock.controller.js';
+import { AddStockParent1798761600031 } from './migrations/add-stock-parent.js';
 import { CreateStock1798675200031 } from './migrations/create-stock.js';
 import { StockLedger } from './stock-ledger.js';
 import { StockController } from './stock.controller.js';
 import { StockService } from './stock.service.js';
 
-@Migrations(CreateStock1798675200031)
+@Migrations(CreateStock1798675200031, AddStockParent1798761600031)
 @Module({
   imports: [TypeOrmModule.forFeature([AdjustmentEntity]), ProductsModule],
   controllers: [StockController, AdminStockController],

@@ -19,7 +19,14 @@ export type StockLevels = Readonly<z.output<typeof stockLevelsSchema>>;
 
 export const inventoryItemSchema = stockLevelsSchema.extend({
   productId: z.int(),
-  ...productSchema.pick({ name: true, status: true, priceCents: true }).shape,
+  ...productSchema.pick({
+    parentId: true,
+    name: true,
+    sku: true,
+    status: true,
+    priceCents: true,
+    capacity: true,
+  }).shape,
 });
 export type InventoryItem = z.output<typeof inventoryItemSchema>;
 

@@ -2,8 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { Batched } from '../../common/batching/index.js';
 import { isOutage, MayLag, Transactional } from '../../common/database/index.js';
 import { found, type Page, type PageQuery, Problem } from '../../common/http/index.js';
-import { isVisible, type Product, ProductRows, ProductsService } from '../products/index.js';
-import { NO_STOCK, StockLedger } from './stock-ledger.js';
+import { type Product, ProductRows, ProductsService, saleIdOf } from '../products/index.js';
+import { StockLedger } from './stock-ledger.js';
+import { StockView } from './stock-view.js';
 import {
   type Adjustment,
   type Availability,
@@ -32,15 +33,18 @@ export class StockService {
 
   @Transactional()
   async createProduct({ stock, ...fields }: StockedProduct): Promise<Product> {
+    // Orders lock a parent's stock row for all of its variants, so the row must exist.
+    if (fields.parentId != null) await this.ledger.lock(fields.parentId);
     const product = await this.productRows.create(fields);
-    if (!(await this.ledger.open(product.id))) {
+    if (!(await this.ledger.open(product.id, product.parentId))) {
       const detail =
         `The id ${product.id} still has an earlier product's stock, as after a TRUNCATE. Raise the ` +
         'AUTO_INCREMENT of the table products above every product_id in the table stock.';
       throw new Problem(409, 'product_id_reused', detail);
     }
-    if (stock > 0)
-      await this.ledger.adjust(product.id, [{ delta: stock, reason: 'Initial stock' }]);
+    if (stock > 0) {
+      await this.ledger.adjust([{ productId: product.id, delta: stock, reason: 'Initial stock' }]);
+    }
     return product;
   }
 
@@ -50,7 +54,7 @@ export class StockService {
    */
   @Transactional()
   async removeProduct(productId: number, ifMatch?: string): Promise<void> {
-    const { held } = await this.ledger.lockOrCreate(productId);
+    const { held } = await this.ledger.lock(productId);
     // Delete before checking the holds, so that a 404 or 412 wins over the 409. The 409 rolls the
     // deletion back.
     await this.productRows.remove(productId, ifMatch);
@@ -61,8 +65,11 @@ export class StockService {
 
   @Transactional()
   async adjust(productId: number, adjustment: NewAdjustment): Promise<Adjustment> {
-    const { total, available } = await this.ledger.lockOrCreate(productId);
+    const { total, available } = await this.ledger.lock(productId);
     found(await this.products.find(productId), 'product');
+    if (adjustment.delta > 0 && (await this.productRows.hasVariants(productId))) {
+      throw new Problem(409, 'variant_required', 'Add the units to one of its variants.');
+    }
     if (available + adjustment.delta < 0) {
       const detail = 'Fewer units are available than this would take away.';
       throw new Problem(409, 'insufficient_stock', detail, { available });
@@ -70,14 +77,14 @@ export class StockService {
     if (total + adjustment.delta > MAX_STOCK) {
       throw new Problem(409, 'too_much_stock', `A total is at most ${MAX_STOCK}.`, { total });
     }
-    const id = await this.ledger.adjust(productId, [adjustment]);
+    const id = await this.ledger.adjust([{ ...adjustment, productId }]);
     return found(await this.ledger.findAdjustment(id), 'adjustment');
   }
 
   /** The exact levels: read from the primary, by a query that starts after this call. */
   async levels(productId: number): Promise<StockLevels> {
-    found(await this.products.find(productId), 'product');
-    return (await this.ledger.levelsOf([productId])).get(productId) ?? NO_STOCK;
+    const product = found(await this.products.find(productId), 'product');
+    return (await this.viewOf([product])).levelsOf(product);
   }
 
   /** A deleted product's ledger stays readable. */
@@ -88,18 +95,16 @@ export class StockService {
     return page;
   }
 
-  /** Lists every product with its stock, using two statements per page. */
+  /** Lists every product with its stock, using a few statements per page. */
   @MayLag()
   async inventory(query: PageQuery): Promise<Page<InventoryItem>> {
     const { items: products, nextCursor } = await this.products.listAll(query);
-    const levels = await this.ledger.levelsOf(products.map(({ id }) => id));
-    const items = products.map(({ id, name, status, priceCents }) => ({
-      productId: id,
-      name,
-      status,
-      priceCents,
-      ...(levels.get(id) ?? NO_STOCK),
-    }));
+    const view = await this.viewOf(products);
+    const items = products.map((product) => {
+      const { id, parentId, name, sku, status, priceCents, capacity } = product;
+      const levels = view.levelsOf(product);
+      return { productId: id, parentId, name, sku, status, priceCents, capacity, ...levels };
+    });
     return { items, nextCursor };
   }
 
@@ -115,11 +120,21 @@ export class StockService {
 
   @Batched({ maxSize: 500, fallback: unavailableInOutage })
   private async read(productIds: number[]): Promise<Map<number, Reading>> {
-    const products = await this.products.findMany(productIds);
-    const visible = productIds.filter((id) => isVisible(products.get(id)));
-    const levels = await this.ledger.levelsOf(visible);
+    const visible = await this.products.findVisible(productIds);
+    const view = await this.viewOf(visible);
     const readings = new Map<number, Reading>(productIds.map((id) => [id, 'missing']));
-    for (const id of visible) readings.set(id, (levels.get(id) ?? NO_STOCK).available);
+    for (const product of visible) readings.set(product.id, view.unitsLeft(product));
     return readings;
+  }
+
+  private async viewOf(products: readonly Product[]): Promise<StockView> {
+    const rows = await this.ledger.withVariants(
+      // A variant needs the rows of the other variants only if they share a capacity.
+      products.map(({ id, parentId, capacity }) =>
+        capacity === null ? id : saleIdOf(id, parentId),
+      ),
+    );
+    const variantIds = rows.filter(({ parentId }) => parentId !== null).map((row) => row.productId);
+    return new StockView(rows, await this.products.findMany(variantIds));
   }
 }

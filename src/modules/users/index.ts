@@ -1,5 +1,5 @@
 export { email } from './email.js';
-export { accountErased, OnUserErased } from './erasure-hooks.js';
+export { accountErased, OnUserDisabled, OnUserErased } from './account-hooks.js';
 export * from './home-page.js';
 export * from './user-credentials.js';
 export * from './users.module.js';

@@ -4,7 +4,7 @@ import { In, type Repository } from 'typeorm';
 import { DelayedEvict } from '../../common/cache/index.js';
 import { isDuplicateKey } from '../../common/database/index.js';
 import { emailTaken } from './email.js';
-import { ErasureHooks } from './erasure-hooks.js';
+import { AccountHooks } from './account-hooks.js';
 import { profiles } from './profiles.cache.js';
 import { User } from './user.entity.js';
 import type { OwnAccount } from './users.schemas.js';
@@ -28,7 +28,7 @@ const CREDENTIALS = { id: true, passwordHash: true, status: true };
 export class UserCredentials {
   constructor(
     @InjectRepository(User) private readonly users: Repository<User>,
-    private readonly erasureHooks: ErasureHooks,
+    private readonly hooks: AccountHooks,
   ) {}
 
   async find(by: { id: number } | { email: string }): Promise<Credentials | null> {
@@ -62,6 +62,11 @@ export class UserCredentials {
     }
   }
 
+  async disableUser(id: number): Promise<void> {
+    await this.users.update(id, { status: 'disabled' });
+    await this.hooks.run('disabled', id);
+  }
+
   /** The row stays, so that orders and ledgers still add up. Its email is free again. */
   @DelayedEvict(profiles)
   async eraseUser(id: number): Promise<void> {
@@ -72,6 +77,6 @@ export class UserCredentials {
       passwordHash: null,
       status: 'erased',
     });
-    await this.erasureHooks.run(id);
+    await this.hooks.run('erased', id);
   }
 }

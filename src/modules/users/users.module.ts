@@ -2,7 +2,7 @@ import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { Migrations } from '../../common/database/index.js';
 import { AdminUsersController } from './admin-users.controller.js';
-import { ErasureHooks } from './erasure-hooks.js';
+import { AccountHooks } from './account-hooks.js';
 import { CreateUsers1798675200100 } from './migrations/create-users.js';
 import { UserCredentials } from './user-credentials.js';
 import { UserImportService } from './user-import.service.js';
@@ -14,7 +14,7 @@ import { UsersService } from './users.service.js';
 @Module({
   imports: [TypeOrmModule.forFeature([User])],
   controllers: [UsersController, AdminUsersController],
-  providers: [ErasureHooks, UserCredentials, UsersService, UserImportService],
+  providers: [AccountHooks, UserCredentials, UsersService, UserImportService],
   exports: [UserCredentials, UsersService],
 })
 export class UsersModule {}

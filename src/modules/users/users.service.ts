@@ -5,7 +5,7 @@ import { PagePart } from '../../common/aggregation/index.js';
 import { Batched } from '../../common/batching/index.js';
 import { CachedRead, DelayedEvict } from '../../common/cache/index.js';
 import { found, newestFirst, type Page, toPage } from '../../common/http/index.js';
-import { accountErased } from './erasure-hooks.js';
+import { accountErased } from './account-hooks.js';
 import { homePage } from './home-page.js';
 import { profiles } from './profiles.cache.js';
 import { User } from './user.entity.js';

@@ -43,22 +43,30 @@ function parseKey(header = ''): string {
   return key;
 }
 
+function keyParameter({ required }: { required: boolean }) {
+  return createParamDecorator(
+    (_: undefined, context: ExecutionContext) => {
+      const reply = context.switchToHttp().getResponse<FastifyReply>();
+      const header = reply.request.headers['idempotency-key'] as string | undefined;
+      return required || header !== undefined ? new RequestKey(parseKey(header), reply) : undefined;
+    },
+    [
+      (prototype, property) => {
+        const descriptor = Object.getOwnPropertyDescriptor(prototype, property!)!;
+        const schema = { type: 'string', maxLength: MAX_LENGTH };
+        ApiHeader({ name: HEADER, required, schema })(prototype, property!, descriptor);
+      },
+    ],
+  );
+}
+
 /**
  * Requires the `Idempotency-Key` header, and returns it as a `RequestKey` for `Idempotency.once`.
  *
  * @example
  * create(@IdempotencyKey() key: RequestKey, @Body({ schema }) body: NewArticle) { … }
  */
-export const IdempotencyKey = createParamDecorator(
-  (_: undefined, context: ExecutionContext) => {
-    const reply = context.switchToHttp().getResponse<FastifyReply>();
-    return new RequestKey(parseKey(reply.request.headers['idempotency-key'] as string), reply);
-  },
-  [
-    (prototype, property) => {
-      const descriptor = Object.getOwnPropertyDescriptor(prototype, property!)!;
-      const schema = { type: 'string', maxLength: MAX_LENGTH };
-      ApiHeader({ name: HEADER, required: true, schema })(prototype, property!, descriptor);
-    },
-  ],
-);
+export const IdempotencyKey = keyParameter({ required: true });
+
+/** Like `@IdempotencyKey()`, but `undefined` if the header was not sent. */
+export const OptionalIdempotencyKey = keyParameter({ required: false });

@@ -12,6 +12,11 @@ export const auditSchema = z.object({
       productId: z.int(),
       stock: stockLevelsSchema.describe('As recorded'),
       recomputed: stockLevelsSchema.describe('From the orders and the adjustments'),
+      overCapacity: z.int().optional().describe('Units held and sold beyond its capacity'),
+      misstatedOrders: z
+        .array(z.string())
+        .optional()
+        .describe('Orders whose total, refunds or coupon do not add up'),
     }),
   ),
   nextCursor: z.string().nullable().describe('Unless it is null, products are still unchecked'),

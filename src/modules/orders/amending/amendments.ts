@@ -1,30 +1,51 @@
 import { Injectable } from '@nestjs/common';
-import { Batched } from '../../../common/batching/index.js';
-import { found } from '../../../common/http/index.js';
+import { validate } from '../../../common/http/index.js';
+import { type GroupCommit, GroupCommits } from '../committing/group-commit.js';
+import { OrderConnections } from '../committing/order-connections.js';
 import type { Order } from '../order.js';
+import type { NewRefund } from '../order.schemas.js';
+import type { Refund } from '../refunds/refund.js';
 import { toError } from '../refusals.js';
-import { type Amendment, type AmendmentResult, AmendmentWriter } from './amendment-writer.js';
-import type { Action } from './transition.js';
+import { type Action, actionSchema } from './action.js';
+import type { Amendment, AmendmentResult } from './amendment-plan.js';
+import { AmendmentWriter } from './amendment-writer.js';
 
 /**
- * Confirms, extends and cancels orders. Concurrent calls for one product are committed together, so
- * a rush of payments takes one connection and takes the stock lock once.
+ * Confirms, extends, cancels, refunds and updates orders. Concurrent calls are committed together,
+ * so a rush of payments takes one connection and takes each stock lock once.
  */
 @Injectable()
 export class Amendments {
-  constructor(private readonly writer: AmendmentWriter) {}
+  private readonly commits: GroupCommit<Amendment, AmendmentResult>;
 
-  /** Returns the order after the action, or throws a `Problem` if its status forbids the action. */
-  async apply({ id: orderId, productId }: Order, action: Action): Promise<Order> {
-    const amendment = { orderId, productId, action };
-    const results = await this.applyTogether([amendment]);
-    const { order, refusal } = found(results.get(amendment), 'order');
-    if (refusal) throw toError(refusal);
-    return order;
+  constructor(groupCommits: GroupCommits, writer: AmendmentWriter, connections: OrderConnections) {
+    this.commits = groupCommits.create('Amendments.apply', writer, connections.forRequests);
   }
 
-  @Batched({ partition: (amendment: Amendment) => amendment.productId, concurrency: 1 })
-  private applyTogether(amendments: Amendment[]): Promise<Map<Amendment, AmendmentResult>> {
-    return this.writer.applyAll(amendments[0]!.productId, amendments);
+  /** Returns the order after the action, or throws a `Problem` if its status forbids the action. */
+  async apply(order: Order, action: Action): Promise<Order> {
+    return (await this.commit(order, action)).order;
+  }
+
+  /** Refunds some units of a confirmed order. A repeat with the same key returns the same refund. */
+  async refund(
+    order: Order,
+    idempotencyKey: string,
+    wanted: NewRefund,
+  ): Promise<{ refund: Refund; replayed: boolean }> {
+    const { refund, change } = await this.commit(order, {
+      ...wanted,
+      kind: 'refund',
+      idempotencyKey,
+    });
+    return { refund: refund!, replayed: !change };
+  }
+
+  private async commit(order: Order, given: Action): Promise<AmendmentResult> {
+    // Your own modules call this too, with no route's checks in front.
+    const action = validate(actionSchema, given, 'action');
+    const result = await this.commits.submit({ order, action });
+    if (result.refusal) throw toError(result.refusal);
+    return result;
   }
 }

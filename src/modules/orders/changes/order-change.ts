@@ -1,10 +1,23 @@
 import { z } from 'zod';
 import { fields, pageQuery } from '../../../common/http/index.js';
 import { type Order, orderSchema } from '../order.js';
+import { type Refund, refundSchema } from '../refunds/refund.js';
 
-const changeType = z.enum(['placed', 'extended', 'confirmed', 'cancelled', 'refunded', 'expired']);
+const changeType = z.enum([
+  'placed',
+  'extended',
+  'confirmed',
+  'cancelled',
+  'partly_refunded',
+  'refunded',
+  'expired',
+  'updated',
+]);
 
-/** `cancelled` ends a hold; `refunded` is the cancellation of a confirmed order. */
+/**
+ * `cancelled` ends a hold. `refunded` ends a confirmed order, while `partly_refunded` leaves some of
+ * its units. `updated` changes the metadata.
+ */
 export type OrderChangeType = z.output<typeof changeType>;
 
 export interface OrderChange {
@@ -12,6 +25,8 @@ export interface OrderChange {
   readonly at: Date;
   /** The order just after the change. */
   readonly order: Order;
+  /** For `partly_refunded` and `refunded`: the units and the amount of this refund alone. */
+  readonly refund?: Refund;
 }
 
 export const feedQuery = pageQuery.extend({
@@ -28,6 +43,7 @@ export const feedPageSchema = z.object({
       type: changeType,
       at: fields.time,
       order: orderSchema.describe('As it is now, which may be after later changes'),
+      refund: refundSchema.optional().describe('For partly_refunded and refunded'),
     }),
   ),
   nextCursor: z.string().describe('Never null: poll with it for what happens next'),

@@ -1,38 +1,46 @@
 import { Injectable, type OnModuleInit, SetMetadata } from '@nestjs/common';
-import { DecoratedMethods, type MethodDecoratorFor } from '../../../common/decorating/index.js';
+import {
+  type DecoratedMethod,
+  DecoratedMethods,
+  type MethodDecoratorFor,
+} from '../../../common/decorating/index.js';
 import { groupBy } from '../../../common/lists/index.js';
 import type { OrderChange } from './order-change.js';
 import { OrderFeed } from './order-feed.js';
 
 type Hook = (changes: readonly OrderChange[]) => Promise<unknown>;
 
+interface HookOptions {
+  /** Calls the method once for the whole batch, so that it can write once for all products. */
+  readonly acrossProducts?: boolean;
+}
+
 const ORDER_HOOK = Symbol('OnOrderChanges');
 
 /**
- * Calls a provider's method with each batch of one product's order changes, inside the transaction
- * that makes them. So the method's writes are committed with the changes, exactly once, and an
- * error rolls back the whole batch. New orders for the product wait for the method, and it runs
- * again after a deadlock. Keep it to a few SQL statements, and use the feed of order changes for
- * anything else.
+ * Calls a provider's method with a batch of order changes, inside the transaction that makes them,
+ * so that its writes are committed with the changes, exactly once. It gets one call for each
+ * `productId`, which is null for orders of several lines. After an error the batch is rolled back
+ * and runs again in parts, so only the changes at fault fail. Orders wait for the method: keep it to
+ * a few SQL statements, and use the feed of order changes for anything else.
  *
  * @example
- * @OnOrderChanges()
+ * @OnOrderChanges({ acrossProducts: true })
  * async issueTickets(changes: readonly OrderChange[]): Promise<void> {
  *   const paid = changes.filter(({ type }) => type === 'confirmed');
  *   if (paid.length > 0) await this.tickets.insert(paid.map(({ order }) => ({ orderId: order.id })));
  * }
  */
-export function OnOrderChanges(): MethodDecoratorFor<
-  Hook,
-  'Make this method async, taking a readonly OrderChange[]'
-> {
-  return SetMetadata(ORDER_HOOK, true);
+export function OnOrderChanges(
+  options: HookOptions = {},
+): MethodDecoratorFor<Hook, 'Make this method async, taking a readonly OrderChange[]'> {
+  return SetMetadata(ORDER_HOOK, options);
 }
 
 /** Passes a batch of changes to the feed and to every hook, in the caller's transaction. */
 @Injectable()
 export class OrderChanges implements OnModuleInit {
-  private hooks: Hook[] = [];
+  private hooks: DecoratedMethod<HookOptions>[] = [];
 
   constructor(
     private readonly feed: OrderFeed,
@@ -40,13 +48,16 @@ export class OrderChanges implements OnModuleInit {
   ) {}
 
   onModuleInit(): void {
-    this.hooks = this.methods.find(ORDER_HOOK).map(({ invoke }) => invoke);
+    this.hooks = this.methods.find<HookOptions>(ORDER_HOOK);
   }
 
   async publish(changes: readonly OrderChange[]): Promise<void> {
     await this.feed.append(changes);
-    for (const batch of groupBy(changes, ({ order }) => order.productId).values()) {
-      for (const hook of this.hooks) await hook(batch);
+    for (const { invoke, metadata } of this.hooks) {
+      const batches = metadata.acrossProducts
+        ? [changes]
+        : groupBy(changes, ({ order }) => order.productId).values();
+      for (const batch of batches) await invoke(batch);
     }
   }
 }

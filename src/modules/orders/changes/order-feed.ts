@@ -2,15 +2,22 @@ import { Injectable } from '@nestjs/common';
 import { Database, Transactional } from '../../../common/database/index.js';
 import { Problem } from '../../../common/http/index.js';
 import { OrdersService } from '../orders.service.js';
+import { RefundTable } from '../refunds/refund-table.js';
 import type { FeedPage, FeedQuery, OrderChange, OrderChangeType } from './order-change.js';
 
-type StoredChange = [orderId: string, type: OrderChangeType];
+/** A refund with no id is from 0.1.0, in which an order had only one. */
+type StoredChange = [orderId: string, type: OrderChangeType, refundId?: string];
+
+/** Has no default in the table, which is what keeps instances of 0.1.0 from changing orders. */
+const FORMAT_VERSION = 2;
 
 interface BatchRow {
   first_position: string;
   occurred_at: Date;
   changes: string;
 }
+
+const isRefund = (type: OrderChangeType) => type === 'refunded' || type === 'partly_refunded';
 
 /**
  * Every change to an order, oldest first. Row ids cannot be the cursor, since a transaction with a
@@ -23,14 +30,17 @@ export class OrderFeed {
   constructor(
     private readonly database: Database,
     private readonly orders: OrdersService,
+    private readonly refunds: RefundTable,
   ) {}
 
   /** One row for changes that were made together, in the caller's transaction. */
   async append(changes: readonly OrderChange[]): Promise<void> {
-    const stored = changes.map(({ order, type }): StoredChange => [order.id, type]);
+    const stored = changes.map(({ order, type, refund }): StoredChange =>
+      refund ? [order.id, type, refund.id] : [order.id, type],
+    );
     await this.database.execute(
-      'INSERT INTO order_change_batches (size, occurred_at, changes) VALUES (?)',
-      [[changes.length, changes[0]!.at, JSON.stringify(stored)]],
+      'INSERT INTO order_change_batches (format_version, size, occurred_at, changes) VALUES (?)',
+      [[FORMAT_VERSION, changes.length, changes[0]!.at, JSON.stringify(stored)]],
     );
   }
 
@@ -41,16 +51,20 @@ export class OrderFeed {
     }
     const changes = await this.between(cursor + 1, cursor + limit);
     const orders = await this.orders.findMany(changes.map(({ orderId }) => orderId));
-    const items = changes.flatMap(({ position, type, at, orderId }) => {
+    const refunded = changes.filter(({ type }) => isRefund(type));
+    const refunds = await this.refunds.ofOrders(refunded.map(({ orderId }) => orderId));
+    const items = changes.flatMap(({ position, type, at, orderId, refundId }) => {
       const order = orders.get(orderId);
-      return order ? { id: String(position), type, at, order } : [];
+      const ofOrder = isRefund(type) ? refunds.get(orderId) : undefined;
+      const refund = ofOrder?.find((one) => !refundId || one.refund.id === refundId)?.refund;
+      return order ? { id: String(position), type, at, order, refund } : [];
     });
     return { items, nextCursor: String(cursor + changes.length) };
   }
 
   /**
-   * Assigns positions to up to `limit` more batches, and returns the last position. One product's
-   * batches are written under its stock lock, so their ids are in chronological order.
+   * Assigns positions to up to `limit` more batches, and returns the last position. One order's
+   * changes are written under its row lock, so their ids are in chronological order.
    */
   @Transactional()
   private async numberCommitted(limit: number): Promise<number> {
@@ -87,11 +101,12 @@ export class OrderFeed {
     );
     return batches
       .flatMap(({ first_position, occurred_at: at, changes }) =>
-        (JSON.parse(changes) as StoredChange[]).map(([orderId, type], index) => ({
+        (JSON.parse(changes) as StoredChange[]).map(([orderId, type, refundId], index) => ({
           position: Number(first_position) + index,
           type,
           at,
           orderId,
+          refundId,
         })),
       )
       .filter(({ position }) => position >= first && position <= last);

@@ -4,7 +4,7 @@ import { Problem } from '../../common/http/index.js';
 
 type Hook = (userId: number) => Promise<unknown>;
 
-const ERASURE_HOOK = Symbol('OnUserErased');
+const HOOKS = { erased: Symbol('OnUserErased'), disabled: Symbol('OnUserDisabled') };
 
 /**
  * Calls a provider's method when a user is erased, inside that transaction, to remove the personal
@@ -20,7 +20,12 @@ export function OnUserErased(): MethodDecoratorFor<
   Hook,
   "Make this method async, taking the user's id"
 > {
-  return SetMetadata(ERASURE_HOOK, true);
+  return SetMetadata(HOOKS.erased, true);
+}
+
+/** Like `@OnUserErased()`, for a user who is disabled. */
+export function OnUserDisabled(): ReturnType<typeof OnUserErased> {
+  return SetMetadata(HOOKS.disabled, true);
 }
 
 /** The 409 for a write that would store data about an erased user. */
@@ -28,12 +33,12 @@ export function accountErased(): Problem {
   return new Problem(409, 'account_erased', 'This account was erased.');
 }
 
-/** Calls the `@OnUserErased` methods. Their modules import this one, so it cannot import them. */
+/** Calls the methods with those decorators. Their modules import this one, so it cannot import them. */
 @Injectable()
-export class ErasureHooks {
+export class AccountHooks {
   constructor(private readonly methods: DecoratedMethods) {}
 
-  async run(userId: number): Promise<void> {
-    for (const { invoke } of this.methods.find(ERASURE_HOOK)) await invoke(userId);
+  async run(event: keyof typeof HOOKS, userId: number): Promise<void> {
+    for (const { invoke } of this.methods.find(HOOKS[event])) await invoke(userId);
   }
 }

@@ -1,0 +1,128 @@
+import { Injectable, type OnModuleInit, SetMetadata } from '@nestjs/common';
+import { isDeadlock, isOutage } from '../../../common/database/index.js';
+import { DecoratedMethods, type MethodDecoratorFor } from '../../../common/decorating/index.js';
+import type { Problem } from '../../../common/http/index.js';
+import { withTimeout } from '../../../common/lifecycle/index.js';
+import { subtotalOf } from '../money.js';
+import { onlyLineOf, type Order, type OrderLine } from '../order.js';
+import type { Facts, Ruling } from './allocate.js';
+import { priceLines } from './offers.js';
+import type { OrderRequest } from './order-request.js';
+
+/** An order that is about to be decided. `points` is the most that the buyer offers to spend. */
+export type OrderAttempt = Pick<
+  Order,
+  'userId' | 'productId' | 'quantity' | 'lines' | 'subtotalCents' | 'couponId' | 'points'
+>;
+
+/** Refuses an attempt with that error, or takes an amount off its total. */
+export type OrderRuling = Problem | { readonly discountCents: number };
+
+type Hook = (
+  attempts: OrderAttempt[],
+) => ReadonlyMap<OrderAttempt, OrderRuling> | Promise<ReadonlyMap<OrderAttempt, OrderRuling>>;
+
+interface NamedHook {
+  readonly name: string;
+  readonly invoke: (attempts: OrderAttempt[]) => unknown;
+}
+
+const BEFORE_HOOK = Symbol('BeforeOrders');
+/** The batch holds its row locks meanwhile. */
+const TIME_LIMIT_MS = 1_000;
+
+/**
+ * Calls a provider's method with each batch of attempts, of any products, inside the transaction
+ * that decides them. It returns a `Map` of those that it refuses or discounts. If it throws or takes
+ * over a second, it is called again for each attempt alone, and only those that fail again are lost.
+ * It should only read: an attempt that it allows may still be refused.
+ *
+ * @example
+ * @BeforeOrders()
+ * async tenPercentOffBulk(attempts: readonly OrderAttempt[]): Promise<Map<OrderAttempt, OrderRuling>> {
+ *   const bulk = attempts.filter(({ subtotalCents }) => subtotalCents >= 50_000);
+ *   return new Map(bulk.map((one) => [one, { discountCents: Math.floor(one.subtotalCents / 10) }]));
+ * }
+ */
+export function BeforeOrders(): MethodDecoratorFor<
+  Hook,
+  'Make this method take a readonly OrderAttempt[], and return a Map from attempt to OrderRuling'
+> {
+  return SetMetadata(BEFORE_HOOK, true);
+}
+
+/** Asks the `@BeforeOrders` methods. The first refusal counts, and discounts add up. */
+@Injectable()
+export class Rulings implements OnModuleInit {
+  private hooks: NamedHook[] = [];
+
+  constructor(private readonly methods: DecoratedMethods) {}
+
+  onModuleInit(): void {
+    this.hooks = this.methods.find(BEFORE_HOOK);
+  }
+
+  /** Leaves out repeats of earlier orders, and requests for what is not on sale. */
+  async on(requests: readonly OrderRequest[], facts: Facts): Promise<Map<OrderRequest, Ruling>> {
+    const rulings = new Map<OrderRequest, Ruling>();
+    if (this.hooks.length === 0) return rulings;
+    let open = requests.flatMap((request) => {
+      const lines = facts.earlier.has(request.key) ? undefined : priceLines(facts, request);
+      return Array.isArray(lines) ? { request, attempt: toAttempt(request, lines), cents: 0 } : [];
+    });
+    for (const hook of this.hooks) {
+      if (open.length === 0) break;
+      const answers = await askIsolatingFailures(
+        hook,
+        open.map(({ attempt }) => attempt),
+      );
+      open = open.filter((one, index) => {
+        const answer = answers[index]!;
+        rulings.set(one.request, answer instanceof Error ? answer : (one.cents += answer));
+        return !(answer instanceof Error);
+      });
+    }
+    return rulings;
+  }
+}
+
+/** Frozen, since a change to it would not reach the order. */
+function toAttempt({ userId, couponId, points }: OrderRequest, lines: OrderLine[]): OrderAttempt {
+  const { productId = null, quantity = null } = onlyLineOf(lines) ?? {};
+  for (const part of [...lines, lines]) Object.freeze(part);
+  const subtotalCents = subtotalOf(lines);
+  return Object.freeze({ userId, productId, quantity, lines, subtotalCents, couponId, points });
+}
+
+async function askIsolatingFailures(hook: NamedHook, attempts: OrderAttempt[]): Promise<Ruling[]> {
+  try {
+    return await ask(hook, attempts);
+  } catch (error) {
+    // These may have ended the transaction, so they concern the whole batch.
+    if (isOutage(error) || isDeadlock(error)) throw error;
+    if (attempts.length === 1) return [error instanceof Error ? error : new Error(String(error))];
+    return (await Promise.all(attempts.map((one) => askIsolatingFailures(hook, [one])))).flat();
+  }
+}
+
+async function ask({ name, invoke }: NamedHook, attempts: OrderAttempt[]): Promise<Ruling[]> {
+  const answers = await withTimeout(
+    Promise.resolve(invoke([...attempts])),
+    TIME_LIMIT_MS,
+    () => new Error(`${name} is @BeforeOrders, and took longer than ${TIME_LIMIT_MS} ms.`),
+  );
+  const given = new Set<unknown>(attempts);
+  // A key that is only a copy of an attempt would let that attempt through unnoticed.
+  if (!(answers instanceof Map) || ![...answers.keys()].every((key) => given.has(key))) {
+    throw new TypeError(`${name} must return a Map whose keys are attempts that it was given.`);
+  }
+  return attempts.map((attempt) => toRuling(name, answers.get(attempt)));
+}
+
+function toRuling(hook: string, answer: unknown): Ruling {
+  if (answer === undefined) return 0;
+  if (answer instanceof Error) return answer;
+  const cents = (answer as { discountCents?: number } | null)?.discountCents ?? NaN;
+  if (Number.isSafeInteger(cents) && cents >= 0) return cents;
+  return new TypeError(`${hook} must answer with a Problem, or with a whole discountCents from 0.`);
+}

@@ -1,0 +1,18 @@
+import type { Caller } from '../../../common/resilience/index.js';
+import type { WantedLine } from '../order.schemas.js';
+
+export interface OrderRequest {
+  readonly userId: number;
+  /** The user and their idempotency key, which together name at most one order. */
+  readonly key: string;
+  /** Each for another product. */
+  readonly lines: readonly WantedLine[];
+  readonly couponId: number | null;
+  /** The most points to spend. */
+  readonly points: number;
+  /** The products of its lines, after the parents of those that are variants. */
+  readonly productIds: readonly number[];
+  /** By sale. It lacks a sale that needs no reservation, or whose check an outage prevented. */
+  readonly hasReserved?: ReadonlyMap<number, boolean>;
+  readonly caller?: Caller;
+}

@@ -1,0 +1,50 @@
+import { groupBy, sum } from '../../common/lists/index.js';
+import { isVisible, type Product, saleIdOf } from '../products/index.js';
+import { NO_STOCK, type StockRow } from './stock-ledger.js';
+import type { StockLevels } from './stock.schemas.js';
+
+/** Turns stock rows into what is shown for a product, a variant or a parent. */
+export class StockView {
+  private readonly byProduct: ReadonlyMap<number, StockLevels>;
+  private readonly bySale: ReadonlyMap<number, StockRow[]>;
+
+  /** @param variants Those that still exist. A deleted variant's row stays, with its sales. */
+  constructor(
+    rows: readonly StockRow[],
+    private readonly variants: ReadonlyMap<number, Product>,
+  ) {
+    this.byProduct = new Map(rows.map(({ productId, levels }) => [productId, levels]));
+    this.bySale = groupBy(rows, ({ productId, parentId }) => saleIdOf(productId, parentId));
+  }
+
+  /** A parent's levels are the sums of its variants'. */
+  levelsOf({ id, parentId }: Product): StockLevels {
+    if (parentId !== null) return this.byProduct.get(id) ?? NO_STOCK;
+    const { held, sold } = this.takenIn(id);
+    const available = this.availableOf(id, () => true);
+    return { total: available + held + sold, available, held, sold };
+  }
+
+  /** The units that shoppers can still order, which a capacity may keep below those in stock. */
+  unitsLeft({ id, parentId, capacity }: Product): number {
+    const { held, sold } = this.takenIn(saleIdOf(id, parentId));
+    const room = Math.max(0, (capacity ?? Infinity) - held - sold);
+    return Math.min(room, this.availableOf(id, isVisible));
+  }
+
+  private takenIn(saleId: number): Pick<StockLevels, 'held' | 'sold'> {
+    const rows = this.bySale.get(saleId) ?? [];
+    return {
+      held: sum(rows, ({ levels }) => levels.held),
+      sold: sum(rows, ({ levels }) => levels.sold),
+    };
+  }
+
+  /** A product that has variants cannot be ordered itself, so its own units do not count. */
+  private availableOf(productId: number, counts: (variant: Product) => boolean): number {
+    const rows = this.bySale.get(productId) ?? [];
+    const variants = rows.flatMap((row) => this.variants.get(row.productId) ?? []);
+    const ids = variants.length > 0 ? variants.filter(counts).map(({ id }) => id) : [productId];
+    return sum(ids, (id) => this.byProduct.get(id)?.available ?? 0);
+  }
+}
