@@ -13,6 +13,7 @@ import {
   type Shopper,
   recordStatements,
   stockOf,
+  times,
   untilLockWaits,
   withdraw,
 } from '../orders/support.js';
@@ -20,8 +21,6 @@ import { createProduct, createShoppers, mapConcurrent, until, useFleet } from '.
 
 const fleet = useFleet();
 const either = (index: number) => fleet.instances[index % 2]!.api;
-const times = <T>(length: number, make: (index: number) => Promise<T>) =>
-  Promise.all(Array.from({ length }, (_, index) => make(index)));
 
 let shoppers: Shopper[];
 let ada: Shopper;

@@ -218,7 +218,16 @@ describe('stock', () => {
     );
     expect(pages.map(({ items }) => items.map(({ delta }) => delta))).toEqual([[-6, 3], [5]]);
     expect((await a.api.admin.get('/v1/admin/stock?limit=1')).body.items).toEqual([
-      { productId: product.id, name: product.name, status: 'live', priceCents: 4900, ...levels },
+      {
+        productId: product.id,
+        parentId: null,
+        name: product.name,
+        sku: null,
+        status: 'live',
+        priceCents: 4900,
+        capacity: null,
+        ...levels,
+      },
     ]);
   });
 

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type Instance, type Mysql, until } from '../support/index.js';
+import { createProduct, type Instance, type Mysql, until } from '../support/index.js';
 
 type Api = Instance['api'];
 export type Answer = Awaited<ReturnType<Api['get']>>;
@@ -30,6 +30,46 @@ export async function hold(...args: Parameters<typeof order>) {
   expect(outcome(answer)).toBe('201');
   return answer.body;
 }
+
+const toLines = (lines) => lines.map(([{ id }, quantity = 1]) => ({ productId: id, quantity }));
+
+/** `lines` are pairs of a product and a quantity, which is 1 if left out. */
+export function basket(api: Api, { token }: Shopper, lines, { key = randomUUID(), ...rest } = {}) {
+  return api.post('/v1/orders', { token, key, body: { lines: toLines(lines), ...rest } });
+}
+
+export function refund(api: Api, { id }, lines, { key = randomUUID(), restock = true } = {}) {
+  const body = { lines: toLines(lines), restock, reason: 'Returned' };
+  return api.admin.post(`/v1/admin/orders/${id}/refunds`, { key, body });
+}
+
+/** The body of an answer that is expected to succeed. */
+export async function bodyOf(answering: Promise<Answer>) {
+  const answer = await answering;
+  expect(outcome(answer)).toMatch(/^20\d$/);
+  return answer.body;
+}
+
+/** Returns a parent with those rules, and then its variants. */
+export async function createFamily(api: Api, rules: object, ...variants: object[]) {
+  const family = [await createProduct(api, { stock: 0, ...rules })];
+  for (const terms of variants)
+    family.push(await createProduct(api, { parentId: family[0].id, ...terms }));
+  return family;
+}
+
+export function grantCoupon(api: Api, { id }: Shopper, discountCents: number, seconds = 600) {
+  const body = { code: 'WELCOME', discountCents, expiresAt: inSeconds(seconds) };
+  return bodyOf(api.admin.post(`/v1/admin/users/${id}/coupons`, { key: randomUUID(), body }));
+}
+
+export function grantPoints(api: Api, { id }: Shopper, delta: number) {
+  const body = { delta, reason: 'Gift' };
+  return bodyOf(api.admin.post(`/v1/admin/users/${id}/points`, { key: randomUUID(), body }));
+}
+
+export const times = <T>(length: number, make: (index: number) => Promise<T>) =>
+  Promise.all(Array.from({ length }, (_, index) => make(index)));
 
 /** What the shop does to an order: `confirm`, `extend` or `cancel`. */
 export function amend(api: Api, { id }: { id: string }, action: string, body?: object) {
