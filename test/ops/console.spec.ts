@@ -1,27 +1,15 @@
-import type { Locator } from 'playwright-core';
 import { ADMIN_TOKEN, createProduct, createShoppers, until, useFleet } from '../support/index.js';
 import { createReservable, reserve, statusOf } from '../write-buffer/shop.js';
 import { useTab } from './browser.js';
+import { consoleIn } from './console-page.js';
 
 const MARKUP = '<img src=x onerror="document.title=1"><b>Bold</b> & co';
 
 const fleet = useFleet({ sharedMysql: true });
 const tab = useTab({ locale: 'en-US', timezoneId: 'Europe/Berlin' });
 
-const panel = (name: string) => tab.page.getByRole('region', { name, exact: true });
-const rowOf = (name: string) => panel('Sales').locator('tr', { hasText: name });
-const dialog = () => tab.page.getByRole('dialog');
-/** A poll may show a write before its own answer closes the dialog, which until then takes all keys. */
-const dialogClosed = () => dialog().waitFor({ state: 'hidden' });
-const input = (label: string, within = dialog()) => within.getByLabel(label, { exact: true });
-const press = (name: string, within: Locator) =>
-  within.getByRole('button', { name, exact: true }).press('Enter');
-const see = (text: string | RegExp, within = tab.page.locator('body')) =>
-  within.getByText(text).first().waitFor();
-const hasFocus = async (control: Locator) =>
-  (await control.and(tab.page.locator(':focus')).count()) === 1;
-const seeLevels = (name: string, levels: string) =>
-  until(async () => (await rowOf(name).locator('.figure').allTextContents()).join() === levels);
+const { panel, rowOf, dialog, dialogClosed, input, press, see, hasFocus, seeLevels } =
+  consoleIn(tab);
 const stored = async (path: string) => (await fleet.b.api.admin.get(`/v1/admin/${path}`)).body;
 
 afterEach(() => expect(tab.faults.splice(0)).toEqual([]));

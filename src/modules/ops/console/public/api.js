@@ -4,9 +4,9 @@ const TIMEOUT_MS = 7_000;
 
 /** An error with the server's message. If no response arrived, `status` is 0. */
 export class ApiError extends Error {
-  constructor({ status, code, detail, errors = [], requestId }) {
+  constructor({ status, code, detail, errors = [], requestId, ...facts }) {
     super(detail);
-    Object.assign(this, { status, code, errors, requestId });
+    Object.assign(this, { status, code, errors, requestId, facts });
   }
 
   /** Whether a write may have taken effect all the same. */
@@ -41,13 +41,30 @@ export async function request(method, path, { body, headers, token = session.tok
       ...headers,
     },
   });
-  const { ok, status } = answer;
-  if (ok) return answer;
-  if (status === 401 && session.token()) session.end('The server no longer accepts that token.');
-  throw new ApiError({ status, detail: `The server answered ${status}.`, ...answer.body });
+  if (answer.status === 401 && session.token()) {
+    session.end('The server no longer accepts that token.');
+  }
+  return accepted(answer);
 }
 
 export const get = async (path) => (await request('GET', path)).body;
+
+/** Reads a route under /v1 as a shopper would, without the token. */
+export const getPublic = async (path) => accepted(await send(`/v1${path}`)).body;
+
+/**
+ * Headers to keep for a dialog's life, so that trying again after a lost answer writes once.
+ * `randomUUID` would need HTTPS.
+ */
+export const idempotencyHeaders = () => ({
+  'idempotency-key': crypto.getRandomValues(new Uint32Array(4)).join('-'),
+});
+
+function accepted(answer) {
+  const { ok, status, body } = answer;
+  if (ok) return answer;
+  throw new ApiError({ status, detail: `The server answered ${status}.`, ...body });
+}
 
 async function send(url, options) {
   try {

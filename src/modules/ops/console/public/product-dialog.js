@@ -1,6 +1,7 @@
-import { request } from './api.js';
+import { idempotencyHeaders, request } from './api.js';
 import { el } from './dom.js';
 import { field, fieldError, openDialog } from './form.js';
+import { count, plural } from './format.js';
 import { parseCount, parseLocalTime, parsePrice, toLocalTime } from './typed-input.js';
 
 const { timeZone } = new Intl.DateTimeFormat().resolvedOptions();
@@ -8,25 +9,59 @@ const { timeZone } = new Intl.DateTimeFormat().resolvedOptions();
 const optional = (parse) => (text) => (text.trim() === '' ? null : parse(text));
 
 export function openDraft(onDone) {
-  const stock = field('stock', 'Stock', {
-    required: true,
-    inputMode: 'numeric',
-    parse: parseCount,
-  });
-  const { read, ...layout } = productForm({ holdSeconds: 900 }, [stock]);
-  openDialog({
-    ...layout,
+  openCreation({
     title: 'Draft a product',
     intro: `Shoppers see nothing until you put it live. Times are in ${timeZone}.`,
     action: 'Save draft',
+    initial: { holdSeconds: 900 },
+    fixed: { status: 'draft' },
+    outcome: 'as a draft',
+    onDone,
+  });
+}
+
+export function openVariant({ id, name, priceCents, status, hasVariants = true, inStock }, onDone) {
+  // A draft hides its variants, so they can be live already, and all appear when it is put live.
+  const isHidden = status === 'draft';
+  const intro = [
+    `It takes the rules of “${name}”, and shoppers see it once you put ${isHidden ? 'that product' : 'the variant'} live.`,
+    !hasVariants && 'A product with variants can no longer be ordered itself.',
+    !hasVariants &&
+      inStock > 0 &&
+      `Any stock of its own (${plural(inStock, 'unit')}) will not be sold.`,
+  ];
+  openCreation({
+    title: `Add a variant to product #${id}`,
+    intro: intro.filter(Boolean).join(' '),
+    action: 'Save variant',
+    initial: { parentId: id, priceCents },
+    fixed: { parentId: id, status: isHidden ? 'live' : 'draft' },
+    outcome: isHidden ? 'as a variant' : 'as a draft variant',
+    onDone,
+  });
+}
+
+/** The form starts with the `initial` fields. The `fixed` ones are sent without being shown. */
+function openCreation({ initial, fixed, outcome, onDone, ...words }) {
+  const stock = field('stock', 'Stock', {
+    required: true,
+    inputMode: 'numeric',
+    hint: initial.parentId ? undefined : '0 if it will have variants.',
+    parse: parseCount,
+  });
+  const { read, ...layout } = productForm(initial, [stock]);
+  const headers = idempotencyHeaders();
+  openDialog({
+    ...layout,
+    ...words,
     async submit() {
-      const body = { ...read(() => true), status: 'draft' };
-      const { body: product } = await request('POST', '/products', { body }).catch((error) => {
-        if (error.isInDoubt) error.message += ' It may have been saved: look before trying again.';
-        throw error;
+      const body = { ...read(() => true), ...fixed };
+      await request('POST', '/products', { body, headers }).catch((error) => {
+        if (error.isInDoubt) error.message += ' Try again from here: it will be saved only once.';
+        explain(error);
       });
       await onDone();
-      return `Saved “${product.name}” as a draft.`;
+      return `Saved “${body.name}” ${outcome}.`;
     },
   });
 }
@@ -37,20 +72,31 @@ export async function openEdit(id, onDone) {
   openDialog({
     ...layout,
     title: `Edit product #${id}`,
-    intro: `Changes take effect at once. Times are in ${timeZone}.`,
+    intro: product.parentId
+      ? `Changes take effect at once. Its limit, capacity and times are set on product #${product.parentId}.`
+      : `Changes take effect at once. Times are in ${timeZone}.`,
     action: 'Save',
     async submit() {
       const body = read((part) => part.isChanged());
       const headers = { 'if-match': etag };
-      await request('PATCH', `/products/${id}`, { body, headers }).catch((error) => {
-        if (error.status === 412)
-          error.message = 'It has changed since you opened it. Open it again.';
-        throw error;
-      });
+      await request('PATCH', `/products/${id}`, { body, headers }).catch(explain);
       await onDone();
       return 'Saved.';
     },
   });
+}
+
+function explain(error) {
+  if (error.code === 'sku_taken') throw fieldError('sku', error.message);
+  if (error.code === 'capacity_too_low') {
+    const message = `Give at least ${count(error.facts.taken)}: that many are held or sold already.`;
+    throw fieldError('capacity', message);
+  }
+  if (error.code === 'idempotency_key_reused') {
+    error.message = 'Your earlier attempt was saved. Close this, and edit that product.';
+  }
+  if (error.status === 412) error.message = 'It has changed since you opened it. Open it again.';
+  throw error;
 }
 
 /** `read(isWanted)` returns the API's fields for the parts that are wanted. */
@@ -67,6 +113,33 @@ function productForm(product, besidePrice = []) {
     inputMode: 'decimal',
     placeholder: '49.90',
     parse: parsePrice,
+  });
+  const sku = field('sku', 'SKU', {
+    value: product.sku ?? '',
+    placeholder: 'None',
+    parse: optional((text) => text.trim()),
+  });
+  // The server refuses rules for a variant, which takes them from its parent.
+  const rules = product.parentId ? { figures: [], rows: [] } : saleRules(product);
+
+  const figures = [price, ...besidePrice, sku, ...rules.figures];
+  const parts = [name, description, ...figures, ...rules.rows];
+  const figureRow = { element: el('div.columns', {}, ...figures.map(({ element }) => element)) };
+  return {
+    fields: parts.flatMap((part) => part.fields ?? part),
+    content: [name, description, figureRow, ...rules.rows].map(({ element }) => element),
+    read: (isWanted) =>
+      Object.fromEntries(parts.filter(isWanted).map((part) => [part.name, part.read()])),
+  };
+}
+
+function saleRules(product) {
+  const capacity = field('capacity', 'Capacity', {
+    value: product.capacity ?? '',
+    inputMode: 'numeric',
+    placeholder: 'None',
+    hint: 'The most held and sold, over all variants.',
+    parse: optional(parseCount),
   });
   const limit = field('perUserLimit', 'Limit per shopper', {
     value: product.perUserLimit ?? '',
@@ -89,16 +162,7 @@ function productForm(product, besidePrice = []) {
     checked: product.requiresReservation ?? false,
     parse: Boolean,
   });
-
-  const figures = [price, ...besidePrice, limit, hold];
-  const parts = [name, description, ...figures, ...windows, onlyReserved];
-  const figureRow = { element: el('div.columns', {}, ...figures.map(({ element }) => element)) };
-  return {
-    fields: parts.flatMap((part) => part.fields ?? part),
-    content: [name, description, figureRow, ...windows, onlyReserved].map(({ element }) => element),
-    read: (isWanted) =>
-      Object.fromEntries(parts.filter(isWanted).map((part) => [part.name, part.read()])),
-  };
+  return { figures: [capacity, limit, hold], rows: [...windows, onlyReserved] };
 }
 
 function timeWindow(product, name, legend, hint) {

@@ -1,12 +1,20 @@
 import { span } from './format.js';
+import { followsParent } from './sale-rows.js';
 
 /** Where a product's sale stands at `now`: a badge, and what happens next. */
-export function saleState({ status, available, held, saleWindow, reservationWindow }, now) {
+export function saleState(sale, now) {
+  const { status, available, isAtCapacity, saleWindow, reservationWindow } = sale;
   const until = (time) => span((Date.parse(time) - now) / 1000);
   const isAhead = (time) => time !== undefined && Date.parse(time) > now;
 
-  if (status === 'draft') return { tone: 'none', text: 'Draft', next: 'Hidden from shoppers' };
-  if (status === 'paused') return { tone: 'warn', text: 'Paused', next: 'Takes no orders' };
+  if (status === 'draft') {
+    const next = followsParent(sale) ? 'Its parent is a draft' : 'Hidden from shoppers';
+    return { tone: 'none', text: 'Draft', next };
+  }
+  if (status === 'paused') {
+    const next = followsParent(sale) ? 'Its parent is paused' : 'Takes no orders';
+    return { tone: 'warn', text: 'Paused', next };
+  }
   if (isAhead(saleWindow?.opensAt)) {
     const isReserving =
       !isAhead(reservationWindow?.opensAt) && isAhead(reservationWindow?.closesAt);
@@ -17,5 +25,7 @@ export function saleState({ status, available, held, saleWindow, reservationWind
 
   const next = saleWindow ? `Closes in ${until(saleWindow.closesAt)}` : '';
   if (available > 0) return { tone: 'good', text: 'On sale', next };
+  // Any variant's hold frees the capacity when it ends, which helps those that have stock.
+  const { held } = isAtCapacity && sale.inStock > 0 ? (sale.parent ?? sale) : sale;
   return { tone: 'warn', text: 'Sold out', next: held > 0 ? 'Holds may come back' : next };
 }

@@ -1,11 +1,13 @@
-import { get, request } from './api.js';
+import { request } from './api.js';
 import { button, el, setBadge, setText } from './dom.js';
 import { count, price } from './format.js';
 import { poll } from './poll.js';
-import { openDraft, openEdit } from './product-dialog.js';
+import { openDraft, openEdit, openVariant } from './product-dialog.js';
+import { saleLoader } from './sale-loader.js';
+import { followsParent } from './sale-rows.js';
 import { saleState } from './sale-state.js';
 import { openAdjustment } from './stock-dialog.js';
-import { actionsCell, pager, tablePanel, twoLines } from './table-panel.js';
+import { actionsCell, pager, tablePanel } from './table-panel.js';
 import { actionButton, toast } from './toast.js';
 
 const PAGE_SIZE = 8;
@@ -14,6 +16,7 @@ const LEVELS = { available: 'Available', held: 'Held', sold: 'Sold' };
 export function salesPanel() {
   const reload = () => refresh();
   const pages = pager(PAGE_SIZE, reload);
+  const loader = saleLoader();
   const search = el('input', {
     type: 'search',
     inputMode: 'numeric',
@@ -32,11 +35,13 @@ export function salesPanel() {
   const panel = tablePanel({
     title: 'Sales',
     tools: [search, button('Draft a product', () => openDraft(showNewest), 'primary')],
-    columns: columnsOf(reload),
+    columns: columnsOf(reload, showNewest),
     keyOf: ({ id }) => id,
     footer: pages.element,
   });
-  const refresh = poll(1_000, () => (wantedId() ? loadOne(wantedId()) : loadPage(pages.query())), {
+  const load = () =>
+    wantedId() ? loader.one(wantedId()) : loader.page(pages.query(), pages.isFirst());
+  const refresh = poll(1_000, load, {
     show({ sales, page }) {
       pages.show(page);
       const none = pages.isFirst() ? 'No products yet. Draft one to begin.' : 'None on this page.';
@@ -47,37 +52,19 @@ export function salesPanel() {
   return panel;
 }
 
-async function loadPage(query) {
-  const [page, stock] = await Promise.all([get(`/products${query}`), get(`/stock${query}`)]);
-  const levels = new Map(stock.items.map((item) => [item.productId, item]));
-  return { page, sales: page.items.map((product) => ({ ...levels.get(product.id), ...product })) };
-}
-
-async function loadOne(id) {
-  if (!/^[1-9]\d{0,14}$/.test(id)) return { sales: [] };
-  try {
-    const parts = await Promise.all([get(`/products/${id}`), get(`/products/${id}/stock`)]);
-    return { sales: [Object.assign(...parts)] };
-  } catch (error) {
-    if (error.status === 404) return { sales: [] };
-    throw error;
-  }
-}
-
-function columnsOf(reload) {
+function columnsOf(reload, showNewest) {
   const createButtons = (current) => [
     actionButton('', () => toggle(current()).finally(reload)),
     button('Adjust stock', () => openAdjustment(current(), reload)),
     actionButton('Edit', () => openEdit(current().id, reload)),
   ];
-  const relabel = ([toggler], { status }) =>
-    setText(toggler, { draft: 'Put live', paused: 'Resume', live: 'Pause' }[status]);
+  function relabel([toggler, adjuster], sale) {
+    setText(toggler, { draft: 'Put live', paused: 'Resume', live: 'Pause' }[sale.status]);
+    toggler.classList.toggle('unoffered', followsParent(sale));
+    adjuster.classList.toggle('unoffered', sale.hasVariants);
+  }
   return [
-    {
-      title: 'Product',
-      kind: 'lead',
-      cell: twoLines(({ id, name, priceCents }) => [name, `#${id} · ${price(priceCents)}`]),
-    },
+    { title: 'Product', kind: 'lead', cell: () => productCell(showNewest) },
     { title: 'Status', kind: 'wide', cell: stateCell },
     { title: 'Stock', kind: 'meter', cell: meterCell },
     ...Object.entries(LEVELS).map(([level, title]) => ({
@@ -89,11 +76,43 @@ function columnsOf(reload) {
   ];
 }
 
-async function toggle({ id, name, status }) {
+async function toggle({ id, name, status, hasVariants }) {
   const body = { status: status === 'live' ? 'paused' : 'live' };
-  await request('PATCH', `/products/${id}`, { body });
-  toast(`“${name}” is ${body.status}.`);
+  const { body: saved } = await request('PATCH', `/products/${id}`, { body });
+  if (saved.status !== body.status) {
+    toast(`“${name}” will be ${body.status} once its parent is live.`);
+  } else if (!hasVariants) {
+    toast(`“${name}” is ${body.status}.`);
+  } else {
+    const except = body.status === 'live' ? ', except those paused or drafted on their own' : '';
+    toast(`“${name}” is ${body.status}, with its variants${except}.`);
+  }
 }
+
+function productCell(onAdded) {
+  let row;
+  const [name, family, facts] = [el('div.name'), el('div.detail'), el('span')];
+  const adder = button('Add variant', () => openVariant(row.parent ?? row, onAdded), 'link');
+  const element = el('div', {}, name, family, el('div.detail.facts', {}, facts, adder));
+  return {
+    content: [element],
+    update(sale) {
+      row = sale;
+      const { id, parentId, parent, priceCents, sku, isNested = false } = sale;
+      setText(name, sale.name);
+      setText(
+        family,
+        parentId ? `Variant of ${parent?.name ?? 'a deleted product'} (#${parentId})` : '',
+      );
+      setText(facts, joined(`#${id}`, price(priceCents), sku && `SKU ${sku}`));
+      element.classList.toggle('nested', isNested);
+      // A variant offers it for a parent that is on another page.
+      adder.hidden = isNested || (parentId !== null && !parent);
+    },
+  };
+}
+
+const joined = (...parts) => parts.filter(Boolean).join(' · ');
 
 function stateCell() {
   const [badge, detail] = [el('span.badge'), el('div.detail')];
@@ -110,12 +129,25 @@ function stateCell() {
 function meterCell() {
   const levels = Object.keys(LEVELS);
   const parts = levels.map((level) => el(`span.${level}`));
+  const note = el('div.detail');
   return {
-    content: [el('div.bar', { 'aria-hidden': 'true' }, ...parts)],
+    content: [el('div.bar', { 'aria-hidden': 'true' }, ...parts), note],
     update(sale) {
+      const total = sale.available + sale.held + sale.sold;
+      setText(note, stockNote(sale));
       levels.forEach((level, at) => {
-        parts[at].style.width = `${sale.total ? (100 * sale[level]) / sale.total : 0}%`;
+        parts[at].style.width = `${total ? (100 * sale[level]) / total : 0}%`;
       });
     },
   };
+}
+
+/** Says what the figures add up, and why fewer units may be available than are in stock. */
+function stockNote({ parentId, hasVariants, capacity, isAtCapacity, available, inStock }) {
+  const kind = parentId === null ? 'Capacity' : 'Shared capacity';
+  return joined(
+    hasVariants && 'All variants',
+    capacity !== null && `${kind} ${count(capacity)}${isAtCapacity ? ' reached' : ''}`,
+    available < inStock && `${count(inStock)} in stock`,
+  );
 }

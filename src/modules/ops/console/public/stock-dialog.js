@@ -1,22 +1,22 @@
-import { request } from './api.js';
+import { idempotencyHeaders, request } from './api.js';
 import { field, openDialog } from './form.js';
 import { count, plural } from './format.js';
 import { parseChange } from './typed-input.js';
 
-export function openAdjustment({ id, name, available }, onDone) {
+export function openAdjustment({ id, name, inStock, capacity }, onDone) {
   const delta = field('delta', 'Change', {
     required: true,
     parse: parseChange,
     hint: '500 adds units, and -20 takes them away.',
   });
   const reason = field('reason', 'Reason', { required: true, hint: 'Kept in the stock ledger.' });
-  // One key for the dialog's life, so that trying again after a lost answer changes stock once.
-  // `randomUUID` would need HTTPS.
-  const headers = { 'idempotency-key': crypto.getRandomValues(new Uint32Array(4)).join('-') };
+  const headers = idempotencyHeaders();
+  const limit =
+    capacity === null ? '' : ` This does not change the capacity of ${count(capacity)}.`;
 
   openDialog({
     title: 'Adjust stock',
-    intro: `“${name}” had ${count(available)} available a moment ago.`,
+    intro: `“${name}” had ${count(inStock)} in stock a moment ago.${limit}`,
     fields: [delta, reason],
     action: 'Adjust',
     async submit() {
@@ -32,6 +32,9 @@ function explain(error) {
   if (error.isInDoubt) error.message += ' Try again from here: it will count only once.';
   if (error.code === 'idempotency_key_reused') {
     error.message = 'Your earlier attempt did go through. Close this, and check the stock.';
+  }
+  if (error.code === 'variant_required') {
+    error.message = 'This product has variants, and they hold its stock. Adjust one of them.';
   }
   throw error;
 }

@@ -1,0 +1,45 @@
+/**
+ * Turns products, each with its stock levels, into the rows of the Sales table. A parent and its
+ * variants stay together, in the place of the first of them.
+ *
+ * `parents` maps ids to the parents of these variants, whether or not they are among `products`.
+ */
+export function saleRows(products, parents) {
+  const families = new Map();
+  for (const product of products) {
+    const id = product.parentId ?? product.id;
+    families.set(id, [...(families.get(id) ?? []), product]);
+  }
+  return [...families].flatMap(([id, members]) => {
+    const own = members.filter(({ parentId }) => parentId === null);
+    const variants = members.filter(({ parentId }) => parentId !== null);
+    const parent = parents.get(id);
+    return [
+      ...own.map((product) => withUnitsLeft(product, product)),
+      ...variants
+        .sort((a, b) => a.id - b.id)
+        .map((variant) => ({
+          ...withUnitsLeft(variant, parent),
+          parent,
+          isNested: own.length > 0,
+        })),
+    ];
+  });
+}
+
+/**
+ * Moves the server's `available` to `inStock`, and makes `available` the units left to sell. A
+ * variant's capacity is counted on its parent, which is then the `sale`.
+ */
+function withUnitsLeft(product, sale) {
+  const { available: inStock, offered = inStock } = product;
+  const room =
+    sale?.capacity == null ? Infinity : Math.max(0, sale.capacity - sale.held - sale.sold);
+  const left = Math.min(offered, room);
+  // Levels are missing for a moment if the product was created between the two reads of a page.
+  const available = Number.isNaN(left) ? undefined : left;
+  return { ...product, inStock, available, isAtCapacity: room === 0 };
+}
+
+/** Whether the parent's status hides the variant's own, of which the API then tells nothing. */
+export const followsParent = ({ status, parent }) => status !== 'live' && status === parent?.status;
