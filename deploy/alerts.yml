@@ -55,7 +55,11 @@ groups:
           summary: 'The event loop of {{ $labels.instance }} runs {{ $value | humanizeDuration }} late'
 
       - alert: BreakwaterMysqlQueueing
-        expr: avg_over_time(breakwater_pool_waiting{pool="mysql"}[1m]) > breakwater_pool_size{pool="mysql"}
+        # Orders queue for their own share of the pool. The *-lock-waits pools are left out, since
+        # they are full whenever orders contend for a row.
+        expr: |
+          avg_over_time(breakwater_pool_waiting{pool=~"mysql|order-writes|order-reads"}[1m])
+            > ignoring (pool) group_left breakwater_pool_size{pool="mysql"}
         for: 1m
         labels: { severity: warning }
         annotations:

@@ -15,6 +15,11 @@ type Labels = Series['labels'];
 
 /** Monitoring and admin reads, which are not counted as traffic. */
 const WATCHING = /^GET \/(health|metrics|console|v1\/admin)(\/|$)/;
+/**
+ * Where work waits for a MySQL connection. Orders queue for their own share of the pool. The
+ * `*-lock-waits` pools are left out, since they are full whenever orders contend for a row.
+ */
+const MYSQL_QUEUES = ['mysql', 'order-writes', 'order-reads'];
 /** How long the list of hot keys is reused, since computing it scans the whole in-memory cache. */
 const HOT_KEYS_KEPT_MS = 2_500;
 
@@ -114,12 +119,12 @@ export class Sampler {
   }
 
   private async pool(): Promise<Snapshot['pool']> {
-    const read = async (name: string) =>
-      sum(await this.reader.read(name), ({ pool }) => pool === 'mysql');
+    const read = async (name: string, pools = ['mysql']) =>
+      sum(await this.reader.read(name), ({ pool }) => pools.includes(String(pool)));
     return {
       size: await read('pool_size'),
       inUse: await read('pool_in_use'),
-      waiting: await read('pool_waiting'),
+      waiting: await read('pool_waiting', MYSQL_QUEUES),
     };
   }
 }
