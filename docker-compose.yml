@@ -22,6 +22,7 @@ services:
       CORS_ORIGINS:
       DATABASE_POOL_SIZE:
       LOG_LEVEL:
+      POINT_VALUE_CENTS:
       ORDERS_TOKEN:
       RATE_LIMIT:
       SIGNUP:

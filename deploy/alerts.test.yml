@@ -86,13 +86,17 @@ tests:
     input_series:
       - series: breakwater_pool_waiting{pool="mysql"}
         values: 5x19 200x24
+      - series: breakwater_pool_waiting{pool="order-writes"}
+        values: 5x19 200x24
+      - series: breakwater_pool_waiting{pool="order-lock-waits"}
+        values: 200x19 200x24
       - series: breakwater_pool_size{pool="mysql"}
         values: 20x19 20x24
     promql_expr_test:
       - { expr: ALERTS, eval_time: 9m }
-      - expr: group by (alertname) (ALERTS{alertstate="firing"})
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 20m
-        exp_samples: [{ labels: '{alertname="BreakwaterMysqlQueueing"}', value: 1 }]
+        exp_samples: [{ labels: '{alertname="BreakwaterMysqlQueueing"}', value: 2 }]
 
   - interval: 30s
     input_series:

@@ -226,6 +226,9 @@ describe('stock', () => {
         status: 'live',
         priceCents: 4900,
         capacity: null,
+        hasVariants: false,
+        capacityLeft: null,
+        unitsLeft: 2,
         ...levels,
       },
     ]);

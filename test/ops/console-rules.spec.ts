@@ -54,26 +54,14 @@ it('tells where a sale stands, with the end of a window excluded', () => {
   expect(saleState({ ...sale, available: 0 }, 30).text).toBe('Sold out');
 });
 
-describe('the rows of the sales', () => {
-  const parent = { id: 1, parentId: null, capacity: 10, available: 50, held: 3, sold: 4 };
-  const variant = (id: number, available?: number) => ({ id, parentId: 1, available, held: 0 });
-  const rowsOf = (...products: object[]) => saleRows(products, new Map([[1, parent]]));
-
-  it('keep a family together, in the place of its newest member', () => {
-    const rows = rowsOf(variant(4, 0), { id: 3, parentId: null }, variant(2, 0), parent);
-    expect(rows.map(({ id }) => id)).toEqual([1, 2, 4, 3]);
-  });
-
-  it('offer the lesser of the stock and the room in the capacity, and no guess', () => {
-    const rows = rowsOf(parent, variant(2, 48), variant(3, 2), variant(4));
-    expect(rows.map(({ available }) => available)).toEqual([3, 3, 2, undefined]);
-  });
-
-  it('take a capacity of 0 as reached', () => {
-    expect(rowsOf({ ...parent, capacity: 0 })).toMatchObject([
-      { available: 0, isAtCapacity: true },
-    ]);
-  });
+it('keeps a family of products together, in the place of its newest member', () => {
+  const products = [
+    [4, 1],
+    [3, null],
+    [2, 1],
+    [1, null],
+  ].map(([id, parentId]) => ({ id, parentId }));
+  expect(saleRows(products, new Map()).map(({ id }) => id)).toEqual([1, 2, 4, 3]);
 });
 
 describe('the status', () => {

@@ -179,6 +179,10 @@ describe('variants', () => {
     });
     await withdraw(api, bob, held);
     await hold(other, ada, circle);
+    await patchProduct(api, stalls, { status: 'paused' });
+    expect((await bodyOf(api.admin.get(`/v1/admin/stock?ids=${concert.id}`))).items).toMatchObject([
+      { hasVariants: true, available: 5, capacityLeft: 2, unitsLeft: 1 },
+    ]);
   });
 });
 

@@ -6,7 +6,7 @@ export interface BatchOptions<Item, Value> {
   readonly maxSize?: number;
   /** Batches in flight at once, in each partition. Default: 4. */
   readonly concurrency?: number;
-  /** Keeps items with different results in different batches, such as orders by product. */
+  /** Keeps items with different results in different batches, such as writes by shard. */
   readonly partition?: (item: Item) => unknown;
   /**
    * Returns the request that a call is made for, from its first item. A call whose caller has

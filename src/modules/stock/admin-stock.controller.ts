@@ -15,7 +15,13 @@ import {
   WithEtag,
 } from '../../common/http/index.js';
 import { ForAdmins } from '../access/index.js';
-import { type Product, productSchema, ProductsService } from '../products/index.js';
+import {
+  type CatalogueQuery,
+  catalogueQuery,
+  type Product,
+  productSchema,
+  ProductsService,
+} from '../products/index.js';
 import { StockLedger } from './stock-ledger.js';
 import {
   type Adjustment,
@@ -68,7 +74,9 @@ export class AdminStockController {
   @Get('stock')
   @Summary('List the stock of all products')
   @Returns(200, pageOf(inventoryItemSchema))
-  inventory(@Query({ schema: pageQuery }) query: PageQuery): Promise<Page<InventoryItem>> {
+  inventory(
+    @Query({ schema: catalogueQuery }) query: CatalogueQuery,
+  ): Promise<Page<InventoryItem>> {
     return this.stock.inventory(query);
   }
 

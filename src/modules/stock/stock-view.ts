@@ -1,5 +1,5 @@
 import { groupBy, sum } from '../../common/lists/index.js';
-import { isVisible, type Product, saleIdOf } from '../products/index.js';
+import { type Product, saleIdOf } from '../products/index.js';
 import { NO_STOCK, type StockRow } from './stock-ledger.js';
 import type { StockLevels } from './stock.schemas.js';
 
@@ -25,11 +25,24 @@ export class StockView {
     return { total: available + held + sold, available, held, sold };
   }
 
-  /** The units that shoppers can still order, which a capacity may keep below those in stock. */
-  unitsLeft({ id, parentId, capacity }: Product): number {
+  /**
+   * The units that shoppers can still order, which a capacity may keep below those in stock. A
+   * parent's leave out variants that are paused or hidden by themselves.
+   */
+  unitsLeft(product: Product): number {
+    const available = this.availableOf(product.id, ({ status }) => status === product.status);
+    return Math.min(available, this.capacityLeft(product) ?? Infinity);
+  }
+
+  capacityLeft({ id, parentId, capacity }: Product): number | null {
+    if (capacity === null) return null;
     const { held, sold } = this.takenIn(saleIdOf(id, parentId));
-    const room = Math.max(0, (capacity ?? Infinity) - held - sold);
-    return Math.min(room, this.availableOf(id, isVisible));
+    return Math.max(0, capacity - held - sold);
+  }
+
+  variantsOf(productId: number): Product[] {
+    const rows = this.bySale.get(productId) ?? [];
+    return rows.flatMap((row) => this.variants.get(row.productId) ?? []);
   }
 
   private takenIn(saleId: number): Pick<StockLevels, 'held' | 'sold'> {
@@ -42,8 +55,7 @@ export class StockView {
 
   /** A product that has variants cannot be ordered itself, so its own units do not count. */
   private availableOf(productId: number, counts: (variant: Product) => boolean): number {
-    const rows = this.bySale.get(productId) ?? [];
-    const variants = rows.flatMap((row) => this.variants.get(row.productId) ?? []);
+    const variants = this.variantsOf(productId);
     const ids = variants.length > 0 ? variants.filter(counts).map(({ id }) => id) : [productId];
     return sum(ids, (id) => this.byProduct.get(id)?.available ?? 0);
   }

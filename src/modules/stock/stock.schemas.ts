@@ -19,6 +19,9 @@ export type StockLevels = Readonly<z.output<typeof stockLevelsSchema>>;
 
 export const inventoryItemSchema = stockLevelsSchema.extend({
   productId: z.int(),
+  hasVariants: z.boolean().describe("If so, its levels are the sums of its variants'"),
+  capacityLeft: z.int().nullable(),
+  unitsLeft: z.int().describe('What shoppers can still order'),
   ...productSchema.pick({
     parentId: true,
     name: true,

@@ -2,7 +2,13 @@ import { Injectable } from '@nestjs/common';
 import { Batched } from '../../common/batching/index.js';
 import { isOutage, MayLag, Transactional } from '../../common/database/index.js';
 import { found, type Page, type PageQuery, Problem } from '../../common/http/index.js';
-import { type Product, ProductRows, ProductsService, saleIdOf } from '../products/index.js';
+import {
+  type CatalogueQuery,
+  type Product,
+  ProductRows,
+  ProductsService,
+  saleIdOf,
+} from '../products/index.js';
 import { StockLedger } from './stock-ledger.js';
 import { StockView } from './stock-view.js';
 import {
@@ -95,15 +101,29 @@ export class StockService {
     return page;
   }
 
-  /** Lists every product with its stock, using a few statements per page. */
+  /** Lists every product, or those with the `ids`, with its stock, using a few statements per page. */
   @MayLag()
-  async inventory(query: PageQuery): Promise<Page<InventoryItem>> {
-    const { items: products, nextCursor } = await this.products.listAll(query);
+  async inventory({ ids, ...query }: CatalogueQuery): Promise<Page<InventoryItem>> {
+    const { items: products, nextCursor } = ids
+      ? { items: [...(await this.products.findMany(ids)).values()], nextCursor: null }
+      : await this.products.listAll(query);
     const view = await this.viewOf(products);
     const items = products.map((product) => {
       const { id, parentId, name, sku, status, priceCents, capacity } = product;
       const levels = view.levelsOf(product);
-      return { productId: id, parentId, name, sku, status, priceCents, capacity, ...levels };
+      return {
+        productId: id,
+        parentId,
+        name,
+        sku,
+        status,
+        priceCents,
+        capacity,
+        hasVariants: view.variantsOf(id).length > 0,
+        capacityLeft: view.capacityLeft(product),
+        unitsLeft: view.unitsLeft(product),
+        ...levels,
+      };
     });
     return { items, nextCursor };
   }

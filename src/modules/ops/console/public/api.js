@@ -41,16 +41,13 @@ export async function request(method, path, { body, headers, token = session.tok
       ...headers,
     },
   });
-  if (answer.status === 401 && session.token()) {
-    session.end('The server no longer accepts that token.');
-  }
-  return accepted(answer);
+  const { ok, status } = answer;
+  if (ok) return answer;
+  if (status === 401 && session.token()) session.end('The server no longer accepts that token.');
+  throw new ApiError({ status, detail: `The server answered ${status}.`, ...answer.body });
 }
 
 export const get = async (path) => (await request('GET', path)).body;
-
-/** Reads a route under /v1 as a shopper would, without the token. */
-export const getPublic = async (path) => accepted(await send(`/v1${path}`)).body;
 
 /**
  * Headers to keep for a dialog's life, so that trying again after a lost answer writes once.
@@ -59,12 +56,6 @@ export const getPublic = async (path) => accepted(await send(`/v1${path}`)).body
 export const idempotencyHeaders = () => ({
   'idempotency-key': crypto.getRandomValues(new Uint32Array(4)).join('-'),
 });
-
-function accepted(answer) {
-  const { ok, status, body } = answer;
-  if (ok) return answer;
-  throw new ApiError({ status, detail: `The server answered ${status}.`, ...body });
-}
 
 async function send(url, options) {
   try {

@@ -20,7 +20,7 @@ export function openDraft(onDone) {
   });
 }
 
-export function openVariant({ id, name, priceCents, status, hasVariants = true, inStock }, onDone) {
+export function openVariant({ id, name, priceCents, status, hasVariants, inStock }, onDone) {
   // A draft hides its variants, so they can be live already, and all appear when it is put live.
   const isHidden = status === 'draft';
   const intro = [

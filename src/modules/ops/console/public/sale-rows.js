@@ -15,11 +15,11 @@ export function saleRows(products, parents) {
     const variants = members.filter(({ parentId }) => parentId !== null);
     const parent = parents.get(id);
     return [
-      ...own.map((product) => withUnitsLeft(product, product)),
+      ...own.map(withUnitsLeft),
       ...variants
         .sort((a, b) => a.id - b.id)
         .map((variant) => ({
-          ...withUnitsLeft(variant, parent),
+          ...withUnitsLeft(variant),
           parent,
           isNested: own.length > 0,
         })),
@@ -27,18 +27,10 @@ export function saleRows(products, parents) {
   });
 }
 
-/**
- * Moves the server's `available` to `inStock`, and makes `available` the units left to sell. A
- * variant's capacity is counted on its parent, which is then the `sale`.
- */
-function withUnitsLeft(product, sale) {
-  const { available: inStock, offered = inStock } = product;
-  const room =
-    sale?.capacity == null ? Infinity : Math.max(0, sale.capacity - sale.held - sale.sold);
-  const left = Math.min(offered, room);
-  // Levels are missing for a moment if the product was created between the two reads of a page.
-  const available = Number.isNaN(left) ? undefined : left;
-  return { ...product, inStock, available, isAtCapacity: room === 0 };
+/** Moves the server's `available` to `inStock`, and makes `available` the units left to sell. */
+function withUnitsLeft(product) {
+  const { available, unitsLeft, capacityLeft } = product;
+  return { ...product, inStock: available, available: unitsLeft, isAtCapacity: capacityLeft === 0 };
 }
 
 /** Whether the parent's status hides the variant's own, of which the API then tells nothing. */

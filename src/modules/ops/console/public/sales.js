@@ -3,7 +3,7 @@ import { button, el, setBadge, setText } from './dom.js';
 import { count, price } from './format.js';
 import { poll } from './poll.js';
 import { openDraft, openEdit, openVariant } from './product-dialog.js';
-import { saleLoader } from './sale-loader.js';
+import { loadOne, loadPage } from './sale-loader.js';
 import { followsParent } from './sale-rows.js';
 import { saleState } from './sale-state.js';
 import { openAdjustment } from './stock-dialog.js';
@@ -16,7 +16,6 @@ const LEVELS = { available: 'Available', held: 'Held', sold: 'Sold' };
 export function salesPanel() {
   const reload = () => refresh();
   const pages = pager(PAGE_SIZE, reload);
-  const loader = saleLoader();
   const search = el('input', {
     type: 'search',
     inputMode: 'numeric',
@@ -39,9 +38,7 @@ export function salesPanel() {
     keyOf: ({ id }) => id,
     footer: pages.element,
   });
-  const load = () =>
-    wantedId() ? loader.one(wantedId()) : loader.page(pages.query(), pages.isFirst());
-  const refresh = poll(1_000, load, {
+  const refresh = poll(1_000, () => (wantedId() ? loadOne(wantedId()) : loadPage(pages.query())), {
     show({ sales, page }) {
       pages.show(page);
       const none = pages.isFirst() ? 'No products yet. Draft one to begin.' : 'None on this page.';

@@ -149,13 +149,11 @@ it('knows a family that is spread over two pages', async () => {
   await press('Newer', panel('Sales'));
 });
 
-it('explains the refusal to restock a parent whose variants it has not seen', async () => {
+it('knows a parent that is found by its id, and offers no stock adjustment for it', async () => {
   const { id } = await stored('Concert');
   for (let n = 5; n < 8; n++) await createProduct(fleet.b.api, { name: `Filler ${n}` });
   await rowOf('Filler 7').waitFor();
   await tab.page.getByRole('searchbox').fill(String(id));
-  await press('Adjust stock', rowOf('Concert'));
-  await fill({ Change: '5', Reason: 'More seats' });
-  await press('Adjust', dialog());
-  await see('This product has variants', dialog());
+  await see('All variants', rowOf('Concert'));
+  expect(await rowOf('Concert').getByRole('button', { name: 'Adjust stock' }).count()).toBe(0);
 });
