@@ -5,6 +5,9 @@ import { ROOT } from '../root.js';
 
 export const FIXTURES = path.join(ROOT, 'test/upgrade/fixtures');
 
+/** Read once, so that every load gives the same rows. */
+const NOW_SECONDS = Math.floor(Date.now() / 1000);
+
 /**
  * Cache entries count only on the Redis that stored them, which they know by the first 12 digits of
  * its replication id. An upgrade leaves Redis running, so this makes them the new server's own.
@@ -51,6 +54,8 @@ export class Fixture {
         Array(3).fill(database),
       );
       await connection.query(this.#read('schema.sql') + this.#read('rows.sql'));
+      // A counter log's writer is forgotten after 30 days of silence.
+      await connection.query('UPDATE breakwater_counter_writers SET seen_at = ?', [NOW_SECONDS]);
     } finally {
       await connection.end();
     }
