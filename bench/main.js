@@ -9,6 +9,7 @@ import { fresh } from './scenarios/fresh.js';
 import { headline, HEADLINE_PARTS } from './scenarios/headline.js';
 import { hitRatios } from './scenarios/hit-ratio.js';
 import { memory } from './scenarios/memory.js';
+import { migration } from './scenarios/migration.js';
 import { mixed } from './scenarios/mixed.js';
 import { overload } from './scenarios/overload.js';
 import { scale } from './scenarios/scale.js';
@@ -23,6 +24,10 @@ const SCENARIOS = {
   overload: { run: overload, help: 'Five times the orders that can be committed' },
   scale: { run: scale, help: 'Throughput, memory and start-up as the tables grow' },
   memory: { run: memory, help: 'Memory under a long run of each workload' },
+  migration: {
+    run: migration,
+    help: 'The time to migrate from 0.1.0, with --rows orders and a tenth',
+  },
 };
 
 const COMMAND = {
