@@ -3,11 +3,16 @@ export function toProduct(row) {
   const window = (opensAt, closesAt) => opensAt && { opensAt, closesAt };
   return {
     id: row.id,
+    parentId: row.parent_id,
     name: row.name,
     description: row.description,
     priceCents: row.price_cents,
+    sku: row.sku,
+    attributes: JSON.parse(row.attributes ?? '{}'),
+    images: JSON.parse(row.images ?? '[]'),
     status: row.status,
     perUserLimit: row.per_user_limit,
+    capacity: row.capacity,
     holdSeconds: row.hold_seconds,
     reservationWindow: window(row.reservation_opens_at, row.reservation_closes_at),
     saleWindow: window(row.sale_opens_at, row.sale_closes_at),
