@@ -1,5 +1,6 @@
 // What a careful team would write for itself: Nest on Fastify, with nothing that it can do without.
 import 'reflect-metadata';
+import { timingSafeEqual } from 'node:crypto';
 import {
   Body,
   ConflictException,
@@ -19,10 +20,11 @@ import { createCache } from 'cache-manager';
 import { Redis } from 'ioredis';
 import { Keyv } from 'keyv';
 import mysql from 'mysql2/promise';
+import { confirmOrder, placeBasket } from './baseline-checkout.js';
 import { decorate } from './decorate.js';
 import { toProduct } from './product.js';
 
-const { DATABASE_URL, REDIS_URL, HOST, PORT } = process.env;
+const { ADMIN_TOKEN, DATABASE_URL, REDIS_URL, HOST, PORT } = process.env;
 
 const pool = mysql.createPool({
   uri: DATABASE_URL,
@@ -53,6 +55,26 @@ async function findUser(authorization = '') {
   return Number(userId);
 }
 
+function assertAdmin(authorization = '') {
+  const [given, wanted] = [authorization, `Bearer ${ADMIN_TOKEN}`].map((text) => Buffer.from(text));
+  if (given.length !== wanted.length || !timingSafeEqual(given, wanted)) {
+    throw new UnauthorizedException();
+  }
+}
+
+/** A line with its price, and with the product that has the rules of its sale. */
+async function priceLine({ productId, quantity }) {
+  const product = await findProduct(productId);
+  const { parentId, priceCents } = product;
+  const sale = parentId === null ? product : await findProduct(parentId);
+  return { productId, parentId, quantity, unitPriceCents: priceCents, sale };
+}
+
+async function orderBasket(authorization, key, wanted) {
+  const [userId, ...lines] = await Promise.all([findUser(authorization), ...wanted.map(priceLine)]);
+  return inTransaction((connection) => placeBasket(connection, { userId, key, lines }));
+}
+
 async function inTransaction(work) {
   const connection = await pool.getConnection();
   try {
@@ -75,7 +97,8 @@ class ShopController {
     return findProduct(id);
   }
 
-  async order(authorization, key, { productId, quantity }) {
+  async order(authorization, key, { productId, quantity, lines }) {
+    if (lines) return orderBasket(authorization, key, lines);
     const [userId, product] = await Promise.all([findUser(authorization), findProduct(productId)]);
     const totalCents = quantity * product.priceCents;
     const createdAt = new Date();
@@ -98,6 +121,11 @@ class ShopController {
     });
   }
 
+  confirm(authorization, id, { paymentRef }) {
+    assertAdmin(authorization);
+    return inTransaction((connection) => confirmOrder(connection, Number(id), paymentRef));
+  }
+
   async reserve(authorization, id) {
     const row = [Number(id), await findUser(authorization)];
     await pool.query('INSERT INTO reservations (product_id, user_id) VALUES (?)', [row]);
@@ -114,6 +142,11 @@ const token = Headers('authorization');
 route('ready', [Get('health/ready')]);
 route('product', [Get('v1/products/:id')], [Param('id')]);
 route('order', [Post('v1/orders')], [token, Headers('idempotency-key'), Body()]);
+route(
+  'confirm',
+  [Post('v1/admin/orders/:id/confirm'), HttpCode(200)],
+  [token, Param('id'), Body()],
+);
 route('reserve', [Post('v1/products/:id/reservations')], [token, Param('id')]);
 route('view', [Post('v1/products/:id/views'), HttpCode(204)], [Param('id')]);
 Controller()(ShopController);
