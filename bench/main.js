@@ -5,6 +5,7 @@ import { SetupError } from '../scripts/setup/command.js';
 import { ensureTools, WRK } from '../scripts/setup/system-packages.js';
 import { describeMachine, saveResult } from './report/files.js';
 import { Rig } from './rig.js';
+import { checkout } from './scenarios/checkout.js';
 import { fresh } from './scenarios/fresh.js';
 import { headline, HEADLINE_PARTS } from './scenarios/headline.js';
 import { hitRatios } from './scenarios/hit-ratio.js';
@@ -18,6 +19,7 @@ import { tags } from './scenarios/tags.js';
 const SCENARIOS = {
   headline: { run: headline, help: 'Each workload beside its peers; the default' },
   mixed: { run: mixed, help: 'Reads while orders are running' },
+  checkout: { run: checkout, help: 'Orders over many products, baskets and confirms' },
   fresh: { run: fresh, help: 'What a write pays for Fresh, with one and four instances' },
   tags: { run: tags, help: 'What tags and dependsOn cost hits, evictions, writes and memory' },
   'hit-ratio': { run: hitRatios, help: "L1's hit ratio beside a plain LRU" },

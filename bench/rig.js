@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   createShoppers,
+  latch,
   startAll,
   startInstance,
   startMysql,
@@ -91,16 +92,18 @@ export class Rig {
    * One run, which fails unless exactly what was accepted has been stored.
    * @param {import('./workloads.js').Workload} workload
    */
-  async run(instance, workload, { seconds, warmUp = 0 }) {
+  async run(instance, workload, { seconds, warmUp = 0, whenReady = async () => {} }) {
     keepOnFirstCore(instance.pid);
     if (warmUp > 0) await this.run(instance, workload, { seconds: warmUp });
+    // The numbers go on from run to run, so that no write is ever a repeat.
+    const firstNumber = this.#nextNumbers.get(workload) ?? 0;
+    await workload.prepare?.(this, { firstNumber, seconds });
     const stored = () => workload.stored?.(this, instance);
     const storedBefore = await stored();
     const requests = workload.requests(this);
     const release = await workload.hold?.(this);
     const before = await this.#spent(instance);
-    // The numbers go on from run to run, so that no write is ever a repeat.
-    const firstNumber = this.#nextNumbers.get(workload) ?? 0;
+    await whenReady();
     const sending = runWrk(instance.url, requests, { seconds, firstNumber });
     const { nextNumber, ...run } = await sending.finally(release);
     const answeredAt = performance.now();
@@ -122,6 +125,21 @@ export class Rig {
       statements: each('statements'),
       commands: each('commands'),
     };
+  }
+
+  /**
+   * A run of each workload, all starting at one moment, so that none has the instance to itself.
+   * The CPU, statements and commands of each run include those of the others.
+   */
+  async runTogether(instance, workloads, { seconds, warmUp = 0 }) {
+    if (warmUp > 0) await this.runTogether(instance, workloads, { seconds: warmUp });
+    const allReady = latch();
+    let preparing = workloads.length;
+    const whenReady = () => {
+      if (--preparing === 0) allReady.open();
+      return allReady.opened;
+    };
+    return Promise.all(workloads.map((one) => this.run(instance, one, { seconds, whenReady })));
   }
 
   async #spent(instance) {

@@ -26,7 +26,20 @@ const INSERTS = {
  * like those of a restored backup, so no instance may be running.
  * @param {(keyof typeof INSERTS)[]} tables
  */
-export async function seed(mysql, tables, { after = 0, upTo }) {
+export function seed(mysql, tables, range) {
+  return insertNumbered(
+    mysql,
+    tables.map((table) => INSERTS[table]),
+    range,
+  );
+}
+
+/**
+ * Runs each `INSERT … SELECT` on the numbers `n` from `after + 1` to `upTo`, in whole thousands,
+ * without the binlog.
+ * @param {string[]} inserts
+ */
+export async function insertNumbered(mysql, inserts, { after = 0, upTo }) {
   const list = (length, first) =>
     Array.from({ length }, (_, index) => `SELECT ${first + index} AS n`).join(' UNION ALL ');
   const connection = await mysql.connect();
@@ -36,8 +49,8 @@ export async function seed(mysql, tables, { after = 0, upTo }) {
       const blocks = Math.min(BLOCKS_PER_STATEMENT, upTo / BLOCK - block);
       const numbers = `SELECT blocks.n * ${BLOCK} + units.n AS n
         FROM (${list(blocks, block)}) AS blocks, (${list(BLOCK, 1)}) AS units`;
-      for (const table of tables) {
-        await connection.query(`${INSERTS[table]} FROM (${numbers}) AS numbers ORDER BY n`);
+      for (const insert of inserts) {
+        await connection.query(`${insert} FROM (${numbers}) AS numbers ORDER BY n`);
       }
     }
   } finally {

@@ -7,6 +7,8 @@ import { CATALOGUE, ON_SALE, SOLD_OUT } from './seed.js';
  * @typedef {object} Workload
  * @property {string} title
  * @property {(rig: Rig) => import('./load/wrk.js').Requests} requests
+ * @property {(rig: Rig, run: { firstNumber: number, seconds: number }) => Promise<void>} [prepare]
+ *   Adds the rows that a run will use up.
  * @property {(rig: Rig, instance: any) => Promise<number>} [stored] A count that each accepted
  *   write raises by one.
  * @property {(rig: Rig) => Promise<() => Promise<void>>} [hold] Takes locks that make any write
@@ -15,7 +17,7 @@ import { CATALOGUE, ON_SALE, SOLD_OUT } from './seed.js';
 
 const SIGNED_IN = 'Authorization: Bearer <token>';
 
-const orderRequests = (productId, { tokens }) => ({
+export const orderRequests = (productId, { tokens }) => ({
   line: 'POST /v1/orders',
   headers: [SIGNED_IN, `Idempotency-Key: ${productId}-<number>`],
   body: { productId, quantity: 1 },

@@ -16,6 +16,11 @@ end
 local plan, startedAt, worker
 local calls, idle, fields = 0, 0, {}
 
+local function withTrueLength(text)
+  local _, headEnd = text:find('\r\n\r\n', 1, true)
+  return (text:gsub('Content%-Length: %d+', 'Content-Length: ' .. (#text - headEnd), 1))
+end
+
 function setup(thread)
   worker = thread
 end
@@ -53,7 +58,8 @@ function request()
   fields.token = plan.tokens[number % #plan.tokens + 1]
   fields.id = plan.firstId + math.floor(number / plan.requestsPerId) * plan.idStep % plan.ids
   number = number + 1
-  return (plan.template:gsub('<(%a+)>', fields))
+  local text = plan.template:gsub('<(%a+)>', fields)
+  return plan.bodyVaries and withTrueLength(text) or text
 end
 
 function done(summary, latency)

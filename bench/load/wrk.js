@@ -15,7 +15,7 @@ const LAST_ANSWER_SECONDS = 30;
  * @property {string} line Such as `GET /v1/products/<id>`.
  * @property {number} connections
  * @property {string[]} [headers]
- * @property {object} [body]
+ * @property {object} [body] A value that is just `'<id>'` is sent as a number.
  * @property {string[]} [tokens] Used in turn.
  * @property {number} [firstId]
  * @property {number} [ids] How many there are, from `firstId` on.
@@ -32,7 +32,9 @@ const LAST_ANSWER_SECONDS = 30;
  */
 export async function runWrk(url, { line, headers, body, ...requests }, run) {
   const defaults = { tokens: [''], firstId: 1, ids: 1, idStep: 1, requestsPerId: 1 };
-  const plan = { ...defaults, ...requests, ...run, template: toHttp(url, { line, headers, body }) };
+  const template = toHttp(url, { line, headers, body }).replaceAll('"<id>"', '<id>');
+  const bodyVaries = /<[a-z]+>/.test(JSON.stringify(body ?? {}));
+  const plan = { ...defaults, ...requests, ...run, template, bodyVaries };
   const { dir, remove } = await temporaryFolder('wrk');
   try {
     const planFile = path.join(dir, 'plan.lua');

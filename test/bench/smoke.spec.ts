@@ -1,6 +1,9 @@
 import { execFile } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { promisify } from 'node:util';
-import { BASELINE, BREAKWATER, Rig } from '../../bench/rig.js';
+import { seedSale } from '../../bench/checkout-workloads.js';
+import { BASELINE, BREAKWATER, FASTIFY, Rig } from '../../bench/rig.js';
+import { checkout } from '../../bench/scenarios/checkout.js';
 import { headline, HEADLINE_PARTS } from '../../bench/scenarios/headline.js';
 import { tags } from '../../bench/scenarios/tags.js';
 import { ROOT } from '../support/index.js';
@@ -32,6 +35,50 @@ it('runs each workload on each contender, and finds stored what was accepted', a
     await rig.stop();
   }
 }, 180_000);
+
+describe('checkout', () => {
+  const rig = new Rig();
+  beforeAll(() => rig.open({ shoppers: 100 }), 120_000);
+  afterAll(() => rig.stop(), 60_000);
+
+  it('runs each workload on both contenders, and finds stored what was accepted', async () => {
+    const { tables } = await checkout(rig, { rounds: 1, seconds: 0.3, warmUp: 0, progress() {} });
+
+    expect(tables.map((rows) => rows.length)).toEqual([5, 12]);
+    expect(tables[1].filter(({ Failed }) => Failed !== '0')).toEqual([]);
+    expect(JSON.stringify(tables)).not.toMatch(/NaN|undefined|Infinity|∞/);
+  }, 180_000);
+
+  it.each([BREAKWATER, BASELINE])(
+    'has %s enforce the limit and the capacity',
+    async (name) => {
+      const { variantIds } = await seedSale(rig.mysql, { perUserLimit: 2, capacity: 4 });
+      const body = { lines: variantIds.map((productId) => ({ productId, quantity: 1 })) };
+      const statuses: number[] = [];
+      await rig.with(name, async ({ api }) => {
+        for (const buyer of [0, 0, 1, 2]) {
+          const key = randomUUID();
+          const answer = await api.post('/v1/orders', { token: rig.tokens[buyer], key, body });
+          statuses.push(answer.status);
+        }
+      });
+
+      expect(statuses).toEqual([201, 409, 201, 409]);
+    },
+    60_000,
+  );
+
+  it('has each contender answer with the same product', async () => {
+    const bodies: string[] = [];
+    for (const name of [BREAKWATER, BASELINE, FASTIFY]) {
+      const { body } = await rig.with(name, ({ api }) => api.get('/v1/products/1'));
+      bodies.push(JSON.stringify(body));
+    }
+
+    expect(bodies[0]).toContain('Storm lantern 1');
+    expect(bodies.slice(1)).toEqual([bodies[0], bodies[0]]);
+  }, 60_000);
+});
 
 it('runs each part of the tags scenario, and has a figure for each target', async () => {
   const rig = new Rig();
