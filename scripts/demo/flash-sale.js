@@ -1,22 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { mapConcurrent } from '../harness/index.js';
-import { isPlaced, openSale } from '../sale/sale.js';
 import { readStored } from '../sale/stored.js';
+import { isPlaced } from '../sale/told.js';
+import { buy, getsCoupon, grantCoupon, settle } from './concert.js';
 import { withProgress } from './progress.js';
 
 /** Two of the counters' checkpoints. What is missing after that is for the audit to report. */
 const STORING_MS = 25_000;
-
-export function openFlashSale(client, name, stock) {
-  return openSale(client, { name, stock, perUserLimit: 1, requiresReservation: true });
-}
-
-/** Seven buyers in ten pay, two cancel, and one keeps the hold. */
-export async function settle(sale, shopper, order) {
-  const habit = shopper.id % 10;
-  if (habit < 7) await sale.pay(order);
-  else if (habit < 9) await sale.cancel(shopper, order);
-}
 
 /** Takes the whole crowd through each step in turn, and gives what each step cost. */
 export async function runFlashSale({ sale, shoppers, client, mysql, concurrency }) {
@@ -39,10 +29,13 @@ export async function runFlashSale({ sale, shoppers, client, mysql, concurrency 
 
   await step('Viewing', shoppers, (shopper) => sale.read(sale.path).then(() => sale.view(shopper)));
   await step('Reserving', shoppers, (shopper) => sale.reserve(shopper));
+  const couponIds = new Map();
+  await step('Granting coupons', shoppers.filter(getsCoupon), async (shopper) => {
+    couponIds.set(shopper, await grantCoupon(sale, shopper));
+  });
   const buyers = [];
-  await step('Racing for the stock', shoppers, async (shopper) => {
-    const order = sale.draft(shopper, 1);
-    await sale.place(shopper, order);
+  await step('Racing for the seats', shoppers, async (shopper) => {
+    const order = await buy(sale, shopper, couponIds.get(shopper));
     if (isPlaced(order)) buyers.push({ shopper, order });
   });
   await step('Paying or cancelling', buyers, ({ shopper, order }) => settle(sale, shopper, order));
@@ -50,12 +43,12 @@ export async function runFlashSale({ sale, shoppers, client, mysql, concurrency 
 }
 
 /** Reads MySQL once the last reservations have been drained and the views checkpointed. */
-export function awaitStored(mysql, { productId, views, reservations }) {
-  const total = views.acknowledged + reservations.accepted.size;
+export function awaitStored(mysql, told) {
+  const total = told.views.acknowledged + told.reservations.accepted.size;
   const deadline = performance.now() + STORING_MS;
   return withProgress('Reaching MySQL', total, async (setDone) => {
     for (;;) {
-      const stored = await readStored(mysql, productId);
+      const stored = await readStored(mysql, told);
       const done = stored.views + stored.reservations.length;
       setDone(done);
       if (done >= total || performance.now() > deadline) return stored;

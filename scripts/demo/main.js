@@ -7,11 +7,13 @@ import {
   startMysql,
   startRedis,
 } from '../harness/index.js';
-import { audit, auditAnswers } from '../sale/audit.js';
+import { audit, auditAnswers, auditPoints } from '../sale/audit.js';
 import { Client } from '../sale/client.js';
 import { runCommand } from '../sale/command.js';
 import { figure, styled } from '../sale/format.js';
-import { awaitStored, openFlashSale, runFlashSale } from './flash-sale.js';
+import { readLedger } from '../sale/stored.js';
+import { openConcert } from './concert.js';
+import { awaitStored, runFlashSale } from './flash-sale.js';
 import { withProgress } from './progress.js';
 import { report } from './report.js';
 import { keepSelling } from './watch.js';
@@ -22,11 +24,12 @@ const SIGN_UPS_AT_ONCE = 1_000;
 const command = {
   name: 'demo',
   about: `Runs a flash sale against two instances on a throw-away MySQL and Redis. Users view a
-product, reserve it and race for its stock; some pay and some cancel. Then it compares
-what they were told with what MySQL holds, and exits with 1 on any mismatch.`,
+concert, reserve it and race for seats in three tiers that share one capacity, some with a
+programme or a coupon. Some pay, some cancel and some get a refund. Then it compares what
+they were told with what MySQL holds, and exits with 1 on any mismatch.`,
   options: {
     users: { help: 'Shoppers', range: [1, 100_000], fallback: 10_000 },
-    units: { help: 'Units in stock', range: [1, 10_000], fallback: 500 },
+    units: { help: 'Seats that the tiers share', range: [1, 10_000], fallback: 500 },
     concurrency: { help: 'Requests in flight', range: [1, 500], fallback: 200 },
     watch: { help: 'Afterwards, keep sales running to watch in the console' },
     minutes: {
@@ -38,7 +41,9 @@ what they were told with what MySQL holds, and exits with 1 on any mismatch.`,
 };
 
 await runCommand(command, async ({ users, units, concurrency, watch, minutes }, own) => {
-  console.log(styled('bold', `A flash sale: ${figure(users)} users, ${figure(units)} units`));
+  console.log(
+    styled('bold', `A flash sale: ${figure(users)} users, ${figure(units)} seats in three tiers`),
+  );
   console.log(`Starting MySQL, Redis and ${INSTANCES} instances…`);
   const [mysql, redis] = own(await startAll([startMysql(), startRedis()]));
   const instances = own(
@@ -49,10 +54,14 @@ await runCommand(command, async ({ users, units, concurrency, watch, minutes }, 
 
   const client = new Client(instances);
   const shoppers = await signUp(instances[0].api, users);
-  const sale = await openFlashSale(client, 'Storm lantern', units);
+  const sale = await openConcert(client, 'Harbour Lights', units);
   const steps = await runFlashSale({ sale, shoppers, client, mysql, concurrency });
   const stored = await awaitStored(mysql, sale.told);
-  const mismatches = [...audit(sale.told, stored), ...auditAnswers(client.answers)];
+  const mismatches = [
+    ...audit(sale.told, stored),
+    ...auditPoints([{ told: sale.told, stored }], await readLedger(mysql)),
+    ...auditAnswers(client.answers),
+  ];
   console.log(`\n${report({ steps, told: sale.told, stored, mismatches })}\n`);
   process.exitCode = mismatches.length > 0 ? 1 : 0;
 

@@ -1,10 +1,9 @@
-import { totalOf, unitsOf } from '../sale/audit.js';
 import { figure, listMismatches, styled, table } from '../sale/format.js';
-import { isPlaced } from '../sale/sale.js';
+import { sum } from '../sale/sums.js';
+import { isPlaced, refundsOf } from '../sale/told.js';
 
 /** The closing tables: what each step cost, what was said against what is stored, the verdict. */
 export function report({ steps, told, stored, mismatches }) {
-  const { total, available, held, sold } = stored.stock;
   const verdict =
     mismatches.length > 0
       ? `${styled('red', `Audit failed: ${figure(mismatches.length)} found.`)}\n${listMismatches(mismatches)}`
@@ -12,7 +11,8 @@ export function report({ steps, told, stored, mismatches }) {
   return [
     table(steps.map(costRow)),
     table(comparisonRows(told, stored)),
-    `Stock: ${figure(total)} = ${figure(available)} available + ${figure(held)} held + ${figure(sold)} sold`,
+    table(stockRows(told, stored)),
+    capacityLine(told, stored),
     verdict,
   ].join('\n\n');
 }
@@ -28,24 +28,47 @@ function costRow({ name, requests, statements, ms }) {
 }
 
 function comparisonRows(told, stored) {
-  const placed = told.orders.filter(isPlaced);
+  const said = told.orders.filter(isPlaced).map(({ placements, statuses }) => ({
+    ...placements[0].bill,
+    status: statuses.at(-1).status,
+  }));
+  const inBoth = (measure) => [measure(said), measure(stored.orders)];
+  const count = (matches) => inBoth((orders) => orders.filter(matches).length);
   const refused = new Set(told.orders.filter((order) => !isPlaced(order)).map(({ key }) => key));
-  const said = (status) => placed.filter(({ statuses }) => statuses.at(-1).status === status);
-  const rows = (status) => stored.orders.filter((order) => order.status === status);
   const storedThoughRefused = stored.orders.filter(({ key }) => refused.has(key)).length;
   return [
     ['Views', told.views.acknowledged, stored.views],
     ['Reservations', told.reservations.accepted.size, stored.reservations.length],
-    ['Orders', placed.length, stored.orders.length],
-    ['  paid', said('confirmed').length, rows('confirmed').length],
-    ['  cancelled', said('cancelled').length, rows('cancelled').length],
-    ['  still held', said('held').length, rows('held').length],
+    ['Orders', said.length, stored.orders.length],
+    ['  paid', ...count(({ status }) => status === 'confirmed')],
+    ['  cancelled', ...count(({ status }) => status === 'cancelled')],
+    ['  still held', ...count(({ status }) => status === 'held')],
+    ['  with a programme', ...count(({ lines }) => lines.length > 1)],
+    ['  with a coupon', ...count(({ couponId }) => couponId !== null)],
     ['Refused, with no order', refused.size, refused.size - storedThoughRefused],
-    ['Units put on sale', totalOf(told), stored.stock.total],
-    ['Units ordered', unitsOf(placed), unitsOf(stored.orders)],
+    ['Cents to charge', ...inBoth((orders) => sum(orders, (order) => order.totalCents))],
+    ['Cents taken off', ...inBoth((orders) => sum(orders, (order) => order.discountCents))],
+    [
+      'Cents refunded',
+      sum(refundsOf(told), ({ receipts }) => receipts[0].amountCents),
+      sum(stored.orders, (order) => order.refundedCents),
+    ],
   ].map(([what, toClients, inMysql]) => ({
     Audit: what,
     'Clients were told': toClients,
     'MySQL holds': inMysql,
   }));
+}
+
+function stockRows({ products: [, ...wares] }, { stock }) {
+  return wares.map(({ id, name }) => {
+    const { total, available, held, sold } = stock[id];
+    return { Stock: name, Total: total, Available: available, Held: held, Sold: sold };
+  });
+}
+
+function capacityLine({ products: [concert, ...wares] }, { stock }) {
+  const tiers = wares.filter(({ parentId }) => parentId === concert.id);
+  const taken = sum(tiers, ({ id }) => stock[id].held + stock[id].sold);
+  return `The tiers share ${figure(concert.capacity)} seats, of which ${figure(taken)} are held or sold.`;
 }

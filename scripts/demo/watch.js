@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { mapConcurrent } from '../harness/index.js';
 import { Client } from '../sale/client.js';
-import { isPlaced } from '../sale/sale.js';
-import { openFlashSale, settle } from './flash-sale.js';
+import { isPlaced } from '../sale/told.js';
+import { buy, getsCoupon, grantCoupon, openConcert, settle } from './concert.js';
 import { withProgress } from './progress.js';
 
-const NAMES = ['Oilskin jacket', 'Brass compass', 'Tide clock', 'Fisherman’s jumper', 'Sea chest'];
+const NAMES = ['Sea Shanties', 'Brass at Dusk', 'Spring Tide', 'The Foghorns', 'Last Ferry'];
 const SHOPPERS_PER_SALE = 2_000;
 const SHOPPERS_AT_ONCE = 100;
 /** Enough to last most of the sale, and still run out. */
-const UNITS_PER_SHOPPER = 0.6;
+const SEATS_PER_SHOPPER = 0.6;
 const SWELL_MS = 20_000;
 
 /** Between half a second and two, so that the charts show waves. */
@@ -21,8 +21,8 @@ export async function keepSelling({ instances, shoppers, minutes }) {
   const crowd = shoppers.slice(0, SHOPPERS_PER_SALE);
   for (let round = 0; performance.now() < endsAt; round++) {
     const name = NAMES[round % NAMES.length];
-    const stock = Math.ceil(crowd.length * UNITS_PER_SHOPPER);
-    const sale = await openFlashSale(new Client(instances), name, stock);
+    const seats = Math.ceil(crowd.length * SEATS_PER_SHOPPER);
+    const sale = await openConcert(new Client(instances), name, seats);
     let done = 0;
     await withProgress(name, crowd.length, (setDone) =>
       mapConcurrent(crowd, SHOPPERS_AT_ONCE, async (shopper) => {
@@ -42,8 +42,8 @@ async function visit(sale, shopper) {
   await sale.reserve(shopper);
   await pause();
   await sale.read(`/v1/stock?productIds=${sale.id}`);
-  const order = sale.draft(shopper, 1);
-  await sale.place(shopper, order);
+  const couponId = getsCoupon(shopper) ? await grantCoupon(sale, shopper) : null;
+  const order = await buy(sale, shopper, couponId);
   await pause();
   if (isPlaced(order)) await settle(sale, shopper, order);
 }

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createProduct, createShoppers, latch, mapConcurrent } from '../harness/index.js';
-import { audit, auditAnswers } from '../sale/audit.js';
+import { audit, auditAnswers, auditPoints } from '../sale/audit.js';
 import { Client } from '../sale/client.js';
-import { openSale } from '../sale/sale.js';
-import { readStored } from '../sale/stored.js';
+import { openSale } from '../sale/open-sale.js';
+import { readLedger, readStored } from '../sale/stored.js';
 import { victimOf } from './faults.js';
 import { startPings } from './pings.js';
 import { Poster } from './poster.js';
@@ -48,10 +48,11 @@ export class Drill {
     const { answers } = this.#client;
     const faults = this.#faults;
     for (const fault of faults) {
-      fault.stored = await readStored(this.#fleet.mysql, fault.told.productId);
+      fault.stored = await readStored(this.#fleet.mysql, fault.told);
     }
     const violations = [
       ...faults.flatMap(({ told, stored }) => audit(told, stored)),
+      ...auditPoints(faults, await readLedger(this.#fleet.mysql)),
       ...auditAnswers(answers),
       ...auditPromptness(answers, faults, pings),
       ...auditFreshness(this.#poster, faults),

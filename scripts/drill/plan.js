@@ -1,10 +1,8 @@
 import { FAULT_KINDS } from './faults.js';
 import { INSTANCES } from './fleet.js';
+import { drawHabits } from './habits.js';
 import { Random } from './random.js';
-
-const FATES = ['pay', 'pay', 'pay', 'cancel', 'cancel', 'both', 'leave'];
-/** The moments of a visit at which a shopper can wait for the fault. */
-const STAGES = ['browse', 'reserve', 'order', 'settle'];
+import { drawTerms } from './terms.js';
 
 /**
  * All that a seed decides: the faults, and for each a sale and its crowd. How the processes then
@@ -32,31 +30,4 @@ export function drawPlan(seed, { faults, shoppers, longest }) {
     };
   });
   return { sharesDataDir: random.chance(0.5), rounds };
-}
-
-/** The stock may run out before the fault, during it or never. */
-function drawTerms(random, shoppers) {
-  return {
-    stock: random.between(Math.ceil(shoppers / 5), shoppers),
-    perUserLimit: 2,
-    holdSeconds: random.pick([2, 900]),
-    requiresReservation: random.chance(0.5),
-  };
-}
-
-function drawHabits(random) {
-  const isEarly = random.chance(0.6);
-  return {
-    /** An early shopper goes as far as this stage, and joins the rush that the fault lands in. */
-    waitsAt: isEarly ? random.pick(STAGES) : undefined,
-    arrival: random.fraction(),
-    /** Some hang up while the server is still at work, and try again elsewhere. */
-    patienceMs: random.chance(0.3) ? random.between(300, 1_500) : undefined,
-    waitMs: random.chance(0.1) ? 1_000 : 0,
-    quantity: random.between(1, 2),
-    clicksTwice: random.chance(0.15),
-    ordersTwice: random.chance(0.15),
-    fate: random.pick(FATES),
-    errand: random.pick(['edit', 'edit', 'restock', ...Array(13).fill(undefined)]),
-  };
 }

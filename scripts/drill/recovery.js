@@ -46,7 +46,7 @@ async function checkInstance({ api }, index, sales) {
 
 async function checkDrained(mysql, sales) {
   for (const { id, told } of sales) {
-    const stored = new Set((await readStored(mysql, id)).reservations);
+    const stored = new Set((await readStored(mysql, told)).reservations);
     const isDrained = [...told.reservations.accepted].every((userId) => stored.has(userId));
     if (!isDrained) return `product ${id}'s reservations have not all reached MySQL`;
   }

@@ -67,9 +67,12 @@ describe('npm run demo', () => {
 
       expect(run.logs).toContain('Audit passed');
       expect(run.logs).toMatch(/^Views +300 +300\nReservations +300 +300\nOrders +20 +20$/m);
+      expect(run.logs).toMatch(/^ {2}with a programme +([1-9]\d*) +\1$/m);
+      expect(run.logs).toContain('The tiers share 20 seats');
       const [, url, adminToken] = /Console: +(\S+)\/console\nAdmin token: (\S+)/.exec(run.logs)!;
       const api = createApi(url, { adminToken });
-      await until(async () => (await api.admin.get('/v1/admin/products/2/stock')).body.sold > 0);
+      // The first sale has a parent, three tiers and a programme.
+      await until(async () => (await api.admin.get('/v1/admin/products/6/stock')).body.sold > 0);
 
       process.kill(run.pid!, 'SIGINT');
       expect(await run.exited).toBe(0);
