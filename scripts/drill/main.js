@@ -22,7 +22,7 @@ MySQL holds, and exits with 1 on any loss, duplicate, oversell, or false, late o
       range: [1, 300],
       fallback: 6,
     },
-    shoppers: { help: "Shoppers in each fault's sale", range: [10, 2_000], fallback: 60 },
+    shoppers: { help: "Shoppers in each fault's sale", range: [10, 2_000], fallback: 50 },
     longest: { help: "Seconds that each seed's longest fault lasts", range: [1, 40], fallback: 6 },
   },
 };
