@@ -390,6 +390,13 @@ describe('refunds by line', () => {
     expect(listed.items.reverse()).toEqual(changes.map((change) => change.refund));
   });
 
+  it('count a line that cost nothing, which then cannot be refunded again', async () => {
+    const [oar, gift] = [await createProduct(api), await createProduct(api, { priceCents: 0 })];
+    const bought = await paid(ada, [[oar], [gift]]);
+    expect((await bodyOf(refund(api, bought, [[gift]]))).amountCents).toBe(0);
+    expect(outcome(await refund(api, bought, [[gift]]))).toBe('409 refund_too_large');
+  });
+
   it('happen once for a key, never pass what was bought, and leave the rest to a cancellation', async () => {
     const [oar, sail] = await times(2, () => createProduct(api, { priceCents: 100 }));
     const held = await bodyOf(basket(api, ada, [[oar, 3], [sail]]));

@@ -1,4 +1,11 @@
-import { createProduct, createShoppers, mapConcurrent, until, useFleet } from '../support/index.js';
+import {
+  createProduct,
+  createShoppers,
+  mapConcurrent,
+  startInstance,
+  until,
+  useFleet,
+} from '../support/index.js';
 import {
   amend,
   auditDifferences,
@@ -174,6 +181,43 @@ describe('a row that is locked from outside', () => {
     await lock.release();
     expect(countOutcomes(await delayed)).toEqual({ '201': 30 });
   });
+
+  it('stops no other product in a pool of three connections', async () => {
+    const { mysql, redis } = fleet;
+    const small = await startInstance({ mysql, redis, env: { DATABASE_POOL_SIZE: '3' } });
+    const [locked, free] = await createProducts(2);
+    await hold(small.api, ada, locked);
+    const lock = await lockStock(mysql, locked);
+    const delayed = order(small.api, ada, locked);
+    try {
+      for (let n = 0; n < 5; n++) await hold(small.api, bob, free);
+    } finally {
+      await lock.release();
+    }
+    expect(outcome(await delayed.finally(() => small.stop()))).toBe('201');
+  });
+
+  it.each(['a basket', 'another size'])(
+    'keeps no hold from expiring that shares only %s with 600 that need it',
+    async (kind) => {
+      const [, ...sizes] = await createFamily(api, {}, { stock: 1_000 }, {});
+      const [locked, free] = kind === 'a basket' ? await createProducts(2) : sizes;
+      const lines = kind === 'a basket' ? [[locked], [free]] : [[locked]];
+      const stuck = await mapConcurrent(Array(600).keys(), 100, () =>
+        bodyOf(basket(api, ada, lines)),
+      );
+      const held = await hold(api, bob, free);
+      const lock = await lockStock(fleet.mysql, locked);
+      await fleet.mysql.query('UPDATE orders SET expires_at = created_at WHERE id IN (?)', [
+        [...stuck, held].map(({ id }) => Number(id)),
+      ]);
+
+      await until(
+        async () => (await api.get(`/v1/orders/${held.id}`, bob)).body.status === 'expired',
+      ).finally(() => lock.release());
+      await until(async () => (await stockOf(api, locked)).held === 0);
+    },
+  );
 
   it('does not keep an account open, whose hold ends once the row is free', async () => {
     const [[product], [leaver]] = [await createProducts(1), await createShoppers(api, 1)];

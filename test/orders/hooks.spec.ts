@@ -113,6 +113,11 @@ describe('@BeforeOrders', () => {
 
   it.each([
     ['throws', () => Promise.reject(new Error('A bug')), 'A bug'],
+    [
+      'sends slow SQL',
+      () => app.get(Database).query('SELECT SLEEP(1.1)'),
+      expect.stringContaining('took longer'),
+    ],
     ['sends bad SQL', () => app.get(Database).query('SELECT nothing'), 'ER_BAD_FIELD_ERROR'],
     ['never returns', () => new Promise(() => {}), expect.stringContaining('took longer')],
     [
@@ -131,12 +136,20 @@ describe('@BeforeOrders', () => {
       expect.stringContaining('whole discountCents'),
     ],
   ])('loses only the order for which it %s', async (_, misbehave, error) => {
-    does.first = (attempts) => {
+    does.first = async (attempts) => {
+      await app.get(Database).query('SELECT 1');
       const unlucky = attempts.find(({ userId }) => userId === 7);
       return unlucky && misbehave(unlucky);
     };
     expect(await failuresOf((id) => place(id))).toEqual({ 7: error });
     expect(await heldOf(oar)).toBe(BUYERS - 1);
+  });
+
+  it('is not asked about every attempt once it has stopped answering', async () => {
+    let calls = 0;
+    does.first = () => new Promise(() => calls++);
+    expect(Object.keys(await failuresOf((id) => place(id)))).toHaveLength(BUYERS);
+    expect(calls).toBe(3);
   });
 
   it('is not asked about a repeat, which keeps its discount', async () => {
@@ -227,6 +240,16 @@ describe('Checkout.place', () => {
     const { id } = await placing;
     await until(async () => (await app.get(OrdersService).get(id)).status === 'cancelled');
     expect(await heldOf(oar)).toBe(0);
+  });
+
+  it('refuses a transaction whose snapshot could hide what others have taken', async () => {
+    const order = await place(1);
+    const inSnapshot = (work) =>
+      app.get(Database).transaction(work, { isolation: 'REPEATABLE READ' });
+    await expect(inSnapshot(() => place(1))).rejects.toThrow('READ COMMITTED');
+    await expect(
+      inSnapshot(() => app.get(Amendments).apply(order, { kind: 'withdraw' })),
+    ).rejects.toThrow('READ COMMITTED');
   });
 
   it("joins the caller's transaction with its points, and is undone with it", async () => {

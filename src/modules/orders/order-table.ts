@@ -90,14 +90,15 @@ export class OrderTable {
       const [value, parameters] = caseOf('id', values, column);
       return { sql: `${column} = ${value}`, parameters };
     });
-    if (assignments.length === 0) return;
     const orders = edits.map(({ after }) => after.order);
+    await this.saveLines(orders);
+    // A refund of a line that cost nothing changes only that line.
+    if (assignments.length === 0) return;
     await this.database.execute(
       `UPDATE orders FORCE INDEX (PRIMARY) SET ${assignments.map(({ sql }) => sql).join(', ')}
        WHERE id IN (?)`,
       [...assignments.flatMap(({ parameters }) => parameters), orders.map(({ id }) => Number(id))],
     );
-    await this.saveLines(orders);
   }
 
   private async saveLines(orders: readonly Order[]): Promise<void> {

@@ -46,12 +46,16 @@ export class BatchTransaction<Item, Result> {
     }
   }
 
-  /** Writes one item in the caller's transaction, which waits for all of the item's locks. */
+  /**
+   * Writes one item in the caller's transaction, which waits for all of the item's locks. It refuses
+   * a transaction at another isolation level, whose reads could miss what the locks had waited for.
+   */
   runAlone(item: Item): Promise<Result> {
-    return this.database.transaction(async () => {
+    const lockAndWrite = async () => {
       await this.rowLocks.waitFor(this.work.locksOf(item));
       return (await this.work.write([item]))[0]!;
-    });
+    };
+    return this.database.transaction(lockAndWrite, { isolation: 'READ COMMITTED' });
   }
 
   private async withoutEarlyAnswers(entries: Entry<Item, Result>[]) {

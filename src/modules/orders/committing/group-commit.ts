@@ -73,6 +73,11 @@ export class GroupCommit<Item, Result> {
     }
   }
 
+  /** How many items are in the queue for this lock alone. */
+  waitingFor(lock: RowLock): number {
+    return this.queueSizes.get(lock) ?? 0;
+  }
+
   private count(waitFor: readonly RowLock[], change: number): void {
     if (waitFor.length === 0) return;
     const queue = waitFor.join();

@@ -39,7 +39,8 @@ export class OrderConnections {
     this.reads = new Bulkhead({ name: 'order-reads', maxRunning: part(4), ...QUEUE }, metrics);
     this.forRequests = {
       run: (work) => writes.run(work),
-      lockWaits: lockWaits('order-lock-waits', part(4)),
+      // In a very small pool no batch waits, and orders for a locked row keep trying instead.
+      lockWaits: lockWaits('order-lock-waits', Math.min(part(4), part(2) - 1)),
     };
     this.forSweeps = {
       run: (work) => this.inBackground(work),

@@ -87,7 +87,7 @@ async function extendOrders(runner: QueryRunner): Promise<void> {
       unit_price_cents, total_cents, discount_cents),
     ADD KEY orders_by_parent (parent_id, status, id),
     ADD KEY orders_toward_limit (user_id, sale_id, status),
-    ADD KEY orders_due (status, expires_at, sale_id)`);
+    ADD KEY orders_due (status, expires_at, sale_id, product_id)`);
 }
 
 /** In version 1 a refund was always whole, and a discount was a total that a module had lowered. */

@@ -1,5 +1,5 @@
 import { Injectable, type OnModuleInit, SetMetadata } from '@nestjs/common';
-import { isDeadlock, isOutage } from '../../../common/database/index.js';
+import { Database, isDeadlock, isOutage } from '../../../common/database/index.js';
 import { DecoratedMethods, type MethodDecoratorFor } from '../../../common/decorating/index.js';
 import type { Problem } from '../../../common/http/index.js';
 import { withTimeout } from '../../../common/lifecycle/index.js';
@@ -31,6 +31,8 @@ const BEFORE_HOOK = Symbol('BeforeOrders');
 /** The batch holds its row locks meanwhile. */
 const TIME_LIMIT_MS = 1_000;
 
+class TooSlow extends Error {}
+
 /**
  * Calls a provider's method with each batch of attempts, of any products, inside the transaction
  * that decides them. It returns a `Map` of those that it refuses or discounts. If it throws or takes
@@ -56,7 +58,10 @@ export function BeforeOrders(): MethodDecoratorFor<
 export class Rulings implements OnModuleInit {
   private hooks: NamedHook[] = [];
 
-  constructor(private readonly methods: DecoratedMethods) {}
+  constructor(
+    private readonly methods: DecoratedMethods,
+    private readonly database: Database,
+  ) {}
 
   onModuleInit(): void {
     this.hooks = this.methods.find(BEFORE_HOOK);
@@ -72,7 +77,7 @@ export class Rulings implements OnModuleInit {
     });
     for (const hook of this.hooks) {
       if (open.length === 0) break;
-      const answers = await askIsolatingFailures(
+      const answers = await this.askIsolatingFailures(
         hook,
         open.map(({ attempt }) => attempt),
       );
@@ -84,6 +89,34 @@ export class Rulings implements OnModuleInit {
     }
     return rulings;
   }
+
+  /** After a failure it asks about each attempt alone, and one at a time, as they share a connection. */
+  private async askIsolatingFailures(hook: NamedHook, attempts: OrderAttempt[]): Promise<Ruling[]> {
+    const together = await this.askCatching(hook, attempts);
+    if (Array.isArray(together)) return together;
+    if (attempts.length === 1) return [together];
+    const rulings: Ruling[] = [];
+    for (const attempt of attempts) {
+      // A method that is too slow twice in a row is down, and would hold the locks for minutes.
+      const isDown =
+        rulings.length >= 2 && rulings.slice(-2).every((one) => one instanceof TooSlow);
+      const alone = isDown ? rulings.at(-1)! : await this.askCatching(hook, [attempt]);
+      rulings.push(Array.isArray(alone) ? alone[0]! : alone);
+    }
+    return rulings;
+  }
+
+  private async askCatching(hook: NamedHook, attempts: OrderAttempt[]): Promise<Ruling[] | Error> {
+    try {
+      return await ask(hook, attempts);
+    } catch (error) {
+      // These may have ended the transaction, so they concern the whole batch.
+      if (isOutage(error) || isDeadlock(error)) throw error;
+      // Wait for the method's slow statement, so that it does not count against the next call.
+      if (error instanceof TooSlow) await this.database.query('SELECT 1');
+      return error instanceof Error ? error : new Error(String(error));
+    }
+  }
 }
 
 /** Frozen, since a change to it would not reach the order. */
@@ -94,22 +127,11 @@ function toAttempt({ userId, couponId, points }: OrderRequest, lines: OrderLine[
   return Object.freeze({ userId, productId, quantity, lines, subtotalCents, couponId, points });
 }
 
-async function askIsolatingFailures(hook: NamedHook, attempts: OrderAttempt[]): Promise<Ruling[]> {
-  try {
-    return await ask(hook, attempts);
-  } catch (error) {
-    // These may have ended the transaction, so they concern the whole batch.
-    if (isOutage(error) || isDeadlock(error)) throw error;
-    if (attempts.length === 1) return [error instanceof Error ? error : new Error(String(error))];
-    return (await Promise.all(attempts.map((one) => askIsolatingFailures(hook, [one])))).flat();
-  }
-}
-
 async function ask({ name, invoke }: NamedHook, attempts: OrderAttempt[]): Promise<Ruling[]> {
   const answers = await withTimeout(
     Promise.resolve(invoke([...attempts])),
     TIME_LIMIT_MS,
-    () => new Error(`${name} is @BeforeOrders, and took longer than ${TIME_LIMIT_MS} ms.`),
+    () => new TooSlow(`${name} is @BeforeOrders, and took longer than ${TIME_LIMIT_MS} ms.`),
   );
   const given = new Set<unknown>(attempts);
   // A key that is only a copy of an attempt would let that attempt through unnoticed.

@@ -63,8 +63,8 @@ export class ClosedBuyers {
       `SELECT orders.id, orders.user_id FROM ${HOLDS} WHERE buyer.user_id IN (?)`,
       [userIds],
     );
-    const pending = new Set(this.releases.pendingOrderIds);
-    const orderIds = holds.map(({ id }) => id).filter((id) => !pending.has(Number(id)));
+    const busy = new Set(this.releases.busyOrderIds);
+    const orderIds = holds.map(({ id }) => id).filter((id) => !busy.has(Number(id)));
     for (const part of chunks(orderIds, MAX_BATCH_SIZE)) {
       if (this.releases.isFull) break;
       const { ended } = await this.releases.start(part, {

@@ -41,15 +41,15 @@ export class HoldExpiry {
   }
 
   private async nextDue(): Promise<string[]> {
-    const { pendingOrderIds, busySaleIds } = this.releases;
+    const { busyOrderIds, busyProductIds: busy } = this.releases;
     const rows = await this.database.query<{ id: string }>(
       `SELECT id FROM orders FORCE INDEX (orders_due)
        WHERE status = 'held' AND expires_at <= UTC_TIMESTAMP(3) AND id NOT IN (?)
-         AND IF(sale_id IS NOT NULL, sale_id NOT IN (?), 0 = (
+         AND IF(sale_id IS NOT NULL, sale_id NOT IN (?) AND product_id NOT IN (?), 0 = (
            SELECT COUNT(*) FROM order_lines AS line
-           WHERE line.order_id = orders.id AND line.sale_id IN (?)))
+           WHERE line.order_id = orders.id AND (line.sale_id IN (?) OR line.product_id IN (?))))
        ORDER BY expires_at LIMIT ?`,
-      [pendingOrderIds, busySaleIds, busySaleIds, MAX_BATCH_SIZE],
+      [busyOrderIds, busy, busy, busy, busy, MAX_BATCH_SIZE],
     );
     return rows.map(({ id }) => id);
   }

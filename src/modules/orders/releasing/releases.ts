@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { sumBy } from '../../../common/lists/index.js';
+import { isOutage } from '../../../common/database/index.js';
+import { distinct, sumBy } from '../../../common/lists/index.js';
 import { saleIdOf } from '../../products/index.js';
 import type { Action } from '../amending/action.js';
 import type { Amendment, AmendmentResult } from '../amending/amendment-plan.js';
@@ -11,18 +12,21 @@ import { OrderTable } from '../order-table.js';
 import type { Order } from '../order.js';
 
 const MAX_PENDING = 4 * MAX_BATCH_SIZE;
-/** A sale with this many pending orders is given no more until those have ended. */
-const MAX_PENDING_OF_SALE = MAX_BATCH_SIZE / 5;
-const RETRY_AFTER_MS = 1_000;
+/** A sale, or a locked row, with this many pending orders is given no more for now. */
+const CROWD = MAX_BATCH_SIZE / 5;
+/** The same for a sale with this many orders that have failed. */
+const MAX_FAILED_OF_SALE = 2 * MAX_BATCH_SIZE;
+const RETRY_AFTER_MS = 10_000;
 
 /**
- * Ends holds in the background, for the sweeps. An order is pending until its amendment is
- * committed, or for a second after that has failed. Sweeps go on without it meanwhile.
+ * Ends holds in the background, for the sweeps. They go on without an order while its amendment is
+ * pending, and for some seconds after an error that was no outage.
  */
 @Injectable()
 export class Releases {
   private readonly commits: GroupCommit<Amendment, AmendmentResult>;
   private readonly pending = new Map<string, Order>();
+  private readonly failed = new Map<string, Order>();
   private failure: Error | undefined;
 
   constructor(
@@ -38,20 +42,27 @@ export class Releases {
     return this.pending.size >= MAX_PENDING;
   }
 
-  /** Never empty, since SQL does not allow an empty list. */
-  get pendingOrderIds(): number[] {
-    return [0, ...[...this.pending.keys()].map(Number)];
+  /** The orders that sweeps should leave out. It is never empty, which SQL would not allow. */
+  get busyOrderIds(): number[] {
+    return [0, ...[...this.pending.keys(), ...this.failed.keys()].map(Number)];
   }
 
-  /** The sales that are locked, failing or have a backlog. Never empty. */
-  get busySaleIds(): number[] {
-    const lines = [...this.pending.values()].flatMap((order) => order.lines);
-    const counts = sumBy(
-      lines,
-      ({ productId, parentId }) => saleIdOf(productId, parentId),
-      () => 1,
+  /** The products and parents that are locked, have a backlog or keep failing. Never empty. */
+  get busyProductIds(): number[] {
+    const pending = [...this.pending.values()];
+    const locked = distinct(pending.flatMap(productIdsOf)).filter(
+      (id) => this.commits.waitingFor(`stock:${id}`) >= CROWD,
     );
-    return [0, ...[...counts.keys()].filter((id) => counts.get(id)! >= MAX_PENDING_OF_SALE)];
+    // A basket that waits for a locked row says nothing about its other products.
+    const moving = pending.filter(
+      (order) => !productIdsOf(order).some((id) => locked.includes(id)),
+    );
+    return [
+      0,
+      ...locked,
+      ...salesWith(CROWD, moving),
+      ...salesWith(MAX_FAILED_OF_SALE, this.failed.values()),
+    ];
   }
 
   /** Resolves once the orders are pending. `ended` resolves when each has succeeded or failed. */
@@ -68,14 +79,31 @@ export class Releases {
   }
 
   private async release(order: Order, action: Action): Promise<void> {
-    const forget = () => this.pending.delete(order.id);
     this.pending.set(order.id, order);
     try {
       await this.commits.submit({ order, action });
-      forget();
     } catch (error) {
       this.failure ??= error as Error;
-      setTimeout(forget, RETRY_AFTER_MS).unref();
+      if (isOutage(error)) return;
+      this.failed.set(order.id, order);
+      setTimeout(() => this.failed.delete(order.id), RETRY_AFTER_MS).unref();
+    } finally {
+      this.pending.delete(order.id);
     }
   }
+}
+
+function productIdsOf({ lines }: Order): number[] {
+  return lines.flatMap(({ productId, parentId }) => [productId, saleIdOf(productId, parentId)]);
+}
+
+/** The sales that have at least this many lines among the orders. */
+function salesWith(least: number, orders: Iterable<Order>): number[] {
+  const lines = [...orders].flatMap((order) => order.lines);
+  const counts = sumBy(
+    lines,
+    ({ productId, parentId }) => saleIdOf(productId, parentId),
+    () => 1,
+  );
+  return [...counts.keys()].filter((id) => counts.get(id)! >= least);
 }
