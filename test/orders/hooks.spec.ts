@@ -59,8 +59,10 @@ beforeAll(async () => {
   const env = { DATABASE_URL: servers.mysql.url, REDIS_URL: servers.redis.url, ADMIN_TOKEN };
   const config = readConfig({ ...env, DATA_DIR: folder.dir, POINT_VALUE_CENTS: '5' });
   app = await (await createApp(config, { imports: [RulesModule] })).init();
-  // Concurrent calls then reach the queue together, and share a batch. It is asked only for parents.
-  app.get(ProductsService).findMany = async () => new Map();
+  // With no look-up to wait for, concurrent calls reach the queue together, and share a batch.
+  const products = app.get(ProductsService);
+  products.find = async (id) => [oar, sail].find((product) => product.id === id);
+  products.findMany = async () => new Map();
   await servers.mysql.query(
     `INSERT INTO users (id, nickname) SELECT n, 'Buyer' FROM ${numbers(BUYERS + 3)} AS numbers`,
   );

@@ -2,14 +2,18 @@ import { Body, Controller, Get, Patch, Post, Query, type StreamableFile } from '
 import { ApiProduces } from '@nestjs/swagger';
 import { z } from 'zod';
 import {
+  CurrentCaller,
+  HotPath,
   IdempotencyKey,
   IdParam,
+  LeanRoute,
   type Page,
   pageOf,
   type RequestKey,
   Returns,
   Summary,
 } from '../../common/http/index.js';
+import type { Caller } from '../../common/resilience/index.js';
 import { ForAdmins } from '../access/index.js';
 import { Amendments } from './amending/amendments.js';
 import {
@@ -79,22 +83,36 @@ export class AdminOrdersController {
 
   @Post('orders/:id/confirm')
   @Summary('Confirm a held order')
+  @HotPath()
+  @LeanRoute()
   @Returns(200, orderSchema)
   async confirm(
     @OrderId() id: string,
     @Body({ schema: paymentSchema }) payment: Payment,
+    @CurrentCaller() caller: Caller,
   ): Promise<Order> {
-    return this.amendments.apply(await this.orders.get(id), { kind: 'confirm', ...payment });
+    return this.amendments.apply(
+      await this.orders.get(id),
+      { kind: 'confirm', ...payment },
+      caller,
+    );
   }
 
   @Post('orders/:id/extend')
   @Summary("Extend an order's hold")
+  @HotPath()
+  @LeanRoute()
   @Returns(200, orderSchema)
   async extend(
     @OrderId() id: string,
     @Body({ schema: extensionSchema }) extension: Extension,
+    @CurrentCaller() caller: Caller,
   ): Promise<Order> {
-    return this.amendments.apply(await this.orders.get(id), { kind: 'extend', ...extension });
+    return this.amendments.apply(
+      await this.orders.get(id),
+      { kind: 'extend', ...extension },
+      caller,
+    );
   }
 
   @Post('orders/:id/cancel')

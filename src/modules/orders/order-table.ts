@@ -14,7 +14,8 @@ export interface StoredOrder {
 
 export interface UnsavedOrder {
   readonly key: string;
-  readonly order: Omit<Order, 'id'>;
+  /** `insert` sets its id. */
+  readonly order: Order & { id: string };
 }
 
 /** The columns that change after an order is placed, and their values. */
@@ -33,6 +34,9 @@ const AMENDABLE_COLUMNS: Record<string, (stored: StoredOrder) => unknown> = {
   refunded_cents: ({ order }) => order.refundedCents,
   refunded_quantity: ({ order }) => onlyLineOf(order.lines)?.refundedQuantity,
 };
+
+/** The driver would format a `Date` anew for each row, while a batch's times keep their JSON. */
+const toSqlTime = (time: Date): string => time.toJSON().slice(0, -1);
 
 /** Reads and writes any number of orders and their lines, in at most two statements. */
 @Injectable()
@@ -64,16 +68,16 @@ export class OrderTable {
           order.totalCents,
           order.couponId,
           order.points,
-          order.createdAt,
-          order.expiresAt,
+          toSqlTime(order.createdAt),
+          toSqlTime(order.expiresAt),
         ]),
       ],
     );
     // InnoDB allocates consecutive ids to a list of VALUES, in every auto-increment lock mode.
-    const orders = unsaved.map(({ order }, index) => ({
-      id: String(Number(insertId) + index * idStep),
-      ...order,
-    }));
+    const orders = unsaved.map(({ order }, index) => {
+      order.id = String(Number(insertId) + index * idStep);
+      return order;
+    });
     await this.saveLines(orders);
     return orders;
   }

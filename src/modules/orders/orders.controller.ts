@@ -21,14 +21,14 @@ import { OrderId } from './order-id.js';
 import { type OwnOrder, ownOrderSchema, toOwnOrder } from './order.js';
 import { type NewOrder, newOrderSchema } from './order.schemas.js';
 import { OrdersService } from './orders.service.js';
-import { Checkout } from './placing/checkout.js';
+import { Placements } from './placing/placements.js';
 
 @Controller('v1')
 @ForUsers()
 export class OrdersController {
   constructor(
     private readonly orders: OrdersService,
-    private readonly checkout: Checkout,
+    private readonly placements: Placements,
     private readonly amendments: Amendments,
   ) {}
 
@@ -43,7 +43,7 @@ export class OrdersController {
     @Body({ schema: newOrderSchema }) wanted: NewOrder,
     @CurrentCaller() caller: Caller,
   ): Promise<OwnOrder> {
-    const { order, replayed } = await this.checkout.place(userId, key.value, wanted, caller);
+    const { order, replayed } = await this.placements.place(userId, key.value, wanted, caller);
     if (replayed) key.markReplayed();
     return toOwnOrder(order);
   }

@@ -25,6 +25,7 @@ import { Rulings } from './placing/before-orders.js';
 import { Checkout } from './placing/checkout.js';
 import { PlacementReads } from './placing/placement-reads.js';
 import { PlacementWriter } from './placing/placement-writer.js';
+import { Placements } from './placing/placements.js';
 import { RefundTable } from './refunds/refund-table.js';
 import { ClosedBuyers } from './releasing/closed-buyers.js';
 import { HoldExpiry } from './releasing/hold-expiry.js';
@@ -50,6 +51,7 @@ import { Releases } from './releasing/releases.js';
     OrderTable,
     OrderTotals,
     PlacementReads,
+    Placements,
     PlacementWriter,
     RefundTable,
     Releases,

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { validate } from '../../../common/http/index.js';
+import type { Caller } from '../../../common/resilience/index.js';
 import { type GroupCommit, GroupCommits } from '../committing/group-commit.js';
 import { OrderConnections } from '../committing/order-connections.js';
 import type { Order } from '../order.js';
@@ -23,8 +24,8 @@ export class Amendments {
   }
 
   /** Returns the order after the action, or throws a `Problem` if its status forbids the action. */
-  async apply(order: Order, action: Action): Promise<Order> {
-    return (await this.commit(order, action)).order;
+  async apply(order: Order, action: Action, caller?: Caller): Promise<Order> {
+    return (await this.commit(order, action, caller)).order;
   }
 
   /** Refunds some units of a confirmed order. A repeat with the same key returns the same refund. */
@@ -41,10 +42,10 @@ export class Amendments {
     return { refund: refund!, replayed: !change };
   }
 
-  private async commit(order: Order, given: Action): Promise<AmendmentResult> {
+  private async commit(order: Order, given: Action, caller?: Caller): Promise<AmendmentResult> {
     // Your own modules call this too, with no route's checks in front.
     const action = validate(actionSchema, given, 'action');
-    const result = await this.commits.submit({ order, action });
+    const result = await this.commits.submit({ order, action }, caller);
     if (result.refusal) throw toError(result.refusal);
     return result;
   }

@@ -1,5 +1,6 @@
 import { type Database, isOutage } from '../../../common/database/index.js';
 import { chunks } from '../../../common/lists/index.js';
+import type { TransactionContext } from '../../../common/transactions/index.js';
 import { Miss, missesOf } from './contention.js';
 import type { ConnectionShare } from './order-connections.js';
 import type { RowLock, RowLocks } from './row-locks.js';
@@ -32,18 +33,20 @@ export class BatchTransaction<Item, Result> {
     private readonly work: BatchWork<Item, Result>,
     private readonly connections: ConnectionShare,
     private readonly database: Database,
+    private readonly transactions: TransactionContext,
     private readonly rowLocks: RowLocks,
   ) {}
 
-  /** Never rejects. */
-  async run(batch: Entry<Item, Result>[]): Promise<void> {
-    try {
-      const entries = await this.withoutEarlyAnswers(batch);
-      if (entries.length === 0) return;
-      await (entries[0]!.waitFor.length > 0 ? this.commitInTurn(entries) : this.commit(entries));
-    } catch (error) {
-      for (const { reject } of batch) reject(error);
-    }
+  /**
+   * Resolves once the batch has given up its locks, and never rejects. Its entries may be settled
+   * later, since a commit that changes points or coupons then waits for their eviction.
+   */
+  run(batch: Entry<Item, Result>[]): Promise<void> {
+    return new Promise((onCommitted) => {
+      void this.settle(batch, onCommitted)
+        .catch((error: unknown) => batch.forEach(({ reject }) => reject(error)))
+        .finally(onCommitted);
+    });
   }
 
   /**
@@ -67,18 +70,29 @@ export class BatchTransaction<Item, Result> {
     return entries.filter(({ item }) => !answers.has(item));
   }
 
-  private async commitInTurn(entries: Entry<Item, Result>[]): Promise<void> {
+  private async settle(batch: Entry<Item, Result>[], onCommitted: () => void): Promise<void> {
+    const entries = await this.withoutEarlyAnswers(batch);
+    if (entries.length === 0) return;
+    const commit = () => this.commit(entries, onCommitted);
+    if (entries[0]!.waitFor.length === 0) return commit();
     await this.connections.lockWaits
-      .run(() => this.commit(entries))
+      .run(commit)
       .catch(() => entries.forEach(({ resolve }) => resolve(new Miss([]))));
   }
 
   /** After a failure it commits each half by itself, until only the items at fault are left. */
-  private async commit(entries: Entry<Item, Result>[]): Promise<void> {
+  private async commit(entries: Entry<Item, Result>[], onCommitted?: () => void): Promise<void> {
+    const write = () =>
+      this.transactions.run((transaction) => {
+        transaction.afterEnd((isCommitted) =>
+          Promise.resolve(isCommitted ? onCommitted?.() : undefined),
+        );
+        return this.lockAndWrite(entries);
+      });
     try {
       const retryOn = (error: unknown) => this.work.isRace(error);
       const outcomes = await this.connections.run(() =>
-        this.database.transaction(() => this.lockAndWrite(entries), { retryOn }),
+        this.database.transaction(write, { retryOn }),
       );
       entries.forEach(({ resolve }, index) => resolve(outcomes[index]!));
     } catch (error) {

@@ -3,6 +3,7 @@ import { type Batcher, Batchers } from '../../../common/batching/index.js';
 import { Database } from '../../../common/database/index.js';
 import { waitAtMost } from '../../../common/lifecycle/index.js';
 import { type Caller, overloaded } from '../../../common/resilience/index.js';
+import { TransactionContext } from '../../../common/transactions/index.js';
 import { BatchTransaction, type BatchWork, type Entry } from './batch-transaction.js';
 import { Contention, Miss, NO_LOCKS } from './contention.js';
 import type { ConnectionShare } from './order-connections.js';
@@ -105,6 +106,7 @@ export class GroupCommit<Item, Result> {
 export class GroupCommits {
   constructor(
     private readonly database: Database,
+    private readonly transactions: TransactionContext,
     private readonly rowLocks: RowLocks,
     private readonly batchers: Batchers,
   ) {}
@@ -115,7 +117,13 @@ export class GroupCommits {
     work: BatchWork<Item, Result>,
     connections: ConnectionShare,
   ): GroupCommit<Item, Result> {
-    const transaction = new BatchTransaction(work, connections, this.database, this.rowLocks);
+    const transaction = new BatchTransaction(
+      work,
+      connections,
+      this.database,
+      this.transactions,
+      this.rowLocks,
+    );
     return new GroupCommit(name, work, transaction, this.database, this.batchers);
   }
 }

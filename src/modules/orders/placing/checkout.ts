@@ -1,83 +1,31 @@
 import { Injectable } from '@nestjs/common';
-import { isOutage } from '../../../common/database/index.js';
 import { validate } from '../../../common/http/index.js';
-import { type Caller, Callers } from '../../../common/resilience/index.js';
-import { ProductsService, saleIdOf } from '../../products/index.js';
-import { ReservationsService } from '../../reservations/index.js';
-import { type GroupCommit, GroupCommits } from '../committing/group-commit.js';
-import { OrderConnections } from '../committing/order-connections.js';
-import { mergeLines, type NewOrder, placementSchema } from '../order.schemas.js';
-import { toError } from '../refusals.js';
-import type { OrderRequest } from './order-request.js';
-import { type Placement, type PlacementResult, PlacementWriter } from './placement-writer.js';
+import { Callers } from '../../../common/resilience/index.js';
+import { type NewOrder, placementSchema } from '../order.schemas.js';
+import type { Placement } from './placement-writer.js';
+import { Placements } from './placements.js';
 
-/** Places orders by group commit: one transaction for all the requests that are waiting. */
+/** Places orders for your own modules, whose arguments no route has validated. */
 @Injectable()
 export class Checkout {
-  private readonly commits: GroupCommit<OrderRequest, PlacementResult>;
-
   constructor(
-    private readonly products: ProductsService,
-    private readonly reservations: ReservationsService,
+    private readonly placements: Placements,
     private readonly callers: Callers,
-    groupCommits: GroupCommits,
-    writer: PlacementWriter,
-    connections: OrderConnections,
-  ) {
-    this.commits = groupCommits.create('Checkout.place', writer, connections.forRequests);
-  }
+  ) {}
 
   /** Resolves once the order is committed. A repeat with the same key returns the same order. */
   async place(
     userId: number,
     idempotencyKey: string,
-    { lines: given, productId, quantity, couponId, points }: NewOrder,
+    wanted: NewOrder,
     caller = this.callers.current,
   ): Promise<Placement> {
-    // Your own modules call this too, with no route's checks in front.
-    const wanted = { userId, idempotencyKey, lines: given, productId, quantity, couponId, points };
-    validate(placementSchema, wanted, 'order');
-    const lines = given ? mergeLines(given) : [{ productId: productId!, quantity: quantity! }];
-
-    const productIds = lines.map((line) => line.productId);
-    let needReservations: Set<number> | undefined;
-    for (const product of (await this.products.findMany(productIds)).values()) {
-      const saleId = saleIdOf(product.id, product.parentId);
-      if (!productIds.includes(saleId)) productIds.unshift(saleId);
-      if (product.requiresReservation) (needReservations ??= new Set()).add(saleId);
-    }
-    const request: OrderRequest = {
-      userId,
-      key: `${userId}:${idempotencyKey}`,
-      lines,
-      couponId: couponId ?? null,
-      points: points ?? 0,
-      productIds,
-      hasReserved:
-        needReservations && (await this.checkReservations(needReservations, userId, caller)),
-      caller,
-    };
-    const result = await this.commits.submit(request, caller);
-    if (result instanceof Error) throw result;
-    if ('code' in result) throw toError(result);
-    return result;
-  }
-
-  /** An outage does not fail the request yet, since it may be a replay, which needs no reservation. */
-  private async checkReservations(
-    saleIds: ReadonlySet<number>,
-    userId: number,
-    caller: Caller | undefined,
-  ) {
-    const answers = new Map<number, boolean>();
-    const check = async (saleId: number) => {
-      try {
-        answers.set(saleId, await this.reservations.hasReserved(saleId, userId, caller));
-      } catch (error) {
-        if (!isOutage(error)) throw error;
-      }
-    };
-    await Promise.all([...saleIds].map(check));
-    return answers;
+    const { lines, productId, quantity, couponId, points } = wanted;
+    validate(
+      placementSchema,
+      { userId, idempotencyKey, lines, productId, quantity, couponId, points },
+      'order',
+    );
+    return this.placements.place(userId, idempotencyKey, wanted, caller);
   }
 }

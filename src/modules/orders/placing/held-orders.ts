@@ -24,11 +24,12 @@ export class HeldOrders {
   ) {}
 
   /** An order is held for as long as the shortest hold among its products. */
-  create(userId: number, allocation: Allocation): Omit<Order, 'id'> {
+  create(userId: number, allocation: Allocation): Order {
     const { lines, subtotalCents, totalCents } = allocation;
     const only = onlyLineOf(lines);
     const holds = lines.map((line) => this.offers.get(saleOf(line))!.holdSeconds);
     return {
+      id: '',
       userId,
       productId: only?.productId ?? null,
       quantity: only?.quantity ?? null,
