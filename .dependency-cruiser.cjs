@@ -1,6 +1,6 @@
 /** Each row imports only from the rows below it. */
 const ROWS = [
-  ['modules/home', 'modules/ops', 'modules/sales'],
+  ['modules/home', 'modules/line', 'modules/ops', 'modules/sales'],
   ['modules/orders'],
   ['modules/auth', 'modules/rewards', 'modules/stock', 'modules/counters', 'modules/reservations'],
   ['modules/users', 'modules/products'],

@@ -7,6 +7,7 @@ import { CONFIG, type Config } from './config.js';
 import { AuthModule } from './modules/auth/index.js';
 import { CountersModule } from './modules/counters/index.js';
 import { HomeModule } from './modules/home/index.js';
+import { LineModule } from './modules/line/index.js';
 import { OpsModule } from './modules/ops/index.js';
 import { OrdersModule } from './modules/orders/index.js';
 import { ProductsModule } from './modules/products/index.js';
@@ -28,6 +29,7 @@ import { mysqlOptions } from './server/mysql-options.js';
     CountersModule,
     ReservationsModule,
     OrdersModule,
+    LineModule,
     SalesModule,
     HomeModule,
     OpsModule,

@@ -8,6 +8,7 @@ import { AppendQueue } from './append-queue.js';
 import { bufferMetrics, type BufferTallies } from './buffer-metrics.js';
 import type { BufferedWrite, WriteBuffer } from './define-write-buffer.js';
 import { type AttemptServices, DrainAttempts } from './drain-attempts.js';
+import { oldestAgeMs } from './drain-plan.js';
 import { DrainWatch } from './drain-watch.js';
 import { Drainer, type DrainerServices } from './drainer.js';
 import type { DrainMethod } from './drains.decorator.js';
@@ -133,6 +134,10 @@ export class RunningBuffer<Item> {
     const shard = shardFor(this.shards, address.owner);
     const id = await shard.idAt(address);
     if (id !== null) await this.watches.get(shard)!.until(id, timeoutMs);
+  }
+
+  async oldestAgeMs(): Promise<number> {
+    return oldestAgeMs(await Promise.all(this.shards.map((shard) => shard.peek())));
   }
 
   /** Deletes some of the pending markers whose entries an operator has removed. */

@@ -53,6 +53,14 @@ export class WriteBuffers {
   }
 
   /**
+   * How long the oldest pending item has waited, or 0 if none is pending. So every item that was
+   * accepted longer ago than this has left Redis.
+   */
+  async oldestAgeMs<Item>(buffer: WriteBuffer<Item>): Promise<number> {
+    return this.registry.of(buffer).oldestAgeMs();
+  }
+
+  /**
    * Returns the status of the item with this owner and key, or `undefined` if none was accepted. It
    * always queries MySQL, because an item in Redis may also be stored already, and a status must
    * never go back from `stored` to `pending`.

@@ -9,4 +9,6 @@ export * from './orders.module.js';
 export * from './orders.service.js';
 export { BeforeOrders, type OrderAttempt, type OrderRuling } from './placing/before-orders.js';
 export * from './placing/checkout.js';
+export type { Offer, Offers } from './placing/offers.js';
+export * from './placing/turn-orders.js';
 export type { Refund } from './refunds/refund.js';

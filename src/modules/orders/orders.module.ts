@@ -26,6 +26,7 @@ import { Checkout } from './placing/checkout.js';
 import { PlacementReads } from './placing/placement-reads.js';
 import { PlacementWriter } from './placing/placement-writer.js';
 import { Placements } from './placing/placements.js';
+import { TurnOrders } from './placing/turn-orders.js';
 import { RefundTable } from './refunds/refund-table.js';
 import { ClosedBuyers } from './releasing/closed-buyers.js';
 import { HoldExpiry } from './releasing/hold-expiry.js';
@@ -57,7 +58,8 @@ import { Releases } from './releasing/releases.js';
     Releases,
     RowLocks,
     Rulings,
+    TurnOrders,
   ],
-  exports: [Amendments, Checkout, OrdersService, OrderTotals],
+  exports: [Amendments, Checkout, OrdersService, OrderTotals, TurnOrders],
 })
 export class OrdersModule {}

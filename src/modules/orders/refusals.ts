@@ -6,6 +6,7 @@ import { accountErased } from '../users/index.js';
 const CONFLICTS = {
   ...REWARD_CONFLICTS,
   account_disabled: 'This account is disabled.',
+  line_only: 'This product is sold by line. Join the line with a reservation.',
   variant_required: 'This product has variants. Order one of those.',
   sale_not_open: 'The sale has not opened yet.',
   sale_closed: 'The sale has closed.',

@@ -14,3 +14,4 @@ export * from './products.module.js';
 export * from './products.service.js';
 export * from './time-window.js';
 export { saleIdOf, stricterStatus } from './variants.js';
+export * from './wanted-lines.js';

@@ -6,6 +6,7 @@ import { isDuplicateKey } from '../../common/database/index.js';
 import { assertMatches, found, Problem } from '../../common/http/index.js';
 import { distinct } from '../../common/lists/index.js';
 import { Capacities } from './capacities.js';
+import { checkLineSettings } from './line-settings.js';
 import { ProductEntity, toColumns, toProduct } from './product.entity.js';
 import type { NewProduct, Product, ProductChanges } from './product.schemas.js';
 import { assertSetsNoRules, MAX_VARIANTS, withParent } from './variants.js';
@@ -34,7 +35,9 @@ export class ProductRows {
   @DelayedEvict()
   async create(product: NewProduct): Promise<Product> {
     if (product.parentId != null) await this.assertMayBeVariant(product, product.parentId);
-    const { identifiers } = await this.rows.insert(toColumns(product)).catch(explainDuplicate);
+    const { identifiers } = await this.rows
+      .insert(toColumns(checkLineSettings(product)))
+      .catch(explainDuplicate);
     return (await this.lock(Number(identifiers[0]?.id)))!;
   }
 
@@ -43,8 +46,9 @@ export class ProductRows {
     const current = found(await this.lock(id), 'product');
     assertMatches(ifMatch, current);
     if (current.parentId !== null) assertSetsNoRules(changes, current.parentId);
+    const checked = current.parentId === null ? checkLineSettings(changes, current) : changes;
     // A product never changes its parent, even if a caller passes a whole product as the changes.
-    const columns = { ...toColumns(changes), parentId: current.parentId };
+    const columns = { ...toColumns(checked), parentId: current.parentId };
     await this.rows
       .update(id, { ...columns, version: current.version + 1 })
       .catch(explainDuplicate);

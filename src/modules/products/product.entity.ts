@@ -58,6 +58,12 @@ export class ProductEntity {
   @Column('boolean', { name: 'requires_reservation' })
   requiresReservation!: boolean;
 
+  @Column('varchar')
+  allocation!: Product['allocation'];
+
+  @Column('int', { name: 'admit_per_minute', nullable: true })
+  admitPerMinute!: number | null;
+
   @Column('int')
   version!: number;
 
@@ -87,6 +93,8 @@ export function toProduct(row: ProductEntity): Product {
     reservationWindow: toWindow(row.reservationOpensAt, row.reservationClosesAt),
     saleWindow: toWindow(row.saleOpensAt, row.saleClosesAt),
     requiresReservation: row.requiresReservation,
+    allocation: row.allocation,
+    admitPerMinute: row.admitPerMinute,
     version: row.version,
     createdAt: row.createdAt,
   };

@@ -10,6 +10,7 @@ const MAX_URL_LENGTH = 2_048;
 const MAX_HOLD_SECONDS = 30 * 24 * 3600;
 
 const status = z.enum(['live', 'paused', 'draft']);
+const allocation = z.enum(['race', 'line']);
 
 export const holdSeconds = z.int().min(1).max(MAX_HOLD_SECONDS);
 
@@ -42,6 +43,8 @@ const settable = z.strictObject({
   reservationWindow: givenWindow.nullable(),
   saleWindow: givenWindow.nullable(),
   requiresReservation: z.boolean(),
+  allocation,
+  admitPerMinute: z.int().min(1).max(MAX_UNITS).nullable(),
 });
 
 export const productChangesSchema = settable.partial();
@@ -72,6 +75,8 @@ export const productSchema = z.object({
   reservationWindow: shownWindow,
   saleWindow: shownWindow,
   requiresReservation: z.boolean(),
+  allocation: allocation.describe('In a race, buyers order. In a line, they join and are served'),
+  admitPerMinute: z.int().nullable().describe('The most turns that a line gives in a minute'),
   version: z.int(),
   createdAt: fields.time,
 });

@@ -3,6 +3,7 @@ import { TypeOrmModule } from '@nestjs/typeorm';
 import { Migrations } from '../../common/database/index.js';
 import { AdminProductsController } from './admin-products.controller.js';
 import { Capacities } from './capacities.js';
+import { AddAllocation1798761600040 } from './migrations/add-allocation.js';
 import { AddVariants1798761600030 } from './migrations/add-variants.js';
 import { CreateProducts1798675200030 } from './migrations/create-products.js';
 import { ProductRows } from './product-rows.js';
@@ -11,7 +12,7 @@ import { ProductEntity } from './product.entity.js';
 import { ProductsController } from './products.controller.js';
 import { ProductsService } from './products.service.js';
 
-@Migrations(CreateProducts1798675200030, AddVariants1798761600030)
+@Migrations(CreateProducts1798675200030, AddVariants1798761600030, AddAllocation1798761600040)
 @Module({
   imports: [TypeOrmModule.forFeature([ProductEntity])],
   controllers: [ProductsController, AdminProductsController],

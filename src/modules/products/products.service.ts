@@ -54,6 +54,13 @@ export class ProductsService {
     return { items: await this.findVisible(items), nextCursor };
   }
 
+  /** Drafts too, newest first. */
+  @CachedRead(variantIdsCache)
+  async variantIds(parentId: number): Promise<number[]> {
+    const rows = await this.rows.find({ select: { id: true }, where: { parentId } });
+    return rows.map(({ id }) => id).sort((a, b) => b - a);
+  }
+
   /** A 404 if the product is not visible. */
   async listVariants(id: number, query: PageQuery): Promise<Page<Product>> {
     await this.getVisible(id);
@@ -76,12 +83,6 @@ export class ProductsService {
   private async load(ids: number[]): Promise<Map<number, Product>> {
     const products = await this.productRows.toProducts(await this.rows.findBy({ id: In(ids) }));
     return new Map(products.map((product) => [product.id, product]));
-  }
-
-  @CachedRead(variantIdsCache)
-  private async variantIds(parentId: number): Promise<number[]> {
-    const rows = await this.rows.find({ select: { id: true }, where: { parentId } });
-    return rows.map(({ id }) => id).sort((a, b) => b - a);
   }
 
   @CachedForDisplay()

@@ -11,6 +11,8 @@ const SALE_RULES = [
   'reservationWindow',
   'saleWindow',
   'requiresReservation',
+  'allocation',
+  'admitPerMinute',
 ] as const;
 
 type Status = Product['status'];

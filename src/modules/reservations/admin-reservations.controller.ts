@@ -1,9 +1,5 @@
-import { Controller, Get, Query, type StreamableFile } from '@nestjs/common';
-import { ApiProduces } from '@nestjs/swagger';
-import { z } from 'zod';
+import { Controller, Get, Query } from '@nestjs/common';
 import {
-  allPages,
-  csvDownload,
   found,
   IdParam,
   type Page,
@@ -42,19 +38,6 @@ export class AdminReservationsController {
   ): Promise<Page<ReservationView>> {
     found(await this.products.find(productId), 'product');
     return this.lists.ofProduct(productId, query);
-  }
-
-  @Get('products/:id/reservations.csv')
-  @Summary("Download a product's reservations")
-  @ApiProduces('text/csv')
-  @Returns(200, z.string())
-  async export(@IdParam() productId: number): Promise<StreamableFile> {
-    found(await this.products.find(productId), 'product');
-    return csvDownload({
-      filename: `product-${productId}-reservations.csv`,
-      columns: ['productId', 'userId', 'email', 'nickname', 'externalId', 'createdAt'],
-      rows: allPages((query) => this.lists.forExport(productId, query)),
-    });
   }
 
   @Get('users/:id/reservations')

@@ -4,17 +4,10 @@ import { In, LessThan, type Repository } from 'typeorm';
 import { Database, MayLag } from '../../common/database/index.js';
 import { type Page, type PageQuery, toPage } from '../../common/http/index.js';
 import { WriteBuffers } from '../../common/write-buffer/index.js';
-import { UsersService } from '../users/index.js';
 import { Reservation } from './reservation.entity.js';
 import { reservations } from './reservations.buffer.js';
 import type { ReservationView, UserPageQuery } from './reservations.schemas.js';
 import { userPage } from './user-page.js';
-
-export interface ExportedReservation extends ReservationView {
-  readonly email: string | null | undefined;
-  readonly nickname: string | undefined;
-  readonly externalId: string | null | undefined;
-}
 
 interface Row {
   id: number | string;
@@ -28,7 +21,6 @@ export class ReservationListsService {
     @InjectRepository(Reservation) private readonly rows: Repository<Reservation>,
     private readonly database: Database,
     private readonly buffers: WriteBuffers,
-    private readonly users: UsersService,
   ) {}
 
   /**
@@ -63,16 +55,6 @@ export class ReservationListsService {
     );
   }
 
-  async forExport(productId: number, query: PageQuery): Promise<Page<ExportedReservation>> {
-    const { items, nextCursor } = await this.ofProduct(productId, query);
-    const accounts = await this.users.findAccounts(items.map(({ userId }) => userId));
-    const withAccount = (reservation: ReservationView) => {
-      const { email, nickname, externalId } = accounts.get(reservation.userId) ?? {};
-      return { ...reservation, email, nickname, externalId };
-    };
-    return { items: items.map(withAccount), nextCursor };
-  }
-
   /** Leaves out buffered repeats of stored reservations, whose rows may be on another page. */
   private async unstoredOf(userId: number): Promise<ReservationView[]> {
     const writes = await this.buffers.unstoredOf(reservations, userId);
@@ -82,7 +64,12 @@ export class ReservationListsService {
     const confirmed = new Set(stored.map((row) => row.productId));
     return writes
       .filter(({ item }) => !confirmed.has(item.productId))
-      .map(({ item, status, acceptedAt }) => ({ ...item, status, createdAt: acceptedAt }));
+      .map(({ item, status, acceptedAt }) => ({
+        productId: item.productId,
+        userId,
+        status,
+        createdAt: acceptedAt,
+      }));
   }
 }
 

@@ -4,7 +4,6 @@ import type { FastifyReply } from 'fastify';
 import {
   CurrentCaller,
   CurrentUser,
-  fields,
   ForUsers,
   HotPath,
   IdParam,
@@ -24,9 +23,12 @@ import {
   type ReservationView,
   type UserPageQuery,
   userPageQuery,
+  type Wish,
+  wishSchema,
 } from './reservations.schemas.js';
 import { ReservationsService } from './reservations.service.js';
 
+/** Reading and withdrawing a reservation involve its place, so those routes are in the line module. */
 @Controller('v1')
 @ForUsers()
 export class ReservationsController {
@@ -36,7 +38,7 @@ export class ReservationsController {
   ) {}
 
   @Post('products/:id/reservations')
-  @Summary('Reserve a product')
+  @Summary('Reserve a product, or join its line')
   @HotPath()
   @LeanRoute()
   @ApiHeader({ name: 'Prefer', required: false, description: '`wait=N` seconds, for a 201.' })
@@ -48,23 +50,17 @@ export class ReservationsController {
     @PreferredWait() waitMs: number,
     @CurrentCaller() caller: Caller,
     @Res({ passthrough: true }) reply: FastifyReply,
-    @Body({ schema: fields.noBody }) _body: unknown,
+    @Body({ schema: wishSchema }) wish: Wish,
   ): Promise<ReservationState> {
-    const status = await this.reservations.reserve(productId, userId, waitMs, caller);
+    const status = await this.reservations.join(productId, userId, {
+      lines: wish.lines,
+      waitMs,
+      caller,
+    });
     reply.code(status === 'confirmed' ? 201 : 202);
     reply.header('location', `/v1/products/${productId}/reservations/me`);
     if (waitMs > 0) reply.header('preference-applied', `wait=${waitMs / 1000}`);
     return { productId, status };
-  }
-
-  @Get('products/:id/reservations/me')
-  @Summary('Get the status of your reservation')
-  @Returns(200, reservationStateSchema)
-  async status(
-    @IdParam() productId: number,
-    @CurrentUser() userId: number,
-  ): Promise<ReservationState> {
-    return { productId, status: await this.reservations.statusOf(productId, userId) };
   }
 
   @Get('me/reservations')

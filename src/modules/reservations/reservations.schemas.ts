@@ -1,5 +1,11 @@
 import { z } from 'zod';
 import { fields, pageQuery } from '../../common/http/index.js';
+import { linesSchema } from '../products/index.js';
+
+export const wishSchema = z.strictObject({
+  lines: linesSchema.optional().describe('What a line orders on your turn. Default: one unit'),
+});
+export type Wish = z.output<typeof wishSchema>;
 
 export const reservationStateSchema = z.object({
   productId: z.int(),

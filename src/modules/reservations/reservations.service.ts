@@ -4,9 +4,18 @@ import { Database } from '../../common/database/index.js';
 import { found, Problem } from '../../common/http/index.js';
 import { type Caller, UnavailableError } from '../../common/resilience/index.js';
 import { WriteBuffers } from '../../common/write-buffer/index.js';
-import { type Product, ProductsService, windowState } from '../products/index.js';
+import { ProductsService, type WantedLine } from '../products/index.js';
+import { assertReservable, Wishes } from './reservation-rules.js';
 import { type Interest, reservations } from './reservations.buffer.js';
 import type { ReservationStatus } from './reservations.schemas.js';
+import { Withdrawals } from './withdrawals.js';
+
+interface Joining {
+  /** Default: one unit of the product. */
+  readonly lines?: readonly WantedLine[];
+  readonly waitMs?: number;
+  readonly caller?: Caller;
+}
 
 interface LookUp extends Interest {
   readonly caller?: Caller | undefined;
@@ -19,17 +28,31 @@ export class ReservationsService {
     private readonly products: ProductsService,
     private readonly buffers: WriteBuffers,
     private readonly database: Database,
+    private readonly wishes: Wishes,
+    private readonly withdrawals: Withdrawals,
   ) {}
 
   /** Waits up to `waitMs` for the reservation to be stored. */
-  async reserve(
+  reserve(
     productId: number,
     userId: number,
     waitMs = 0,
     caller?: Caller,
   ): Promise<'pending' | 'confirmed'> {
-    assertReservable(await this.products.getVisible(productId), new Date());
-    const interest = { productId, userId };
+    return this.join(productId, userId, { waitMs, caller });
+  }
+
+  /** Like `reserve`, with a wish: the `lines` that a sale by line will order on the user's turn. */
+  async join(
+    productId: number,
+    userId: number,
+    { lines, waitMs = 0, caller }: Joining = {},
+  ): Promise<'pending' | 'confirmed'> {
+    const product = await this.products.getVisible(productId);
+    assertReservable(product, new Date());
+    const hasWish = lines !== undefined || product.allocation === 'line';
+    const wish = hasWish ? await this.wishes.check(product, lines) : undefined;
+    const interest = wish ? { productId, userId, wish } : { productId, userId };
     let status = await this.buffers.append(reservations, interest, caller);
     if (status === 'pending' && waitMs > 0) {
       const later = await this.statusAfter(waitMs, interest);
@@ -60,9 +83,14 @@ export class ReservationsService {
    * Waits for the drain, and returns the status, or `undefined` if Redis lost the write meanwhile.
    */
   private async statusAfter(waitMs: number, interest: Interest) {
+    const since = performance.now();
     try {
       await this.buffers.awaitDrain(reservations, interest, waitMs);
-      return await this.writeStatusOf(interest);
+      const status = await this.writeStatusOf(interest);
+      if (status) return status;
+      // It is also missing if it was stored and then withdrawn, and must not be sent again then.
+      const withdrawnMsAgo = (await this.withdrawals.msSince(interest)) ?? Infinity;
+      return withdrawnMsAgo <= performance.now() - since ? 'stored' : undefined;
     } catch (error) {
       // The reservation was accepted, even though its status cannot be read now.
       if (error instanceof UnavailableError) return 'pending';
@@ -88,19 +116,5 @@ export class ReservationsService {
     const stored = new Set(rows.map((row) => `${row.productId}:${row.userId}`));
     const present = interests.filter((one) => stored.has(`${one.productId}:${one.userId}`));
     return new Map(present.map((interest) => [interest, true]));
-  }
-}
-
-function assertReservable({ parentId, status, reservationWindow }: Product, now: Date): void {
-  if (parentId !== null) {
-    const detail = "Reserve this variant's parent, which covers all of its variants.";
-    throw new Problem(409, 'parent_required', detail, { parentId });
-  }
-  const state = reservationWindow ? windowState(reservationWindow, now) : 'not_open';
-  if (state === 'closed') {
-    throw new Problem(409, 'reservation_closed', 'Reservations for this product have closed.');
-  }
-  if (state === 'not_open' || status === 'paused') {
-    throw new Problem(409, 'reservation_not_open', 'This product cannot be reserved now.');
   }
 }

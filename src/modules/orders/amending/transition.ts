@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import { areSameLines, mergeLines, type WantedLine } from '../../products/index.js';
 import type { OrderChangeType } from '../changes/order-change.js';
 import type { Order } from '../order.js';
-import { areSameLines, type Cancellation, mergeLines, type WantedLine } from '../order.schemas.js';
+import type { Cancellation } from '../order.schemas.js';
 import type { StoredRefund } from '../refunds/refund-table.js';
 import { priceRefund, type Refund, refundableLines, refundId } from '../refunds/refund.js';
 import type { Refusal } from '../refusals.js';

@@ -13,6 +13,7 @@ const offer = (terms = {}) => ({
   holdSeconds: 900,
   saleWindow: null,
   requiresReservation: false,
+  allocation: 'race',
   hasVariants: false,
   available: 3,
   room: Infinity,

@@ -1,7 +1,7 @@
+import { areSameLines } from '../../products/index.js';
 import type { CouponTerms } from '../../rewards/index.js';
 import { subtotalOf } from '../money.js';
 import type { Order, OrderLine } from '../order.js';
-import { areSameLines } from '../order.schemas.js';
 import type { Refusal } from '../refusals.js';
 import { type Eligibility, priceLines, saleOf } from './offers.js';
 import type { OrderRequest } from './order-request.js';

@@ -13,6 +13,8 @@ type Terms = Pick<
   | 'holdSeconds'
   | 'saleWindow'
   | 'requiresReservation'
+  | 'allocation'
+  | 'admitPerMinute'
 >;
 
 /** A product's own row and its stock. A variant's rules are in the offer of its parent. */
@@ -55,17 +57,18 @@ export function priceLines(facts: Eligibility, request: OrderRequest): OrderLine
 function whyNotOnSale(
   { offers, now }: Eligibility,
   productId: number,
-  { hasReserved }: OrderRequest,
+  { hasReserved, isTurn }: OrderRequest,
 ): Refusal['code'] | undefined {
   const offer = offers.get(productId);
   const saleId = saleIdOf(productId, offer?.parentId);
   const sale = offers.get(saleId);
   const status = offer && stricterStatus(offer.status, sale?.status);
   if (!offer || !sale || status === 'draft') return 'no_such_product';
+  if (sale.allocation === 'line' && !isTurn) return 'line_only';
   if (offer.hasVariants) return 'variant_required';
   const state = sale.saleWindow ? windowState(sale.saleWindow, now) : 'open';
   if (state !== 'open') return `sale_${state}`;
   if (status === 'paused') return 'sale_paused';
-  if (!sale.requiresReservation || hasReserved?.get(saleId)) return undefined;
+  if (!sale.requiresReservation || isTurn || hasReserved?.get(saleId)) return undefined;
   return hasReserved?.has(saleId) ? 'reservation_required' : 'reservation_unknown';
 }

@@ -1,5 +1,5 @@
 import type { Caller } from '../../../common/resilience/index.js';
-import type { WantedLine } from '../order.schemas.js';
+import type { WantedLine } from '../../products/index.js';
 
 export interface OrderRequest {
   readonly userId: number;
@@ -14,5 +14,7 @@ export interface OrderRequest {
   readonly productIds: readonly number[];
   /** By sale. It lacks a sale that needs no reservation, or whose check an outage prevented. */
   readonly hasReserved?: ReadonlyMap<number, boolean>;
+  /** Set if a line places the order, for the entrant whose turn it is. */
+  readonly isTurn?: boolean;
   readonly caller?: Caller;
 }

@@ -27,6 +27,8 @@ interface OfferRow {
   sale_opens_at: Date | null;
   sale_closes_at: Date | null;
   requires_reservation: number;
+  allocation: Product['allocation'];
+  admit_per_minute: number | null;
   available: number | null;
   first_variant: string | null;
   taken: string | null;
@@ -43,12 +45,12 @@ export class PlacementReads {
   ) {}
 
   /** Reads MySQL and not the cache, so that a pause, a new price or a sale's end applies at once. */
-  async offers(requests: readonly OrderRequest[]): Promise<Offers> {
+  async offers(requests: readonly Pick<OrderRequest, 'productIds'>[]): Promise<Offers> {
     const ids = new Set<number>();
     for (const { productIds } of requests) for (const id of productIds) ids.add(id);
     const rows = await this.database.query<OfferRow>(
       `SELECT id, products.parent_id, price_cents, status, per_user_limit, capacity, hold_seconds,
-         sale_opens_at, sale_closes_at, requires_reservation, available,
+         sale_opens_at, sale_closes_at, requires_reservation, allocation, admit_per_minute, available,
          (SELECT id FROM products AS variant FORCE INDEX (products_by_parent)
           WHERE variant.parent_id = products.id LIMIT 1) AS first_variant,
          IF(capacity IS NULL, NULL, ${UNITS_TAKEN}) AS taken
@@ -128,6 +130,8 @@ function toOffer(row: OfferRow): Offer {
     holdSeconds: row.hold_seconds,
     saleWindow: toWindow(row.sale_opens_at, row.sale_closes_at),
     requiresReservation: row.requires_reservation !== 0,
+    allocation: row.allocation,
+    admitPerMinute: row.admit_per_minute,
     hasVariants: row.first_variant !== null,
     available: row.available ?? 0,
     room: (row.capacity ?? Infinity) - Number(row.taken),

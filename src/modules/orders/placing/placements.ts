@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { isOutage } from '../../../common/database/index.js';
 import type { Caller } from '../../../common/resilience/index.js';
-import { ProductsService, saleIdOf } from '../../products/index.js';
+import { mergeLines, ProductsService, saleIdOf } from '../../products/index.js';
 import { ReservationsService } from '../../reservations/index.js';
 import { type GroupCommit, GroupCommits } from '../committing/group-commit.js';
 import { OrderConnections } from '../committing/order-connections.js';
-import { mergeLines, type NewOrder } from '../order.schemas.js';
+import { type NewOrder } from '../order.schemas.js';
 import { toError } from '../refusals.js';
 import type { OrderRequest } from './order-request.js';
 import { type Placement, type PlacementResult, PlacementWriter } from './placement-writer.js';
@@ -44,7 +44,9 @@ export class Placements {
       if (!product) continue;
       const saleId = saleIdOf(product.id, product.parentId);
       if (!productIds.includes(saleId)) productIds.unshift(saleId);
-      if (product.requiresReservation) (needReservations ??= new Set()).add(saleId);
+      if (product.requiresReservation && product.allocation === 'race') {
+        (needReservations ??= new Set()).add(saleId);
+      }
     }
     const request: OrderRequest = {
       userId,

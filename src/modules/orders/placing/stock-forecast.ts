@@ -1,6 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { saleIdOf } from '../../products/index.js';
-import type { WantedLine } from '../order.schemas.js';
+import { saleIdOf, type WantedLine } from '../../products/index.js';
 import type { Offers } from './offers.js';
 import type { OrderRequest } from './order-request.js';
 
@@ -33,8 +32,9 @@ export function isSoldOut({ lines }: OrderRequest, offers: Offers): boolean {
   return lines.some(({ productId, quantity }) => quantity > unitsLeftOf(offers, productId));
 }
 
+/** None are left for ordering in a sale by line, so those requests take no lock either. */
 function unitsLeftOf(offers: Offers, productId: number): number {
   const offer = offers.get(productId);
   const sale = offers.get(saleIdOf(productId, offer?.parentId));
-  return offer && sale ? Math.min(offer.available, sale.room) : 0;
+  return offer && sale?.allocation === 'race' ? Math.min(offer.available, sale.room) : 0;
 }

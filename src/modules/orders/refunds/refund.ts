@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { fields } from '../../../common/http/index.js';
 import { sum } from '../../../common/lists/index.js';
+import type { WantedLine } from '../../products/index.js';
 import { amountsByLine } from '../money.js';
 import type { Order } from '../order.js';
-import type { WantedLine } from '../order.schemas.js';
 import type { Refusal } from '../refusals.js';
 
 export const refundSchema = z.object({

@@ -1,0 +1,62 @@
+import { Injectable } from '@nestjs/common';
+import { Caches } from '../../../common/cache/index.js';
+import { Database, Transactional } from '../../../common/database/index.js';
+import { ReservationDrain } from '../../reservations/index.js';
+import { type Line, LineTable } from '../line-table.js';
+import { entryKey, storedEntries } from '../watching/entries.cache.js';
+import { Places, PLACES_PER_STATEMENT } from './places.js';
+
+/** Takes newly stored reservations into a line: counts them and, after the draw, puts them last. */
+@Injectable()
+export class Intake {
+  constructor(
+    private readonly database: Database,
+    private readonly drain: ReservationDrain,
+    private readonly lines: LineTable,
+    private readonly places: Places,
+    private readonly caches: Caches,
+  ) {}
+
+  async run(productId: number): Promise<void> {
+    const through = await this.drain.settledId(productId);
+    while (await this.takeSome(productId, through));
+  }
+
+  /** Returns whether more are left. Those who join during the draw wait until it has ended. */
+  @Transactional()
+  private async takeSome(productId: number, through: number): Promise<boolean> {
+    const line = await this.lines.lock(productId);
+    if (line.phase === 'drawing' || line.seenThrough >= through) return false;
+    const taken = await (line.phase === 'drawn'
+      ? this.place(line, through)
+      : this.count(line, through));
+    await this.lines.update(productId, {
+      size: line.size + taken.count,
+      seenThrough: taken.through,
+    });
+    return taken.through < through;
+  }
+
+  private async count({ productId, seenThrough }: Line, through: number) {
+    const [row] = await this.database.query<{ count: string }>(
+      `SELECT COUNT(*) AS count FROM reservations FORCE INDEX (reservations_by_product)
+       WHERE product_id = ? AND id > ? AND id <= ?`,
+      [productId, seenThrough, through],
+    );
+    return { count: Number(row!.count), through };
+  }
+
+  private async place(line: Line, through: number) {
+    const entrants = await this.places.unplaced(line.productId, line.seenThrough, through);
+    const userIds = entrants
+      .toSorted((a, b) => a.acceptedAtMs - b.acceptedAtMs)
+      .map(({ userId }) => userId);
+    if (userIds.length > 0) await this.places.append(line, userIds, through);
+    await this.caches.evict(
+      storedEntries,
+      ...userIds.map((userId) => entryKey(line.productId, userId)),
+    );
+    const isFull = entrants.length === PLACES_PER_STATEMENT;
+    return { count: entrants.length, through: isFull ? entrants.at(-1)!.id : through };
+  }
+}

@@ -1,0 +1,58 @@
+import { Controller, Delete, Get, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import {
+  CurrentUser,
+  ForUsers,
+  HotPath,
+  IdParam,
+  LeanRoute,
+  Public,
+  Returns,
+  Summary,
+} from '../../common/http/index.js';
+import { Leaving } from './leaving.js';
+import { type Entry, entrySchema, type Progress, progressSchema } from './line.schemas.js';
+import { EntriesService } from './watching/entries.service.js';
+import { ProgressService } from './watching/progress.service.js';
+
+@Controller('v1/products/:id')
+export class LineController {
+  constructor(
+    private readonly progress: ProgressService,
+    private readonly entries: EntriesService,
+    private readonly leaving: Leaving,
+  ) {}
+
+  @Get('line')
+  @Public()
+  @Summary("Get a line's progress")
+  @HotPath()
+  @LeanRoute()
+  @Returns(200, progressSchema)
+  async getProgress(
+    @IdParam() productId: number,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Progress> {
+    const progress = await this.progress.forPublic(productId);
+    reply.header('cache-control', 'public, max-age=1');
+    return progress;
+  }
+
+  @Get('reservations/me')
+  @ForUsers()
+  @Summary('Get your reservation, and your place in the line')
+  @HotPath()
+  @LeanRoute()
+  @Returns(200, entrySchema)
+  getEntry(@IdParam() productId: number, @CurrentUser() userId: number): Promise<Entry> {
+    return this.entries.get(productId, userId);
+  }
+
+  @Delete('reservations/me')
+  @ForUsers()
+  @Summary('Withdraw your reservation')
+  @Returns(204)
+  withdraw(@IdParam() productId: number, @CurrentUser() userId: number): Promise<void> {
+    return this.leaving.withdraw(productId, userId);
+  }
+}
