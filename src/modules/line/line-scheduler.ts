@@ -116,7 +116,7 @@ export class LineScheduler {
          phase IS NULL OR (phase = 'gathering' AND (cutoff_at <= UTC_TIMESTAMP(3)
            OR NOT opens_at <=> IF(status = 'draft', NULL, sale_opens_at))) AS needs_opening,
          (SELECT id FROM reservations FORCE INDEX (reservations_by_product)
-          WHERE product_id = products.id AND id > seen_through LIMIT 1) IS NOT NULL AS has_new,
+          WHERE product_id = products.id ORDER BY product_id DESC, id DESC LIMIT 1) > seen_through AS has_new,
          phase = 'drawn' AND status = 'live' AND (capacity IS NULL OR capacity > ${UNITS_TAKEN})
            AND (SELECT available FROM stock WHERE product_id = products.id)
              + (SELECT COALESCE(SUM(available), 0) FROM stock WHERE parent_id = products.id) > 0

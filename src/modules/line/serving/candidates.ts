@@ -41,10 +41,14 @@ export class Candidates {
     }
   }
 
-  /** The first waiting place of each wish, in order of place. */
+  /**
+   * The first waiting place of each wish, in order of place. MariaDB would scan the whole line for a
+   * GROUP BY, and MySQL would if `wish` were left out of the ORDER BY.
+   */
   private async headsByWish(productId: number): Promise<{ wish: string; place: number }[]> {
     const rows = await this.database.query<{ wish: string; place: unknown }>(
-      `SELECT wish, (SELECT place FROM ${WAITING} AND wish = line_wishes.wish ORDER BY place LIMIT 1) AS place
+      `SELECT wish, (SELECT place FROM ${WAITING} AND wish = line_wishes.wish
+         ORDER BY wish, place LIMIT 1) AS place
        FROM line_wishes WHERE product_id = ?`,
       [productId, productId],
     );

@@ -1,5 +1,6 @@
 import { HttpException, Injectable } from '@nestjs/common';
-import { DatabaseAdapter, isDeadlock, isOutage } from '../../../common/database/index.js';
+import { DataSource } from 'typeorm';
+import { isDeadlock, isOutage } from '../../../common/database/index.js';
 import { Problem } from '../../../common/http/index.js';
 import { chunks } from '../../../common/lists/index.js';
 import { type Order, TurnOrders } from '../../orders/index.js';
@@ -20,7 +21,7 @@ export interface TurnResults {
 @Injectable()
 export class Turns {
   constructor(
-    private readonly database: DatabaseAdapter,
+    private readonly dataSource: DataSource,
     private readonly orders: TurnOrders,
   ) {}
 
@@ -54,7 +55,8 @@ export class Turns {
       lines,
     }));
     try {
-      return await this.database.savepoint(() => this.orders.place(saleId, requests));
+      // Inside a transaction, this is a savepoint.
+      return await this.dataSource.transaction(() => this.orders.place(saleId, requests));
     } catch (error) {
       if (isOutage(error) || isDeadlock(error)) throw error;
       if (candidates.length === 1)

@@ -83,7 +83,8 @@ export class ProgressService {
     };
   }
 
-  @CachedForDisplay()
+  /** It reads the order of every turn, so an open console must not ask MySQL each second. */
+  @CachedForDisplay({ ttl: '1500ms' })
   private async turnCounts(productId: number): Promise<TurnCounts> {
     const [row] = await this.database.query<Record<keyof TurnCounts, string | null>>(
       `SELECT SUM(status = 'held') AS offered, COUNT(confirmed_at) AS bought,
