@@ -27,6 +27,10 @@ export function field(name, label, { control = el('input'), hint, parse = String
     name,
     control,
     showError,
+    setHint(text) {
+      hint = text;
+      showError(undefined);
+    },
     element: el('div.field', {}, el('label', { htmlFor: id }, label), control, note),
     isChanged: () => valueOf() !== initial,
     read() {
@@ -50,9 +54,11 @@ export function form({ fields = [], content, action, tone = 'primary', extra = [
   const submitButton = el(`button.${tone}`, { type: 'submit' }, action);
 
   function showFault(error) {
-    const faults = (error.errors ?? []).flatMap(({ field: name, message }) =>
-      fields.filter((one) => one.name === name).map((one) => ({ ...one, message })),
-    );
+    const faults = (error.errors ?? []).flatMap(({ field: name, message }) => {
+      // A fault of a whole group, such as `saleWindow`, is shown at the group's first field.
+      const place = fields.find((one) => one.name === name || one.name.startsWith(`${name}.`));
+      return place ? { ...place, message } : [];
+    });
     for (const { showError, message } of faults) showError(message);
     if (faults.length > 0) faults[0].control.focus();
     else setText(alert, error.message);

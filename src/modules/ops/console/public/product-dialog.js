@@ -2,11 +2,10 @@ import { idempotencyHeaders, request } from './api.js';
 import { el } from './dom.js';
 import { field, fieldError, openDialog } from './form.js';
 import { count, plural } from './format.js';
-import { parseCount, parseLocalTime, parsePrice, toLocalTime } from './typed-input.js';
+import { saleRules } from './sale-rules.js';
+import { optional, parseCount, parsePrice } from './typed-input.js';
 
 const { timeZone } = new Intl.DateTimeFormat().resolvedOptions();
-
-const optional = (parse) => (text) => (text.trim() === '' ? null : parse(text));
 
 export function openDraft(onDone) {
   openCreation({
@@ -73,7 +72,7 @@ export async function openEdit(id, onDone) {
     ...layout,
     title: `Edit product #${id}`,
     intro: product.parentId
-      ? `Changes take effect at once. Its limit, capacity and times are set on product #${product.parentId}.`
+      ? `Changes take effect at once. Its limit, capacity, times and way of selling are set on product #${product.parentId}.`
       : `Changes take effect at once. Times are in ${timeZone}.`,
     action: 'Save',
     async submit() {
@@ -99,6 +98,10 @@ function explain(error) {
   throw error;
 }
 
+/** A row is one part of the form, or a list of parts to show side by side. */
+const layOut = (row) =>
+  Array.isArray(row) ? el('div.columns', {}, ...row.map(layOut)) : row.element;
+
 /** `read(isWanted)` returns the API's fields for the parts that are wanted. */
 function productForm(product, besidePrice = []) {
   const name = field('name', 'Name', { value: product.name ?? '', required: true });
@@ -123,74 +126,12 @@ function productForm(product, besidePrice = []) {
   const rules = product.parentId ? { figures: [], rows: [] } : saleRules(product);
 
   const figures = [price, ...besidePrice, sku, ...rules.figures];
-  const parts = [name, description, ...figures, ...rules.rows];
-  const figureRow = { element: el('div.columns', {}, ...figures.map(({ element }) => element)) };
+  const rows = [name, description, figures, ...rules.rows];
+  const parts = rows.flat();
   return {
     fields: parts.flatMap((part) => part.fields ?? part),
-    content: [name, description, figureRow, ...rules.rows].map(({ element }) => element),
+    content: rows.map(layOut),
     read: (isWanted) =>
       Object.fromEntries(parts.filter(isWanted).map((part) => [part.name, part.read()])),
-  };
-}
-
-function saleRules(product) {
-  const capacity = field('capacity', 'Capacity', {
-    value: product.capacity ?? '',
-    inputMode: 'numeric',
-    placeholder: 'None',
-    hint: 'The most held and sold, over all variants.',
-    parse: optional(parseCount),
-  });
-  const limit = field('perUserLimit', 'Limit per shopper', {
-    value: product.perUserLimit ?? '',
-    inputMode: 'numeric',
-    placeholder: 'None',
-    parse: optional(parseCount),
-  });
-  const hold = field('holdSeconds', 'Hold, in seconds', {
-    value: product.holdSeconds,
-    required: true,
-    inputMode: 'numeric',
-    parse: parseCount,
-  });
-  const windows = [
-    timeWindow(product, 'reservationWindow', 'Reservations', 'Left empty, it cannot be reserved.'),
-    timeWindow(product, 'saleWindow', 'Sale', 'Left empty, it is on sale whenever it is live.'),
-  ];
-  const onlyReserved = field('requiresReservation', 'Only those who reserved may buy', {
-    type: 'checkbox',
-    checked: product.requiresReservation ?? false,
-    parse: Boolean,
-  });
-  return { figures: [capacity, limit, hold], rows: [...windows, onlyReserved] };
-}
-
-function timeWindow(product, name, legend, hint) {
-  const fields = Object.entries({ opensAt: 'Opens', closesAt: 'Closes' }).map(([end, label]) => {
-    const stored = product[name]?.[end];
-    const value = stored ? toLocalTime(stored) : '';
-    // The field shows no seconds, so a time that the user did not edit is sent back unchanged.
-    const parse = optional((text) => (text === value ? stored : parseLocalTime(text)));
-    return field(`${name}.${end}`, label, { type: 'datetime-local', value, parse });
-  });
-  return {
-    name,
-    fields,
-    element: el(
-      'fieldset',
-      {},
-      el('legend', {}, legend, el('span.detail', {}, hint)),
-      el('div.columns', {}, ...fields.map(({ element }) => element)),
-    ),
-    isChanged: () => fields.some((end) => end.isChanged()),
-    read() {
-      const [opensAt, closesAt] = fields.map((end) => end.read());
-      if (!opensAt && !closesAt) return null;
-      if (!opensAt || !closesAt) {
-        throw fieldError(fields[opensAt ? 1 : 0].name, 'Give both times, or neither.');
-      }
-      if (closesAt <= opensAt) throw fieldError(fields[1].name, 'It must close after it opens.');
-      return { opensAt, closesAt };
-    },
   };
 }

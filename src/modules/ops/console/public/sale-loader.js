@@ -6,12 +6,27 @@ export async function loadPage(query) {
   const [page, stock] = await Promise.all([get(`/products${query}`), get(`/stock${query}`)]);
   const levels = new Map(stock.items.map((item) => [item.productId, item]));
   const products = page.items.map((product) => ({ ...levels.get(product.id), ...product }));
-  return { page, sales: saleRows(products, await parentsOf(products)) };
+  return { page, sales: await rowsOf(products) };
 }
 
 export async function loadOne(id) {
   const product = /^[1-9]\d{0,14}$/.test(id) && (await find(id));
-  return { sales: product ? saleRows([product], await parentsOf([product])) : [] };
+  return { sales: product ? await rowsOf([product]) : [] };
+}
+
+async function rowsOf(products) {
+  const [parents, lines] = await Promise.all([parentsOf(products), linesOf(products)]);
+  return saleRows(products, parents).map((row) => ({ ...row, line: lines.get(saleIdOf(row)) }));
+}
+
+/** Variants share their parent's line. */
+const saleIdOf = ({ id, parentId }) => parentId ?? id;
+
+/** A line that cannot be read is left undefined, so that the rest of the table is still shown. */
+async function linesOf(products) {
+  const ids = new Set(products.filter(({ allocation }) => allocation === 'line').map(saleIdOf));
+  const entryOf = async (id) => [id, await get(`/products/${id}/line`).catch(() => undefined)];
+  return new Map(await Promise.all([...ids].map(entryOf)));
 }
 
 async function find(id) {

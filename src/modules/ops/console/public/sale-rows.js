@@ -35,3 +35,10 @@ function withUnitsLeft(product) {
 
 /** Whether the parent's status hides the variant's own, of which the API then tells nothing. */
 export const followsParent = ({ status, parent }) => status !== 'live' && status === parent?.status;
+
+/** Whether the end of some hold would give this row a unit to sell. */
+export function holdsMayReturn(sale) {
+  // Any variant's hold frees the capacity when it ends, which helps those that have stock.
+  const { held } = sale.isAtCapacity && sale.inStock > 0 ? (sale.parent ?? sale) : sale;
+  return held > 0;
+}

@@ -1,9 +1,11 @@
 import { span } from './format.js';
-import { followsParent } from './sale-rows.js';
+import { lineState } from './line-state.js';
+import { followsParent, holdsMayReturn } from './sale-rows.js';
 
 /** Where a product's sale stands at `now`: a badge, and what happens next. */
 export function saleState(sale, now) {
-  const { status, available, isAtCapacity, saleWindow, reservationWindow } = sale;
+  const { status, available, saleWindow, reservationWindow } = sale;
+  const isLine = sale.allocation === 'line';
   const until = (time) => span((Date.parse(time) - now) / 1000);
   const isAhead = (time) => time !== undefined && Date.parse(time) > now;
 
@@ -12,9 +14,11 @@ export function saleState(sale, now) {
     return { tone: 'none', text: 'Draft', next };
   }
   if (status === 'paused') {
-    const next = followsParent(sale) ? 'Its parent is paused' : 'Takes no orders';
+    const effect = isLine ? 'Gives no turns' : 'Takes no orders';
+    const next = followsParent(sale) ? 'Its parent is paused' : effect;
     return { tone: 'warn', text: 'Paused', next };
   }
+  if (isLine) return lineState(sale);
   if (isAhead(saleWindow?.opensAt)) {
     const isReserving =
       !isAhead(reservationWindow?.opensAt) && isAhead(reservationWindow?.closesAt);
@@ -25,7 +29,9 @@ export function saleState(sale, now) {
 
   const next = saleWindow ? `Closes in ${until(saleWindow.closesAt)}` : '';
   if (available > 0) return { tone: 'good', text: 'On sale', next };
-  // Any variant's hold frees the capacity when it ends, which helps those that have stock.
-  const { held } = isAtCapacity && sale.inStock > 0 ? (sale.parent ?? sale) : sale;
-  return { tone: 'warn', text: 'Sold out', next: held > 0 ? 'Holds may come back' : next };
+  return {
+    tone: 'warn',
+    text: 'Sold out',
+    next: holdsMayReturn(sale) ? 'Holds may come back' : next,
+  };
 }

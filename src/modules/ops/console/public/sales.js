@@ -1,6 +1,7 @@
 import { request } from './api.js';
-import { button, el, setBadge, setText } from './dom.js';
+import { button, el, keyedList, setBadge, setText } from './dom.js';
 import { count, price } from './format.js';
+import { lineFigures } from './line-state.js';
 import { poll } from './poll.js';
 import { openDraft, openEdit, openVariant } from './product-dialog.js';
 import { loadOne, loadPage } from './sale-loader.js';
@@ -113,13 +114,24 @@ const joined = (...parts) => parts.filter(Boolean).join(' · ');
 
 function stateCell() {
   const [badge, detail] = [el('span.badge'), el('div.detail')];
+  const figures = el('dl.line-figures');
+  const showFigures = keyedList(figures, ([name]) => name, namedFigure);
   return {
-    content: [badge, detail],
+    content: [badge, detail, figures],
     update(sale) {
       const { tone, text, next } = saleState(sale, Date.now());
       setBadge(badge, tone, text);
       setText(detail, next);
+      showFigures(lineFigures(sale));
     },
+  };
+}
+
+function namedFigure([name]) {
+  const value = el('dd');
+  return {
+    element: el('div', {}, el('dt', {}, name), value),
+    update: ([, figure]) => setText(value, figure),
   };
 }
 

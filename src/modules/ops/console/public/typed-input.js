@@ -9,6 +9,9 @@ const WHOLE = /^(\d+|[1-9]\d{0,2}([ ,.'’])\d{3}(\2\d{3})*)$/;
 const tidy = (text) => text.normalize('NFKC').trim().replace('−', '-');
 const digitsOf = (text) => Number(text.replace(/\D/g, ''));
 
+/** Reads a blank field as null. */
+export const optional = (parse) => (text) => (text.trim() === '' ? null : parse(text));
+
 /** `49`, `49.9`, `49,90`, `$1,299.00` or `1 299 €`, in cents. */
 export function parsePrice(text) {
   // Any currency sign but ¢, which would change the unit.
