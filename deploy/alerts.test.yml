@@ -210,6 +210,19 @@ tests:
 
   - interval: 30s
     input_series:
+      - series: breakwater_line_stalled_seconds{instance="a"}
+        values: 0.4x9 45 0.4x8 30+30x24
+      - series: breakwater_line_stalled_seconds{instance="b"}
+        values: 0.4x44
+    promql_expr_test:
+      - { expr: 'ALERTS{alertstate="firing"}', eval_time: 5m }
+      - { expr: ALERTS, eval_time: 9m }
+      - expr: group by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples: [{ labels: '{alertname="BreakwaterLineStalled"}', value: 1 }]
+
+  - interval: 30s
+    input_series:
       - series: breakwater_counter_flush_lag_seconds{instance="a"}
         values: 1x19 90x24
     promql_expr_test:

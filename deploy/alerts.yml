@@ -136,6 +136,14 @@ groups:
         annotations:
           summary: '{{ $value }} writes of {{ $labels.buffer }} could not be stored'
 
+      - alert: BreakwaterLineStalled
+        # Each instance times every line, and one that has just restarted counts from 0.
+        expr: max(breakwater_line_stalled_seconds) > 30
+        for: 30s
+        labels: { severity: critical }
+        annotations:
+          summary: 'A line has had work due for {{ $value | humanizeDuration }} without moving'
+
       - alert: BreakwaterCountsBehind
         expr: breakwater_counter_flush_lag_seconds > 30
         for: 1m

@@ -54,6 +54,43 @@ it('tells where a sale stands, with the end of a window excluded', () => {
   expect(saleState({ ...sale, available: 0 }, 30).text).toBe('Sold out');
 });
 
+describe('a sale by line', () => {
+  const at = (seconds: number) => new Date(seconds * 1000).toISOString();
+  const sale = {
+    status: 'live',
+    allocation: 'line',
+    available: 1,
+    held: 0,
+    reservationWindow: { opensAt: at(10), closesAt: at(20) },
+    saleWindow: { opensAt: at(30), closesAt: at(40) },
+  };
+  const line = (state: string, now: number, waitingFor?: string) => ({
+    line: { state, waitingFor, now: at(now) },
+  });
+  const serving = line('serving', 35);
+
+  it.each([
+    ['Line scheduled: Joining opens in 1 s', line('gathering', 9)],
+    ['Line gathering: Draw in 20 s', line('gathering', 10)],
+    ['Line gathering: Joining is over. Draw in 10 s', line('gathering', 20)],
+    ['Line drawing: Turns begin next', line('drawing', 30)],
+    ['Line drawing: Waits for Redis', line('drawing', 31, 'redis')],
+    ['Line drawing: Waits for buffered entries', line('drawing', 31, 'pending_reservations')],
+    ['Line drawn: Turns begin in 5 s', line('serving', 25, 'opening')],
+    ['Line serving: Closes in 5 s · up to 60 a min', { ...serving, admitPerMinute: 60 }],
+    ['Line serving: Waits for a hold to lapse', { ...serving, available: 0, held: 1 }],
+    ['Line sold out: Waits for a restock', { ...serving, available: 0 }],
+    ['Line sold out: Waits for more capacity', { ...serving, available: 0, isAtCapacity: true }],
+    ['Paused: Gives no turns', { ...serving, status: 'paused' }],
+    ['Line closed: ', line('closed', 40)],
+    ['Line: Needs both windows', { ...serving, saleWindow: null }],
+    ['Line: Its state could not be read', {}],
+  ])('reads “%s”, whatever the browser’s clock says', (words, change) => {
+    const { text, next } = saleState({ ...sale, ...change }, Date.now());
+    expect(`${text}: ${next}`).toBe(words);
+  });
+});
+
 it('keeps a family of products together, in the place of its newest member', () => {
   const products = [
     [4, 1],
@@ -70,6 +107,7 @@ describe('the status', () => {
     state: 'serving',
     busy: 0.5,
     counterLagSeconds: 0,
+    lineStalledSeconds: 0.5,
     pool: { size: 20, waiting: 0 },
     checks: { mysql: up, binlog: { status: 'off' } },
   };
@@ -90,6 +128,7 @@ describe('the status', () => {
     [/^Notes buffer is down/, beside({ checks: { mysql: up, 'buffer-notes': down } })],
     [/^1 instance stopped reporting/, beside({ state: 'silent', checks: { mysql: down } })],
     [/queueing for MySQL/, beside({ pool: { size: 20, waiting: 21 } })],
+    [/^A line is not moving/, beside({ lineStalledSeconds: 31 })],
     [/cannot be seen/, { complete: false, traffic: null }],
     [/requests are failing/, { traffic: { requests: 100, errors: 2 } }],
     [/backing up/, { backlog: { ...backlog, oldestWriteSeconds: 11 } }],

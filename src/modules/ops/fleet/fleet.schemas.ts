@@ -30,6 +30,9 @@ const instanceSchema = z.object({
   memoryBytes: z.int(),
   pool: z.object({ size: z.int(), inUse: z.int(), waiting: z.int() }).describe('Of MySQL'),
   counterLagSeconds: z.number(),
+  lineStalledSeconds: z
+    .number()
+    .describe('The longest that a line has had work due without moving'),
   checks: z.record(
     z.string(),
     z.object({ status: z.enum(['up', 'down', 'off']), detail: z.string().optional() }),

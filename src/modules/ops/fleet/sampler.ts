@@ -64,6 +64,7 @@ export class Sampler {
       memoryBytes: process.memoryUsage.rss(),
       pool: await this.pool(),
       counterLagSeconds: sum(await this.reader.read('counter_flush_lag_seconds')),
+      lineStalledSeconds: sum(await this.reader.read('line_stalled_seconds')),
       checks: this.health.report(),
       hotKeys: this.hotKeys(),
     };

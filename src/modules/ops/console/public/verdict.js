@@ -9,6 +9,8 @@ const CONSEQUENCES = {
 };
 
 const SLOW_SECONDS = 10;
+/** The threshold of the alert `BreakwaterLineStalled`. */
+const STALLED_SECONDS = 30;
 
 /** The fleet's problems, the most serious first. */
 export function concernsOf({ complete, instances, traffic, backlog }) {
@@ -16,6 +18,7 @@ export function concernsOf({ complete, instances, traffic, backlog }) {
   const silent = instances.length - reporting.length;
   const waiting = reporting.reduce((sum, { pool }) => sum + pool.waiting, 0);
   const counterLag = Math.max(...reporting.map(({ counterLagSeconds }) => counterLagSeconds));
+  const lineStall = Math.max(...reporting.map(({ lineStalledSeconds }) => lineStalledSeconds ?? 0));
   const errorShare = traffic?.requests ? traffic.errors / traffic.requests : 0;
 
   const bad = [
@@ -25,6 +28,10 @@ export function concernsOf({ complete, instances, traffic, backlog }) {
       'Instances report through Redis, so only the one that answered is shown.',
     ],
     errorShare > 0.01 && [`${percent(errorShare)} of requests are failing`, 'They get a 5xx.'],
+    lineStall > STALLED_SECONDS && [
+      'A line is not moving',
+      `Its entrants have been held up for ${span(lineStall)}. Its row under Sales, or the log, says why.`,
+    ],
   ];
   const warn = [
     silent > 0 && [
