@@ -17,6 +17,8 @@ export function toProduct(row) {
     reservationWindow: window(row.reservation_opens_at, row.reservation_closes_at),
     saleWindow: window(row.sale_opens_at, row.sale_closes_at),
     requiresReservation: Boolean(row.requires_reservation),
+    allocation: row.allocation,
+    admitPerMinute: row.admit_per_minute,
     version: row.version,
     createdAt: row.created_at,
   };
