@@ -9,6 +9,7 @@ import { checkout } from './scenarios/checkout.js';
 import { fresh } from './scenarios/fresh.js';
 import { headline, HEADLINE_PARTS } from './scenarios/headline.js';
 import { hitRatios } from './scenarios/hit-ratio.js';
+import { line } from './scenarios/line.js';
 import { memory } from './scenarios/memory.js';
 import { migration } from './scenarios/migration.js';
 import { mixed } from './scenarios/mixed.js';
@@ -20,6 +21,7 @@ const SCENARIOS = {
   headline: { run: headline, help: 'Each workload beside its peers; the default' },
   mixed: { run: mixed, help: 'Reads while orders are running' },
   checkout: { run: checkout, help: 'Orders over many products, baskets and confirms' },
+  line: { run: line, help: 'The draw of --rows entrants and a tenth, turns, joining and polling' },
   fresh: { run: fresh, help: 'What a write pays for Fresh, with one and four instances' },
   tags: { run: tags, help: 'What tags and dependsOn cost hits, evictions, writes and memory' },
   'hit-ratio': { run: hitRatios, help: "L1's hit ratio beside a plain LRU" },
@@ -49,7 +51,11 @@ const COMMAND = {
       range: [30, 1_200],
       fallback: 300,
     },
-    rows: { help: 'The larger size of scale', range: [10_000, 10_000_000], fallback: 1_000_000 },
+    rows: {
+      help: 'The larger size of scale, migration and line',
+      range: [10_000, 10_000_000],
+      fallback: 1_000_000,
+    },
     entries: {
       help: 'The larger cache of tags, which also uses ten times as many distinct tags',
       range: [1_000, 100_000],
@@ -73,9 +79,9 @@ function choose(options) {
 await runCommand(COMMAND, async (options, own) => {
   const { names, parts } = choose(options);
   await ensureTools([WRK]);
-  const progress = (line) => {
+  const progress = (text) => {
     const clock = new Date(performance.now()).toISOString().slice(14, 19);
-    console.log(`${styled('dim', clock)} ${line}`);
+    console.log(`${styled('dim', clock)} ${text}`);
   };
 
   for (const name of names) {

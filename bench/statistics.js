@@ -35,5 +35,9 @@ export function growth(samples) {
   const third = Math.max(1, Math.floor(samples.length / 3));
   const before = Math.max(...samples.slice(-2 * third, -third));
   const after = Math.max(...samples.slice(-third));
+  return change(before, after);
+}
+
+export function change(before, after) {
   return { before, after, isFlat: after <= before * (1 + FLAT_TOLERANCE) };
 }

@@ -8,14 +8,14 @@ import { CATALOGUE, ON_SALE, SOLD_OUT } from './seed.js';
  * @property {string} title
  * @property {(rig: Rig) => import('./load/wrk.js').Requests} requests
  * @property {(rig: Rig, run: { firstNumber: number, seconds: number }) => Promise<void>} [prepare]
- *   Adds the rows that a run will use up.
+ *   Adds the rows that a run will use up, or waits until they are ready.
  * @property {(rig: Rig, instance: any) => Promise<number>} [stored] A count that each accepted
  *   write raises by one.
  * @property {(rig: Rig) => Promise<() => Promise<void>>} [hold] Takes locks that make any write
  *   fail, for the length of a run, and gives their release.
  */
 
-const SIGNED_IN = 'Authorization: Bearer <token>';
+export const SIGNED_IN = 'Authorization: Bearer <token>';
 
 export const orderRequests = (productId, { tokens }) => ({
   line: 'POST /v1/orders',

@@ -57,6 +57,7 @@ function request()
   fields.number = number
   fields.token = plan.tokens[number % #plan.tokens + 1]
   fields.id = plan.firstId + math.floor(number / plan.requestsPerId) * plan.idStep % plan.ids
+  fields.variantId = fields.id + (plan.variantOffset or 0)
   number = number + 1
   local text = plan.template:gsub('<(%a+)>', fields)
   return plan.bodyVaries and withTrueLength(text) or text

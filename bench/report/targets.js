@@ -6,7 +6,10 @@ export const whole = (number) => figure(Math.round(number));
 export const times = (ratio) =>
   `${ratio < 10 ? (Math.floor(ratio * 100) / 100).toFixed(2) : whole(Math.floor(ratio))}×`;
 
-export const percent = (share) => `${(share * 100).toFixed(1)}%`;
+/** Rounded down, so that a near miss never reads as the target itself. */
+export const share = (ratio) => `${(Math.floor(ratio * 1_000) / 10).toFixed(1)}%`;
+
+export const percent = (ratio) => `${(ratio * 100).toFixed(1)}%`;
 
 export const megabytes = (number) => `${whole(number)} MB`;
 

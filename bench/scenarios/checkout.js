@@ -6,7 +6,7 @@ import {
   seedSale,
   spreadOrders,
 } from '../checkout-workloads.js';
-import { atLeast, speedColumns, under, whole } from '../report/targets.js';
+import { atLeast, share, speedColumns, under, whole } from '../report/targets.js';
 import { BASELINE, BREAKWATER } from '../rig.js';
 import { summarise } from '../statistics.js';
 import { orders } from '../workloads.js';
@@ -15,8 +15,6 @@ const CONTENDERS = [BREAKWATER, BASELINE];
 const HOT_OF_BOTH = 'Both at once, the one product';
 const SPREAD_OF_BOTH = 'Both at once, the 1,000 products';
 
-/** Rounded down, so that a near miss never reads as the target itself. */
-const share = (ratio) => `${(Math.floor(ratio * 1_000) / 10).toFixed(1)}%`;
 const hundredths = (number) => number.toFixed(2);
 
 /** Orders over many products, baskets and confirms, beside orders on one product. */

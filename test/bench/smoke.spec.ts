@@ -5,6 +5,7 @@ import { seedSale } from '../../bench/checkout-workloads.js';
 import { BASELINE, BREAKWATER, FASTIFY, Rig } from '../../bench/rig.js';
 import { checkout } from '../../bench/scenarios/checkout.js';
 import { headline, HEADLINE_PARTS } from '../../bench/scenarios/headline.js';
+import { line } from '../../bench/scenarios/line.js';
 import { tags } from '../../bench/scenarios/tags.js';
 import { ROOT } from '../support/index.js';
 
@@ -79,6 +80,21 @@ describe('checkout', () => {
     expect(bodies.slice(1)).toEqual([bodies[0], bodies[0]]);
   }, 60_000);
 });
+
+it('draws, serves, joins and polls a line, and has a figure for each target', async () => {
+  const rig = new Rig();
+  try {
+    await rig.open({ shoppers: 500 });
+    const options = { rows: 10_000, rounds: 1, seconds: 0.2, warmUp: 0, progress() {} };
+    const { tables } = await line(rig, options);
+
+    expect(tables.map((rows) => rows.length)).toEqual([7, 2, 4]);
+    expect(tables[2]).toMatchObject(Array(4).fill({ Failed: '0' }));
+    expect(JSON.stringify(tables)).not.toMatch(/NaN|undefined|Infinity|∞/);
+  } finally {
+    await rig.stop();
+  }
+}, 180_000);
 
 it('runs each part of the tags scenario, and has a figure for each target', async () => {
   const rig = new Rig();
