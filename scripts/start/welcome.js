@@ -56,6 +56,9 @@ ${Object.entries(rows)
 
 Try:  curl ${url}/v1/products
 
+To join a sample sale in a browser, open ${url}/storefront
+That page is served only by: npm run example
+
 Ctrl-C stops it. Its data stays in .breakwater/.
 `;
 }
