@@ -95,11 +95,13 @@ it('shows the place, and polls only the public progress while its size is sold o
   [rival] = await createShoppers(api, 1);
   await bodyOf(join(api, rival, sale, [[small]]));
   await see('Your size is taken for now');
-  const asks = requestsTo('/reservations/me');
   const polls = requestsTo('/line');
+  // It asks on three polls after the line has moved.
   await until(() => requestsTo('/line') >= polls + 3);
+  const asks = requestsTo('/reservations/me');
+  await until(() => requestsTo('/line') >= polls + 6);
   expect(requestsTo('/reservations/me')).toBe(asks);
-}, 30_000);
+}, 45_000);
 
 it('says why the line is delayed', async () => {
   await bodyOf(patchProduct(fleet.a.api, sale, { status: 'paused' }));

@@ -59,6 +59,8 @@ it('passes over whom a hook refuses, keeps the places of those for whom it fails
   const { id } = await app
     .get(StockService)
     .createProduct({ name: 'Oar', priceCents: 1, stock: 9, ...line });
+  const lines = [{ productId: id, quantity: -1 }];
+  await expect(app.get(ReservationsService).join(id, 1, { lines })).rejects.toThrow('quantity');
   for (const user of users) await app.get(ReservationsService).join(id, user.id);
 
   await until(async () => (await mysql.query('SELECT 1 FROM sale_lines')).length > 0);

@@ -215,6 +215,9 @@ it.concurrent('serves those behind a wish that does not fit, which keeps its pla
   await Promise.all(shoppers.map((shopper, n) => bodyOf(join(api, shopper, shoe, wishes[n]))));
   await bodyOf(join(api, shoppers[0], shoe, [[small]]));
   await draw(api, shoe);
+  expect((await entryOf(other, shoppers[0], shoe)).body.lines).toEqual([
+    { productId: small.id, quantity: 4 },
+  ]);
   await untilProgress(api, shoe, { served: 2 });
   expect(await statesOf(other, shoppers, shoe)).toEqual([
     'waiting',

@@ -6,6 +6,8 @@ const FIRST_BACKOFF_MS = 500;
 const MAX_BACKOFF_MS = 15_000;
 /** A 502 or 504 is how a proxy reports a lost answer. */
 const RETRIED = [429, 502, 503, 504];
+/** The progress can show a turn up to 2 s before the entry does, so ask on this many polls in a row. */
+const ASKS_PER_CHANGE = 3;
 
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -59,8 +61,8 @@ async function send(method, path, token, body) {
 }
 
 /**
- * Whether the user's entry can differ from `entry`, which was asked for when the line's progress
- * was `askedAt`. A CDN answers the progress for everybody, but each ask for an entry reaches the
+ * Whether the user's entry can differ from `entry`, which reflects the line's progress up to
+ * `askedAt`. A CDN answers the progress for everybody, but each ask for an entry reaches the
  * shop, so this rule decides how many watchers the shop can take.
  */
 export function mayHaveChanged(entry, askedAt, progress) {
@@ -70,7 +72,8 @@ export function mayHaveChanged(entry, askedAt, progress) {
   const { state, place } = entry.line;
   if (state === 'entered') return progress.state === 'serving';
   // The line may have gone past a place whose size was sold out. Any later turn may be that one's.
-  if (state === 'waiting') return progress.reached >= place && progress.served !== askedAt.served;
+  const hasMoved = progress.served !== askedAt.served || progress.reached !== askedAt.reached;
+  if (state === 'waiting') return progress.reached >= place && hasMoved;
   return state === 'offered';
 }
 
@@ -81,6 +84,8 @@ export class LineWatcher {
   entry;
   #token;
   #askedAt;
+  /** The last few answers for the progress, oldest first. */
+  #recent = [];
   #asks = 0;
   #clockOffset = -Infinity;
 
@@ -120,6 +125,7 @@ export class LineWatcher {
   async #poll() {
     // With no token, so that a CDN may answer.
     this.progress = await request('GET', `${this.path}/line`, { onRetry: this.onRetry });
+    this.#recent = [...this.#recent, this.progress].slice(-ASKS_PER_CHANGE);
     // The network and caches only make `now` older, so the largest offset is the most accurate.
     const offset = Date.parse(this.progress.now) - performance.now();
     this.#clockOffset = Math.max(this.#clockOffset, offset);
@@ -128,7 +134,7 @@ export class LineWatcher {
   }
 
   async #ask() {
-    const [ask, askedAt] = [++this.#asks, this.progress];
+    const [ask, askedAt] = [++this.#asks, this.#recent[0]];
     const options = { token: this.#token, onRetry: this.onRetry };
     const entry = await request('GET', `${this.path}/reservations/me`, options).catch((error) => {
       if (error.status === 404 || ask !== this.#asks) return null;

@@ -22,7 +22,7 @@ export interface Line {
   readonly drawnThrough: number;
   /** How many turns have been given. */
   readonly served: number;
-  /** The highest place that has had a turn. */
+  /** The highest place that has had a turn, or has been passed over. */
   readonly reached: number;
   /** When the last turn was due under `admitPerMinute`, in milliseconds since the epoch. */
   readonly pacedMs: number;

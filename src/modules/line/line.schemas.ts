@@ -11,6 +11,10 @@ export type Standing = Readonly<z.output<typeof standingSchema>>;
 
 export const entrySchema = reservationStateSchema.extend({
   line: standingSchema.optional().describe('Only for a sale by line'),
+  lines: z
+    .array(z.object({ productId: z.int(), quantity: z.int() }))
+    .optional()
+    .describe('With line: the wish, once it is stored'),
 });
 export type Entry = z.output<typeof entrySchema>;
 
@@ -22,7 +26,7 @@ export const progressSchema = z.object({
     .describe('Why the draw, or the next turn, is delayed'),
   size: z.int().describe('Entrants who have not withdrawn, those served included'),
   served: z.int().describe('Turns given so far'),
-  reached: z.int().describe('The highest place that has had a turn'),
+  reached: z.int().describe('The highest place that has had a turn, or has been passed over'),
   seedHash: z.string().describe('The SHA-256 of the text of seed, in hex'),
   seed: z.string().nullable().describe('Null until the draw has ended'),
   now: fields.time.describe("The server's clock, for a countdown"),

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Problem, validate } from '../../common/http/index.js';
+import { Problem } from '../../common/http/index.js';
 import { sum } from '../../common/lists/index.js';
 import {
   isVisible,
@@ -9,7 +9,6 @@ import {
   type WantedLine,
   windowState,
 } from '../products/index.js';
-import { wishSchema } from './reservations.schemas.js';
 import { formatWish } from './wish.js';
 
 export function assertReservable(product: Product, now: Date): void {
@@ -36,10 +35,8 @@ export class Wishes {
   /** Returns the wish's text, or `undefined` for one unit of the product itself. */
   async check(
     sale: Product,
-    given: readonly WantedLine[] | undefined,
+    lines: readonly WantedLine[] | undefined,
   ): Promise<string | undefined> {
-    // Your own modules call this too, with no route's checks in front.
-    const { lines } = validate(wishSchema, { lines: given }, 'wish');
     const namesItself = !lines || lines.some(({ productId }) => productId === sale.id);
     if (namesItself && (await this.products.variantIds(sale.id)).length > 0) {
       const detail = 'This product has variants. Name those that you want in lines.';
@@ -47,13 +44,20 @@ export class Wishes {
     }
     if (!lines) return undefined;
 
-    const products = await this.products.findMany(lines.map(({ productId }) => productId));
-    lines.forEach(({ productId }, index) => {
-      const product = products.get(productId);
-      if (isVisible(product) && saleIdOf(productId, product.parentId) === sale.id) return;
+    for (const [index, { productId, quantity }] of lines.entries()) {
+      // Your own modules call this too, and such a wish would fail on every turn.
+      if (!Number.isSafeInteger(quantity) || quantity < 1) {
+        throw Problem.invalid({
+          field: `lines.${index}.quantity`,
+          message: 'Must be a whole number from 1',
+        });
+      }
+      // Nearly every wish has one line, and `find` is much cheaper than `findMany`.
+      const product = await this.products.find(productId);
+      if (isVisible(product) && saleIdOf(productId, product.parentId) === sale.id) continue;
       const message = `Must be product ${sale.id} or one of its variants`;
       throw Problem.invalid({ field: `lines.${index}.productId`, message });
-    });
+    }
     if (sum(lines, ({ quantity }) => quantity) > (sale.perUserLimit ?? Infinity)) {
       const detail = 'This is more than the limit for one buyer.';
       throw new Problem(409, 'limit_reached', detail, { remaining: sale.perUserLimit });

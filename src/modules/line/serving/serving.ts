@@ -95,7 +95,7 @@ export class Serving {
     );
     await this.lines.update(productId, {
       served: line.served + served.length,
-      reached: Math.max(line.reached, served.at(-1)?.candidate.place ?? 0),
+      reached: Math.max(line.reached, ...orderIds.keys()),
       pacedMs: pace.after(served.length),
     });
     await this.caches.evict(

@@ -3,8 +3,8 @@ import { Batched } from '../../../common/batching/index.js';
 import { CachedRead } from '../../../common/cache/index.js';
 import { Database } from '../../../common/database/index.js';
 import { ProductsService } from '../../products/index.js';
-import { ReservationsService } from '../../reservations/index.js';
-import type { Entry, Standing } from '../line.schemas.js';
+import { parseWish, ReservationsService, WISH } from '../../reservations/index.js';
+import type { Entry } from '../line.schemas.js';
 import { entryKey, storedEntries, type StoredEntry } from './entries.cache.js';
 import {
   ENTERED,
@@ -31,29 +31,36 @@ export class EntriesService {
     // Only a line is polled by crowds, so only its entries take room in the cache.
     const stored =
       product?.allocation === 'line'
-        ? (await this.cached(key)).standing
+        ? (await this.cached(key)).entry
         : (await this.load([key])).get(key);
     const status = stored ? 'confirmed' : await this.reservations.statusOf(productId, userId);
     const line =
-      status === 'failed' ? undefined : standingNow(stored ?? ENTERED, product, Date.now());
-    return { productId, status, line };
+      status === 'failed'
+        ? undefined
+        : standingNow(stored?.standing ?? ENTERED, product, Date.now());
+    return { productId, status, line, lines: line && stored?.lines };
   }
 
   @CachedRead(storedEntries)
-  private async cached(key: string): Promise<StoredEntry> {
-    return { standing: (await this.load([key])).get(key) ?? null };
+  private async cached(key: string): Promise<{ readonly entry: StoredEntry | null }> {
+    return { entry: (await this.load([key])).get(key) ?? null };
   }
 
   @Batched({ maxSize: 500 })
-  private async load(keys: string[]): Promise<Map<string, Standing>> {
-    const rows = await this.database.query<StandingRow & { product_id: string; user_id: string }>(
-      `SELECT reservations.product_id, reservations.user_id, ${STANDING_COLUMNS}
+  private async load(keys: string[]): Promise<Map<string, StoredEntry>> {
+    const rows = await this.database.query<
+      StandingRow & { product_id: string; user_id: string; wish: string }
+    >(
+      `SELECT reservations.product_id, reservations.user_id, ${WISH} AS wish, ${STANDING_COLUMNS}
        FROM reservations FORCE INDEX (reservations_once) ${STANDING_JOINS}
        WHERE (reservations.product_id, reservations.user_id) IN (?)`,
       [keys.map((key) => key.split(':').map(Number))],
     );
     return new Map(
-      rows.map((row) => [entryKey(Number(row.product_id), Number(row.user_id)), toStanding(row)]),
+      rows.map((row) => [
+        entryKey(Number(row.product_id), Number(row.user_id)),
+        { standing: toStanding(row), lines: parseWish(row.wish) },
+      ]),
     );
   }
 }

@@ -50,7 +50,7 @@ export class ProgressService {
       gathering: msToOpening / 4_000,
       drawing: 0,
       serving: 0,
-      closed: Infinity,
+      closed: 5,
     }[state];
     const pollAfterSeconds = Math.min(MAX_POLL_SECONDS, Math.max(1, Math.floor(quietSeconds)));
     return {
