@@ -5,6 +5,9 @@ import { Client } from '../sale/client.js';
 import { openSale } from '../sale/open-sale.js';
 import { readLedger, readStored } from '../sale/stored.js';
 import { victimOf } from './faults.js';
+import { auditLine } from './line/audit.js';
+import { LineRun } from './line/line-run.js';
+import { openLine } from './line/line-sale.js';
 import { startPings } from './pings.js';
 import { Poster } from './poster.js';
 import { auditFreshness, auditPromptness } from './promises.js';
@@ -18,7 +21,7 @@ const BEFORE_RUSH_MS = 450;
 /** Shoppers go on arriving through the recovery. */
 const AFTER_FAULT_MS = 500;
 
-/** One seed's run: a sale for each fault, then the recovery, then the audit. */
+/** One seed's run: a sale for each fault and a line through them all, then the recovery, then the audit. */
 export class Drill {
   #fleet;
   #client;
@@ -36,11 +39,18 @@ export class Drill {
     this.#client = new Client(fleet.members);
   }
 
-  async run({ rounds }) {
+  async run({ rounds, line: linePlan }) {
     const sales = await this.#setUp(rounds);
     const stopPings = startPings(this.#fleet.members);
-    for (const [index, round] of rounds.entries()) await this.#play(round, sales[index]);
-    await Promise.all([...this.#active.values(), ...this.#visits]);
+    const lineSale = await openLine(this.#client, linePlan.terms);
+    const lineRun = new LineRun(lineSale, linePlan, this.#fleet.mysql);
+    lineRun.start(this.#users);
+    await sleep(linePlan.headStartMs);
+    for (const [index, round] of rounds.entries()) {
+      await this.#play(round, sales[index], index === 0 ? lineRun.cue() : undefined);
+    }
+    await Promise.all(this.#active.values());
+    const [line] = await Promise.all([lineRun.finish(), ...this.#visits]);
     const pings = await stopPings();
     const unrecovered = await awaitRecovery(this.#fleet, sales);
     const crashes = await shutDown(this.#fleet);
@@ -52,7 +62,8 @@ export class Drill {
     }
     const violations = [
       ...faults.flatMap(({ told, stored }) => audit(told, stored)),
-      ...auditPoints(faults, await readLedger(this.#fleet.mysql)),
+      ...auditPoints([...faults, line], await readLedger(this.#fleet.mysql)),
+      ...auditLine(line.told, line.stored),
       ...auditAnswers(answers),
       ...auditPromptness(answers, faults, pings),
       ...auditFreshness(this.#poster, faults),
@@ -60,7 +71,7 @@ export class Drill {
       ...unrecovered,
       ...crashes,
     ];
-    return { faults, answers, pings, violations };
+    return { faults, line, answers, pings, violations };
   }
 
   async #setUp(rounds) {
@@ -76,7 +87,8 @@ export class Drill {
     return sales;
   }
 
-  async #play({ fault, lengthMs, leadMs, gapMs, crowd }, sale) {
+  /** The rush, and so the fault, also waits for `cue`. */
+  async #play({ fault, lengthMs, leadMs, gapMs, crowd }, sale, cue) {
     const victim = victimOf(this.#fleet, fault);
     while (this.#active.has(victim) || this.#active.size >= FAULTS_AT_ONCE) {
       await Promise.race(this.#active.values());
@@ -89,7 +101,7 @@ export class Drill {
         : rush.opened.then(() => sleep(habits.arrival * (lengthMs + AFTER_FAULT_MS)));
       this.#visits.push(arrival.then(() => visit(scene, this.#users[index], habits)));
     }
-    await sleep(BEFORE_RUSH_MS);
+    await Promise.all([sleep(BEFORE_RUSH_MS), cue]);
     rush.open();
     await sleep(leadMs);
     const cured = this.#inflict(fault, victim, lengthMs, sale.told);

@@ -6,14 +6,16 @@ import { Drill } from './drill.js';
 import { saveEvidence } from './evidence.js';
 import { FAULT_KINDS } from './faults.js';
 import { Fleet } from './fleet.js';
+import { lineTable, lineTally } from './line/report.js';
 import { drawPlan } from './plan.js';
 import { faultTable, LEGEND, summary, tally } from './report.js';
 
 const command = {
   name: 'drill',
-  about: `Runs sales against three instances on a throw-away MySQL and Redis, while it kills and
-freezes processes, cuts links and drops replies. Then it compares every answer with what
-MySQL holds, and exits with 1 on any loss, duplicate, oversell, or false, late or stale answer.`,
+  about: `Runs sales and a line against three instances on a throw-away MySQL and Redis, while it
+kills and freezes processes, cuts links and drops replies. Then it compares every answer with
+what MySQL holds, and exits with 1 on any loss, duplicate, oversell, unfair place or turn, or
+false, late or stale answer.`,
   options: {
     seed: { help: 'The first seed (default: a random one)', range: [0, 1e9] },
     seeds: { help: 'How many seeds to run, counting up', range: [1, 1_000], fallback: 1 },
@@ -22,7 +24,11 @@ MySQL holds, and exits with 1 on any loss, duplicate, oversell, or false, late o
       range: [1, 300],
       fallback: 6,
     },
-    shoppers: { help: "Shoppers in each fault's sale", range: [10, 2_000], fallback: 50 },
+    shoppers: {
+      help: "Shoppers in each fault's sale, and in the line",
+      range: [10, 2_000],
+      fallback: 50,
+    },
     longest: { help: "Seconds that each seed's longest fault lasts", range: [1, 40], fallback: 6 },
   },
 };
@@ -30,13 +36,15 @@ MySQL holds, and exits with 1 on any loss, duplicate, oversell, or false, late o
 await runCommand(command, async ({ seed: first = randomInt(1e6), seeds, ...size }, own) => {
   console.log(LEGEND);
   const tallies = [];
+  const lineTallies = [];
   const failed = [];
   for (let seed = first; seed < first + seeds; seed++) {
     const outcome = await runSeed(seed, size, own(new Fleet()));
     tallies.push(tally(outcome));
+    lineTallies.push(lineTally(outcome));
     if (outcome.violations.length > 0) failed.push(seed);
   }
-  console.log(`\n${summary(tallies)}\n`);
+  console.log(`\n${summary(tallies)}\n\n${lineTable(lineTallies)}\n`);
   process.exitCode = failed.length > 0 ? 1 : 0;
   if (failed.length === 0) return console.log(styled('green', 'Drill passed.'));
   const options = Object.entries({ seed: failed[0], ...size }).map(([key, n]) => `--${key} ${n}`);
@@ -52,6 +60,7 @@ async function runSeed(seed, size, fleet) {
   await fleet.start(plan);
   const outcome = await new Drill(fleet).run(plan);
   console.log(faultTable(outcome));
+  console.log(lineTable([lineTally(outcome)]));
   const took = seconds(performance.now() - startedAt);
   if (outcome.violations.length === 0) {
     console.log(styled('green', `Passed in ${took}.`));

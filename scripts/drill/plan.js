@@ -1,12 +1,13 @@
 import { FAULT_KINDS } from './faults.js';
 import { INSTANCES } from './fleet.js';
 import { drawHabits } from './habits.js';
+import { drawLine } from './line/plan.js';
 import { Random } from './random.js';
 import { drawTerms } from './terms.js';
 
 /**
- * All that a seed decides: the faults, and for each a sale and its crowd. How the processes then
- * interleave is up to the machine.
+ * All that a seed decides: the faults, for each a sale and its crowd, and one line. How the
+ * processes then interleave is up to the machine.
  */
 export function drawPlan(seed, { faults, shoppers, longest }) {
   const random = new Random(seed);
@@ -29,5 +30,5 @@ export function drawPlan(seed, { faults, shoppers, longest }) {
       crowd: Array.from({ length: shoppers }, () => drawHabits(random)),
     };
   });
-  return { sharesDataDir: random.chance(0.5), rounds };
+  return { sharesDataDir: random.chance(0.5), rounds, line: drawLine(random, shoppers) };
 }

@@ -80,6 +80,7 @@ export class Client {
    * Repeats a request until its outcome is known, each time on the next instance. One who hung up
    * waits for the next answer.
    * @param {Request} request
+   * @returns {Promise<Answer & { body?: any, wasRepeated?: true }>}
    */
   async insist(request) {
     const giveUpAt = performance.now() + GIVE_UP_MS;
@@ -92,6 +93,7 @@ export class Client {
       }
       await sleep(Math.min(pause, LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2));
       answer = await this.send(again, (answer.instance + 1) % this.instances.length);
+      answer.wasRepeated = true;
     }
     return answer;
   }

@@ -90,7 +90,11 @@ export class OrderCalls {
 
 const idOf = ({ placements }) => placements[0].id;
 
+/** What an answer says of its order's status, if anything. */
+export const statusIn = (answer) =>
+  isSuccess(answer) ? answer.body.status : STATUS_BY_CODE[answer.code];
+
 function noteStatus(order, answer) {
-  const status = isSuccess(answer) ? answer.body.status : STATUS_BY_CODE[answer.code];
+  const status = statusIn(answer);
   if (status) order.statuses.push({ status, at: answer.answeredAt });
 }

@@ -37,7 +37,7 @@ import { groupBy } from './sums.js';
  * @property {{ userId: number, balance: number }[]} balances
  */
 
-const LINE_COLUMNS = `product_id AS productId, quantity, unit_price_cents AS unitPriceCents,
+export const LINE_COLUMNS = `product_id AS productId, quantity, unit_price_cents AS unitPriceCents,
   refunded_quantity AS refundedQuantity, user_id AS userId, status`;
 
 /** @param {StoredOrder} order */
@@ -103,7 +103,8 @@ export async function readLedger(mysql) {
   return { entries, balances };
 }
 
-async function readSnapshot(mysql, selects) {
+/** Returns the rows of each statement, all as of one moment. */
+export async function readSnapshot(mysql, selects) {
   const begin = [
     'SET TRANSACTION ISOLATION LEVEL REPEATABLE READ',
     'START TRANSACTION WITH CONSISTENT SNAPSHOT',
