@@ -1,4 +1,4 @@
-// `npm run demo`: one flash sale over HTTP on throw-away servers, and then its audit.
+// `npm run demo`: a flash sale and its audit, then a race against a line, on throw-away servers.
 import {
   ADMIN_TOKEN,
   createShoppers,
@@ -13,9 +13,10 @@ import { runCommand } from '../sale/command.js';
 import { figure, styled } from '../sale/format.js';
 import { readLedger } from '../sale/stored.js';
 import { openConcert } from './concert.js';
+import { Contest } from './contest.js';
 import { awaitStored, runFlashSale } from './flash-sale.js';
 import { withProgress } from './progress.js';
-import { report } from './report.js';
+import { contestReport, report } from './report.js';
 import { keepSelling } from './watch.js';
 
 const INSTANCES = 2;
@@ -26,7 +27,8 @@ const command = {
   about: `Runs a flash sale against two instances on a throw-away MySQL and Redis. Users view a
 concert, reserve it and race for seats in three tiers that share one capacity, some with a
 programme or a coupon. Some pay, some cancel and some get a refund. Then it compares what
-they were told with what MySQL holds, and exits with 1 on any mismatch.`,
+they were told with what MySQL holds, and exits with 1 on any mismatch. It also sells a few seats
+to one crowd twice, by race and by line, and shows what the eager clients won in each.`,
   options: {
     users: { help: 'Shoppers', range: [1, 100_000], fallback: 10_000 },
     units: { help: 'Seats that the tiers share', range: [1, 10_000], fallback: 500 },
@@ -56,6 +58,9 @@ await runCommand(command, async ({ users, units, concurrency, watch, minutes }, 
   const shoppers = await signUp(instances[0].api, users);
   const sale = await openConcert(client, 'Harbour Lights', units);
   const steps = await runFlashSale({ sale, shoppers, client, mysql, concurrency });
+  // These fill the wait for the views to reach MySQL.
+  const contest = new Contest({ client, mysql, shoppers });
+  const wins = { Race: await contest.run('race'), Line: await contest.run('line') };
   const stored = await awaitStored(mysql, sale.told);
   const mismatches = [
     ...audit(sale.told, stored),
@@ -63,6 +68,7 @@ await runCommand(command, async ({ users, units, concurrency, watch, minutes }, 
     ...auditAnswers(client.answers),
   ];
   console.log(`\n${report({ steps, told: sale.told, stored, mismatches })}\n`);
+  console.log(`${contestReport(contest, wins)}\n`);
   process.exitCode = mismatches.length > 0 ? 1 : 0;
 
   if (!watch) return console.log('To watch sales in the console: npm run demo -- --watch');

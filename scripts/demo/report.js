@@ -17,6 +17,19 @@ export function report({ steps, told, stored, mismatches }) {
   ].join('\n\n');
 }
 
+/** What the eager clients won under each way of selling, beside their share of the crowd. */
+export function contestReport({ crowd, eager, seats, returned }, wins) {
+  const share = (part, whole) =>
+    whole ? `${figure(part)} of ${figure(whole)} (${Math.round((100 * part) / whole)}%)` : '-';
+  const rows = Object.entries(wins).map(([name, won]) => ({
+    'The eager won': name,
+    Seats: share(won.first, seats),
+    'Returned seats': share(won.returned, returned),
+  }));
+  return `The same crowd, twice. ${share(eager.length, crowd.length)} are eager: they join first, are there at the
+opening, repeat, and hammer the order route.\n\n${table(rows)}`;
+}
+
 function costRow({ name, requests, statements, ms }) {
   return {
     Step: name,

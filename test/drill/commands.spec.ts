@@ -41,6 +41,7 @@ describe('npm run drill', () => {
 
       expect(output).toContain('Drill passed.');
       expect(code).toBe(0);
+      expect(output).toMatch(/^Lines +Entrants .*\n1 +30 /m);
       for (const { name } of FAULT_KINDS) {
         expect(output).toMatch(new RegExp(`^${name.replace('#', '\\d')} .* 30/30 `, 'm'));
       }
@@ -69,10 +70,13 @@ describe('npm run demo', () => {
       expect(run.logs).toMatch(/^Views +300 +300\nReservations +300 +300\nOrders +20 +20$/m);
       expect(run.logs).toMatch(/^ {2}with a programme +([1-9]\d*) +\1$/m);
       expect(run.logs).toContain('The tiers share 20 seats');
+      // How many the eager win is up to the machine's speed in the race, and to chance in the line.
+      expect(run.logs).toMatch(/^Race +\d+ of 15 .* of 6 .*\nLine +\d+ of 15 .* of 6 /m);
       const [, url, adminToken] = /Console: +(\S+)\/console\nAdmin token: (\S+)/.exec(run.logs)!;
       const api = createApi(url, { adminToken });
-      // The first sale has a parent, three tiers and a programme.
-      await until(async () => (await api.admin.get('/v1/admin/products/6/stock')).body.sold > 0);
+      // The first sale has a parent, three tiers and a programme. The race and the line follow.
+      const hasSold = async () => (await api.admin.get('/v1/admin/products/8/stock')).body.sold > 0;
+      await until(hasSold, { timeout: TIMEOUT_MS });
 
       process.kill(run.pid!, 'SIGINT');
       expect(await run.exited).toBe(0);
