@@ -62,6 +62,19 @@ it.concurrent(
     expect(await faultsOf(lineRules({ perUserLimit: null }))).toEqual(['perUserLimit']);
     expect(await faultsOf({ admitPerMinute: 5 })).toEqual(['admitPerMinute']);
 
+    expect(
+      await faultsOf(
+        lineRules({ reservationWindow: between(60, 600), saleWindow: between(-9, 600) }),
+      ),
+    ).toEqual(['reservationWindow.opensAt']);
+    const overdue = await createProduct(
+      api,
+      lineRules({ status: 'draft', saleWindow: between(-9, 600) }),
+    );
+    expect(faultyFields(await patchProduct(api, overdue, { status: 'live' }))).toEqual([
+      'saleWindow.opensAt',
+    ]);
+
     const product = await createProduct(api);
     expect(outcome(await api.get(`/v1/products/${product.id}/line`))).toBe('404 not_found');
     expect((await patchProduct(api, product, lineRules())).body.perUserLimit).toBe(1);
@@ -308,6 +321,43 @@ it.concurrent(
       '3,true,offered',
       '4,true,waiting',
     ]);
+  },
+);
+
+it.concurrent('keeps its draw for later if nobody was in it, under a new seed', async () => {
+  const product = await createProduct(api, lineRules());
+  const spent = await draw(api, product);
+  await bodyOf(patchProduct(api, product, lineRules()));
+  const shoppers = await createShoppers(api, 10);
+  await joinAll(api, shoppers, product);
+  const { seedHash } = await untilProgress(api, product, { state: 'gathering', seed: null });
+
+  const { seed } = await draw(api, product);
+  expect([seed === spent.seed, hash('sha256', seed)]).toEqual([false, seedHash]);
+  const places = await standingsOf(other, inDrawOrder(seed, shoppers), product);
+  expect(places.map(({ place }) => place)).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9, 10]);
+});
+
+it.concurrent(
+  'draws all who have joined when a race becomes a line again, and keeps a wish above a lowered limit',
+  async () => {
+    const product = await createProduct(api, lineRules({ perUserLimit: 2 }));
+    const shoppers = await shoppersInOrder(product, 3);
+    await bodyOf(patchProduct(api, product, { allocation: 'race', saleWindow: between(-5, 600) }));
+    // As if the line had been scheduled for that opening before it became a race.
+    await fleet.mysql.query(
+      'UPDATE sale_lines JOIN products ON id = product_id SET opens_at = sale_opens_at, cutoff_at = sale_opens_at WHERE id = ?',
+      [product.id],
+    );
+    for (const n of [2, 1, 0])
+      await bodyOf(join(api, shoppers[n], product, [[product, n === 0 ? 2 : 1]]));
+    await bodyOf(patchProduct(api, product, { allocation: 'line', perUserLimit: 1 }));
+
+    await untilProgress(api, product, { served: 2 });
+    expect(await standingOf(other, shoppers[0], product)).toMatchObject({
+      state: 'waiting',
+      place: 1,
+    });
   },
 );
 

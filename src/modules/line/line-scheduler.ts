@@ -114,7 +114,8 @@ export class LineScheduler {
     return this.database.query<DueRow>(
       `SELECT id, phase,
          phase IS NULL OR (phase = 'gathering' AND (cutoff_at <= UTC_TIMESTAMP(3)
-           OR NOT opens_at <=> IF(status = 'draft', NULL, sale_opens_at))) AS needs_opening,
+           OR product_version <> version OR NOT opens_at <=> IF(status = 'draft', NULL, sale_opens_at)))
+           OR (phase = 'drawn' AND last_place = 0 AND sale_opens_at > UTC_TIMESTAMP(3)) AS needs_opening,
          (SELECT id FROM reservations FORCE INDEX (reservations_by_product)
           WHERE product_id = products.id ORDER BY product_id DESC, id DESC LIMIT 1) > seen_through AS has_new,
          phase = 'drawn' AND status = 'live' AND (capacity IS NULL OR capacity > ${UNITS_TAKEN})

@@ -7,8 +7,9 @@ export interface Line {
   /** Secret until the draw has ended. */
   readonly seed: string;
   readonly phase: 'gathering' | 'drawing' | 'drawn';
-  /** The sale's opening, as last seen before the draw. */
+  /** The sale's opening and the product's version, as last seen before the draw. */
   readonly opensAt: Date | null;
+  readonly productVersion: number;
   /** Reservations accepted before this are in the draw. */
   readonly cutoffAt: Date | null;
   /** Why the draw has not begun, though the sale has opened. */
@@ -34,6 +35,7 @@ const COLUMNS = {
   seed: 'seed',
   phase: 'phase',
   opensAt: 'opens_at',
+  productVersion: 'product_version',
   cutoffAt: 'cutoff_at',
   waitsFor: 'waits_for',
   seenThrough: 'seen_through',
@@ -44,6 +46,8 @@ const COLUMNS = {
   reached: 'reached',
   pacedMs: 'paced_ms',
 } as const;
+
+export const newSeed = (): string => randomBytes(32).toString('hex');
 
 type LineChanges = Partial<Pick<Line, keyof typeof COLUMNS>>;
 
@@ -64,13 +68,13 @@ export class LineTable {
     return this.select(productId, '');
   }
 
-  /** Whoever asks first makes the seed, which then never changes. */
+  /** Whoever asks first makes the seed. */
   async findOrCreate(productId: number): Promise<Line> {
     const line = await this.find(productId);
     if (line) return line;
     await this.database.execute(
       'INSERT INTO sale_lines (product_id, seed) VALUES (?, ?) ON DUPLICATE KEY UPDATE seed = seed',
-      [productId, randomBytes(32).toString('hex')],
+      [productId, newSeed()],
     );
     return (await this.find(productId))!;
   }

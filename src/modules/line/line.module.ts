@@ -10,6 +10,7 @@ import { Draw } from './drawing/draw.js';
 import { Intake } from './drawing/intake.js';
 import { Opening } from './drawing/opening.js';
 import { Places } from './drawing/places.js';
+import { Schedule } from './drawing/schedule.js';
 import { EntrantExport } from './entrant-export.js';
 import { Leaving } from './leaving.js';
 import { LineScheduler } from './line-scheduler.js';
@@ -39,6 +40,7 @@ import { ProgressService } from './watching/progress.service.js';
     Opening,
     Places,
     ProgressService,
+    Schedule,
     Serving,
     Turns,
   ],

@@ -12,7 +12,7 @@ export function checkLineSettings<Changes extends ProductChanges>(
   const given = Object.entries(changes).filter(([, value]) => value !== undefined);
   const settings: ProductChanges = { ...current, ...Object.fromEntries(given) };
   const isLine = settings.allocation === 'line';
-  const faults = isLine ? faultsOfLine(settings, changes) : faultsOfRace(changes);
+  const faults = isLine ? faultsOfLine(settings, changes, current) : faultsOfRace(changes);
   if (faults.length > 0) throw Problem.invalid(...faults);
   return isLine ? { ...changes, perUserLimit: settings.perUserLimit ?? 1 } : changes;
 }
@@ -22,7 +22,11 @@ function faultsOfRace({ admitPerMinute }: ProductChanges): FieldError[] {
   return [{ field: 'admitPerMinute', message: 'Applies only if allocation is line' }];
 }
 
-function faultsOfLine(settings: ProductChanges, changes: ProductChanges): FieldError[] {
+function faultsOfLine(
+  settings: ProductChanges,
+  changes: ProductChanges,
+  current?: Product,
+): FieldError[] {
   const { reservationWindow: joining, saleWindow: sale } = settings;
   const faults: FieldError[] = [];
   const add = (field: string, message: string) => faults.push({ field, message });
@@ -35,11 +39,17 @@ function faultsOfLine(settings: ProductChanges, changes: ProductChanges): FieldE
 
   if (joining.opensAt >= sale.closesAt) {
     add('reservationWindow.opensAt', 'Must be before the sale closes, or nobody can be served');
-  } else if (joining.opensAt >= sale.opensAt && sale.opensAt > new Date()) {
-    // A sale that is open already may gain a line, as a waiting list.
+  } else if (joining.opensAt >= sale.opensAt && joining.opensAt > new Date()) {
+    // A sale that is open already may gain a line that can be joined at once, as a waiting list.
     add(
       'reservationWindow.opensAt',
       'Must be before the sale opens, or nobody is in the draw and the fastest client wins',
+    );
+  }
+  if (current?.status === 'draft' && settings.status !== 'draft' && sale.opensAt <= new Date()) {
+    add(
+      'saleWindow.opensAt',
+      'Has passed, and nobody could join a draft. Move it ahead, or the fastest client wins',
     );
   }
   return faults;

@@ -5,6 +5,7 @@ import { ReservationDrain } from '../../reservations/index.js';
 import { type Line, LineTable } from '../line-table.js';
 import { entryKey, storedEntries } from '../watching/entries.cache.js';
 import { Places, PLACES_PER_STATEMENT } from './places.js';
+import { Schedule } from './schedule.js';
 
 /** Takes newly stored reservations into a line: counts them and, after the draw, puts them last. */
 @Injectable()
@@ -13,6 +14,7 @@ export class Intake {
     private readonly database: Database,
     private readonly drain: ReservationDrain,
     private readonly lines: LineTable,
+    private readonly schedule: Schedule,
     private readonly places: Places,
     private readonly caches: Caches,
   ) {}
@@ -25,7 +27,7 @@ export class Intake {
   /** Returns whether more are left. Those who join during the draw wait until it has ended. */
   @Transactional()
   private async takeSome(productId: number, through: number): Promise<boolean> {
-    const line = await this.lines.lock(productId);
+    const line = await this.schedule.lock(productId);
     if (line.phase === 'drawing' || line.seenThrough >= through) return false;
     const taken = await (line.phase === 'drawn'
       ? this.place(line, through)

@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { Database, isOutage, Transactional } from '../../../common/database/index.js';
+import { isOutage, Transactional } from '../../../common/database/index.js';
 import { ReservationDrain } from '../../reservations/index.js';
 import { type Line, LineTable } from '../line-table.js';
 import { Intake } from './intake.js';
+import { Schedule } from './schedule.js';
 
 /** For a request that was accepted just before the opening to reach Redis or MySQL. */
 const GRACE_MS = 1_000;
@@ -11,7 +12,7 @@ const GRACE_MS = 1_000;
 @Injectable()
 export class Opening {
   constructor(
-    private readonly database: Database,
+    private readonly schedule: Schedule,
     private readonly lines: LineTable,
     private readonly drain: ReservationDrain,
     private readonly intake: Intake,
@@ -20,7 +21,7 @@ export class Opening {
   /** Begins the draw if it is due. Returns false if it is due but has to wait. */
   async run(productId: number): Promise<boolean> {
     await this.lines.findOrCreate(productId);
-    const line = await this.followSchedule(productId);
+    const line = await this.schedule.lock(productId);
     const msSinceDue = line.now.getTime() - (line.cutoffAt?.getTime() ?? Infinity) - GRACE_MS;
     if (line.phase !== 'gathering' || msSinceDue <= 0) return true;
 
@@ -41,31 +42,8 @@ export class Opening {
 
   @Transactional()
   private async begin({ productId, cutoffAt }: Line, waitsFor: Line['waitsFor']): Promise<void> {
-    const line = await this.followSchedule(productId);
+    const line = await this.schedule.lock(productId);
     if (line.phase !== 'gathering' || line.cutoffAt?.getTime() !== cutoffAt?.getTime()) return;
     await this.lines.update(productId, { waitsFor, phase: waitsFor ? 'gathering' : 'drawing' });
-  }
-
-  /**
-   * Locks the line, and moves its cutoff with the sale's opening. An opening that is moved into the
-   * past counts from now, or those who joined since then would be ranked by speed.
-   */
-  @Transactional()
-  private async followSchedule(productId: number): Promise<Line> {
-    const line = await this.lines.lock(productId);
-    const [sale] = await this.database.query<{ opens_at: Date }>(
-      `SELECT sale_opens_at AS opens_at FROM products
-       WHERE id = ? AND allocation = 'line' AND status <> 'draft'`,
-      [productId],
-    );
-    const opensAt = sale?.opens_at ?? null;
-    if (line.phase !== 'gathering' || opensAt?.getTime() === line.opensAt?.getTime()) return line;
-    const changes = {
-      opensAt,
-      cutoffAt: opensAt && (opensAt > line.now ? opensAt : line.now),
-      waitsFor: null,
-    };
-    await this.lines.update(productId, changes);
-    return { ...line, ...changes };
   }
 }

@@ -10,6 +10,7 @@ export class CreateLines1798761600070 implements MigrationInterface {
       seed CHAR(64) NOT NULL,
       phase ENUM('gathering', 'drawing', 'drawn') NOT NULL DEFAULT 'gathering',
       opens_at DATETIME(3) NULL,
+      product_version INT UNSIGNED NOT NULL DEFAULT 0,
       cutoff_at DATETIME(3) NULL,
       waits_for ENUM('pending_reservations', 'redis') NULL,
       seen_through BIGINT UNSIGNED NOT NULL DEFAULT 0,

@@ -78,13 +78,13 @@ export class Candidates {
   }
 }
 
-/** A wish for a variant that is paused, hidden or deleted does not fit, and so keeps its place. */
+/** Settings can change back, so a wish that they rule out does not fit, and keeps its place. */
 function fits(lines: readonly WantedLine[], saleId: number, offers: Offers): boolean {
   const isInStock = ({ productId, quantity }: WantedLine) => {
     const offer = offers.get(productId);
     return offer?.status === 'live' && !offer.hasVariants && quantity <= offer.available;
   };
-  return (
-    lines.every(isInStock) && sum(lines, ({ quantity }) => quantity) <= offers.get(saleId)!.room
-  );
+  const { room, perUserLimit } = offers.get(saleId)!;
+  const units = sum(lines, ({ quantity }) => quantity);
+  return lines.every(isInStock) && units <= Math.min(room, perUserLimit ?? Infinity);
 }

@@ -41,7 +41,7 @@ export class ProgressService {
     const { size, served, reached, seedHash, seed } = line;
     const delays: Record<typeof state, Progress['waitingFor']> = {
       gathering: null,
-      drawing: line.waitsFor,
+      drawing: product.status === 'draft' ? 'resume' : line.waitsFor,
       serving: product.status !== 'live' ? 'resume' : msToOpening > 0 ? 'opening' : null,
       closed: null,
     };

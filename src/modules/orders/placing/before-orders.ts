@@ -144,7 +144,7 @@ async function ask({ name, invoke }: NamedHook, attempts: OrderAttempt[]): Promi
 function toRuling(hook: string, answer: unknown): Ruling {
   if (answer === undefined) return 0;
   if (answer instanceof Error) return answer;
-  const cents = answer?.discountCents ?? NaN;
-  if (Number.isSafeInteger(cents) && cents >= 0) return cents;
+  const cents: unknown = Reflect.get(Object(answer) as object, 'discountCents');
+  if (typeof cents === 'number' && Number.isSafeInteger(cents) && cents >= 0) return cents;
   return new TypeError(`${hook} must answer with a Problem, or with a whole discountCents from 0.`);
 }
