@@ -43,7 +43,10 @@ export class OrdersController {
     @Body({ schema: newOrderSchema }) wanted: NewOrder,
     @CurrentCaller() caller: Caller,
   ): Promise<OwnOrder> {
-    const { order, replayed } = await this.placements.place(userId, key.value, wanted, caller);
+    const { order, replayed } = await this.placements.place(userId, key.value, wanted, {
+      caller,
+      isSignedIn: true,
+    });
     if (replayed) key.markReplayed();
     return toOwnOrder(order);
   }

@@ -26,6 +26,6 @@ export class Checkout {
       { userId, idempotencyKey, lines, productId, quantity, couponId, points },
       'order',
     );
-    return this.placements.place(userId, idempotencyKey, wanted, caller);
+    return this.placements.place(userId, idempotencyKey, wanted, { caller });
   }
 }

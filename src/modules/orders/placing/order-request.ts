@@ -14,6 +14,11 @@ export interface OrderRequest {
   readonly productIds: readonly number[];
   /** By sale. It lacks a sale that needs no reservation, or whose check an outage prevented. */
   readonly hasReserved?: ReadonlyMap<number, boolean>;
+  /**
+   * Set if the buyer has just shown a session, so that their account need not be read. Closing an
+   * account ends its sessions, and `ClosedBuyers` cancels an order that was under way.
+   */
+  readonly isSignedIn?: boolean;
   /** Set if a line places the order, for the entrant whose turn it is. */
   readonly isTurn?: boolean;
   readonly caller?: Caller;

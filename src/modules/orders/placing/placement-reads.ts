@@ -62,7 +62,7 @@ export class PlacementReads {
 
   /** `now` is MySQL's clock, the only one that all instances share. */
   async buyers(requests: readonly OrderRequest[]): Promise<Buyers> {
-    const userIds = distinct(requests.map(({ userId }) => userId));
+    const userIds = distinct(requests.filter((one) => !one.isSignedIn).map(({ userId }) => userId));
     const rows = await this.database.query<BuyersRow>(
       `SELECT batch.*, ${ORDER_COLUMNS}
        FROM (
@@ -70,7 +70,8 @@ export class PlacementReads {
          FROM users WHERE id IN (?) AND status = 'active'
        ) AS batch
        LEFT JOIN orders FORCE INDEX (orders_once) ON request_key IN (?)`,
-      [userIds, requests.map(({ key }) => key)],
+      // The 0 keeps the list from being empty, which SQL does not allow.
+      [[0, ...userIds], requests.map(({ key }) => key)],
     );
     const earlier = new Map<string, Order>();
     for (const row of rows) {

@@ -30,7 +30,7 @@ export class Placements {
     userId: number,
     idempotencyKey: string,
     { lines: given, productId, quantity, couponId, points }: NewOrder,
-    caller: Caller | undefined,
+    { caller, isSignedIn }: Pick<OrderRequest, 'caller' | 'isSignedIn'>,
   ): Promise<Placement> {
     const lines = given ? mergeLines(given) : [{ productId: productId!, quantity: quantity! }];
 
@@ -57,6 +57,7 @@ export class Placements {
       productIds,
       hasReserved:
         needReservations && (await this.checkReservations(needReservations, userId, caller)),
+      isSignedIn,
       caller,
     };
     const result = await this.commits.submit(request, caller);
