@@ -6,7 +6,7 @@ import { OnUserDisabled, OnUserErased } from '../../users/index.js';
 import { MAX_BATCH_SIZE } from '../committing/group-commit.js';
 import { Releases } from './releases.js';
 
-/** Far longer than a batch that saw the account as active can take to commit its order. */
+/** Far longer than an order that began while the account was active can take to commit. */
 const WATCH_SECONDS = 60;
 /** The closing of an account waits this long for its holds to end. */
 const MAX_WAIT_MS = 1_000;

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { isOutage } from '../../../common/database/index.js';
 import { distinct, sumBy } from '../../../common/lists/index.js';
@@ -16,7 +17,11 @@ const MAX_PENDING = 4 * MAX_BATCH_SIZE;
 const CROWD = MAX_BATCH_SIZE / 5;
 /** The same for a sale with this many orders that have failed. */
 const MAX_FAILED_OF_SALE = 2 * MAX_BATCH_SIZE;
-const RETRY_AFTER_MS = 10_000;
+const AFTER_ERROR_MS = 10_000;
+/** Keeps a sweep from spinning on a MySQL that can be read but not written. */
+const AFTER_OUTAGE_MS = 200;
+
+const pause = (milliseconds: number) => sleep(milliseconds, undefined, { ref: false });
 
 /**
  * Ends holds in the background, for the sweeps. They go on without an order while its amendment is
@@ -84,12 +89,17 @@ export class Releases {
       await this.commits.submit({ order, action });
     } catch (error) {
       this.failure ??= error as Error;
-      if (isOutage(error)) return;
-      this.failed.set(order.id, order);
-      setTimeout(() => this.failed.delete(order.id), RETRY_AFTER_MS).unref();
+      if (isOutage(error)) await pause(AFTER_OUTAGE_MS);
+      else void this.setAside(order);
     } finally {
       this.pending.delete(order.id);
     }
+  }
+
+  private async setAside(order: Order): Promise<void> {
+    this.failed.set(order.id, order);
+    await pause(AFTER_ERROR_MS);
+    this.failed.delete(order.id);
   }
 }
 
