@@ -48,20 +48,20 @@ export function serveOpenApi(app: INestApplication): void {
 interface Operation {
   requestBody?: {
     required: boolean;
-    content: Record<string, { schema?: { required?: string[] } }>;
+    content: Record<string, { schema?: { required?: string[]; anyOf?: unknown[] } }>;
   };
 }
 
 /**
- * Nest documents every body as required. A body is optional here if none of its fields is required.
+ * Nest documents every body as required. A body is optional here if it requires neither a field nor
+ * one of several forms.
  */
 function markOptionalBodies(document: OpenAPIObject): OpenAPIObject {
   const paths = Object.values(document.paths) as Record<string, Operation>[];
   for (const { requestBody } of paths.flatMap((path) => Object.values(path))) {
     if (!requestBody) continue;
-    requestBody.required = Boolean(
-      requestBody.content['application/json']?.schema?.required?.length,
-    );
+    const { required, anyOf } = requestBody.content['application/json']?.schema ?? {};
+    requestBody.required = Boolean(required?.length || anyOf);
   }
   return document;
 }

@@ -9,7 +9,7 @@ const ORDERS_TOKEN = randomUUID();
 const PUBLIC = [
   /^POST \/v1\/(users|sessions)$/,
   /^GET \/v1\/users\/:\w+$/,
-  /^GET \/v1\/products(\/:\w+(\/stats)?)?$/,
+  /^GET \/v1\/products(\/:\w+(\/(stats|variants|line))?)?$/,
   /^POST \/v1\/products\/:\w+\/views$/,
   /^GET \/v1\/(stock|leaderboards\/(views|sales))$/,
   /^GET \/health\/(live|ready)$/,
@@ -164,7 +164,11 @@ describe('the OpenAPI document', () => {
   it('describes bodies by the schemas that validate them', () => {
     expect(paths['/v1/orders'].post.requestBody).toMatchObject({
       required: true,
-      content: { 'application/json': { schema: { required: ['productId', 'quantity'] } } },
+      content: {
+        'application/json': {
+          schema: { anyOf: [{ required: ['lines'] }, { required: ['productId', 'quantity'] }] },
+        },
+      },
     });
     expect(paths['/v1/products/{id}/views'].post.requestBody.required).toBe(false);
     expect(paths['/v1/admin/orders/{id}/confirm'].post.requestBody.required).toBe(false);

@@ -283,13 +283,19 @@ describe('ending sessions', () => {
   it("erases the metadata of the user's orders, and of nobody else's", async () => {
     const { api } = fleet.a;
     const [buyers, product] = [await createShoppers(api, 2), await createProduct(api)];
-    const payment = { paymentRef: 'auth_1', metadata: { address: '1 Quay Street' } };
+    const payments = ['auth_1', 'auth_2'].map((paymentRef) => ({
+      paymentRef,
+      metadata: { address: '1 Quay Street' },
+    }));
     const orders = await Promise.all(buyers.map((buyer) => hold(api, buyer, product)));
-    for (const order of orders) await amend(api, order, 'confirm', payment);
+    for (const [n, order] of orders.entries()) await amend(api, order, 'confirm', payments[n]);
 
     await shutOut.erasing(buyers[0]);
     const after = await Promise.all(orders.map(({ id }) => admin().get(`/v1/admin/orders/${id}`)));
-    expect(after.map(({ body }) => body)).toMatchObject([{ ...payment, metadata: null }, payment]);
+    expect(after.map(({ body }) => body)).toMatchObject([
+      { ...payments[0], metadata: null },
+      payments[1],
+    ]);
   });
 
   it('keeps the newest 100 sessions of a user who signs in', async () => {

@@ -41,6 +41,8 @@ describe('products', () => {
       attributes: {},
       images: [],
       capacity: null,
+      allocation: 'race',
+      admitPerMinute: null,
       priceCents: 4900,
       status: 'live',
       perUserLimit: null,

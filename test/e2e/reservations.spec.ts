@@ -196,7 +196,9 @@ describe('lists', () => {
     const { headers, body } = await fleet.b.api.admin.get(`${path}.csv`);
     const [header, ...lines] = body.trim().split('\r\n');
     expect(headers['content-type']).toContain('text/csv');
-    expect(header).toBe('productId,userId,email,nickname,externalId,createdAt,wish,place,drawn,state,orderId');
+    expect(header).toBe(
+      'productId,userId,email,nickname,externalId,createdAt,wish,place,drawn,state,orderId',
+    );
     expect(lines).toHaveLength(3);
     expect(body).toContain(",'=1+1,");
   });

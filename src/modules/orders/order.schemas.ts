@@ -25,7 +25,9 @@ function checkForm({ value, issues }: z.core.ParsePayload<NewOrder>): void {
   }
 }
 
-export const newOrderSchema = newOrderFields.check(checkForm);
+export const newOrderSchema = newOrderFields
+  .check(checkForm)
+  .meta({ anyOf: [{ required: ['lines'] }, { required: ['productId', 'quantity'] }] });
 
 export const idempotencyKey = z
   .string()
