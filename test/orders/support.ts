@@ -157,7 +157,10 @@ export const orderInFlight = (mysql: Mysql, user: Shopper, { id }: { id: number 
 export const untilLockWaits = (mysql: Mysql, count: number) =>
   until(async () => (await mysql.status('Innodb_row_lock_current_waits')) >= count);
 
-/** Lets `work` see the statements that have reached MySQL since it began, from every instance. */
+/**
+ * Lets `work` see the statements that have reached MySQL since it began, from every instance. It
+ * leaves out the poll for open lines, which names products and stock whatever the test does.
+ */
 export async function recordStatements<T>(
   mysql: Mysql,
   work: (soFar: () => Promise<string[]>) => Promise<T>,
@@ -167,7 +170,9 @@ export async function recordStatements<T>(
   );
   const soFar = async () => {
     const rows = await mysql.query('SELECT argument FROM mysql.general_log');
-    return rows.map(({ argument }) => String(argument));
+    return rows
+      .map(({ argument }) => String(argument))
+      .filter((sql) => !sql.includes('products_by_allocation'));
   };
   return work(soFar).finally(() => mysql.query('SET GLOBAL general_log = 0'));
 }
