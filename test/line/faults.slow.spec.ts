@@ -98,6 +98,22 @@ describe('the draw waits, says why, and leaves nobody out', () => {
   });
 });
 
+it('places no latecomer while Redis is down, since it may hold an earlier request', async () => {
+  const [product, [ada]] = [await createProduct(api, lineRules()), await createShoppers(api, 1)];
+  await draw(api, product);
+  for (const { redisLink } of fleet.instances) redisLink.cut();
+  try {
+    expect(outcome(await join(api, ada, product))).toBe('201');
+    await until(async () =>
+      /line_stalled_seconds [1-9]/.test((await api.admin.get('/metrics')).body),
+    );
+    expect(await placesOf(product)).toEqual([]);
+  } finally {
+    for (const { redisLink } of fleet.instances) redisLink.heal();
+  }
+  await untilProgress(api, product, { served: 1 });
+});
+
 describe('a withdrawn reservation does not come back', () => {
   let redis, product, ada;
   beforeAll(() => void (redis = new Redis(fleet.redis.url)));

@@ -2,7 +2,6 @@ import { Injectable, type StreamableFile } from '@nestjs/common';
 import { Database, MayLag } from '../../common/database/index.js';
 import { allPages, csvDownload, found, type PageQuery, toPage } from '../../common/http/index.js';
 import { type Product, ProductsService } from '../products/index.js';
-import { WISH } from '../reservations/index.js';
 import { UsersService } from '../users/index.js';
 import {
   STANDING_COLUMNS,
@@ -16,7 +15,6 @@ interface Row extends StandingRow {
   id: string;
   user_id: string;
   created_at: Date;
-  wish: string;
   is_drawn: unknown;
 }
 
@@ -69,7 +67,7 @@ export class EntrantExport {
   @MayLag()
   private async rows(productId: number, { cursor, limit }: PageQuery): Promise<Row[]> {
     return this.database.query<Row>(
-      `SELECT reservations.id, reservations.user_id, reservations.created_at, ${WISH} AS wish,
+      `SELECT reservations.id, reservations.user_id, reservations.created_at,
          reservations.created_at < cutoff_at AND place <= drawn_through AS is_drawn, ${STANDING_COLUMNS}
        FROM reservations FORCE INDEX (reservations_by_product) ${STANDING_JOINS}
        WHERE reservations.product_id = ? AND reservations.id < ? ORDER BY reservations.id DESC LIMIT ?`,

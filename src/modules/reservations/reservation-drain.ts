@@ -27,9 +27,9 @@ export class ReservationDrain {
     }
   }
 
-  /** Whether every reservation that was accepted at least this long ago has left Redis. */
-  async hasStoredAllOlderThan(milliseconds: number): Promise<boolean> {
-    return (await this.buffers.oldestAgeMs(reservations)) < milliseconds;
+  /** Every reservation that was accepted longer ago than this has left Redis. 0 if all have. */
+  oldestPendingMs(): Promise<number> {
+    return this.buffers.oldestAgeMs(reservations);
   }
 
   /**

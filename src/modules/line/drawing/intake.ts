@@ -24,7 +24,7 @@ export class Intake {
     while (await this.takeSome(productId, through));
   }
 
-  /** Returns whether more are left. Those who join during the draw wait until it has ended. */
+  /** Returns whether to go on. Those who join during the draw wait until it has ended. */
   @Transactional()
   private async takeSome(productId: number, through: number): Promise<boolean> {
     const line = await this.schedule.lock(productId);
@@ -36,7 +36,7 @@ export class Intake {
       size: line.size + taken.count,
       seenThrough: taken.through,
     });
-    return taken.through < through;
+    return taken.count > 0 && taken.through < through;
   }
 
   private async count({ productId, seenThrough }: Line, through: number) {
@@ -48,8 +48,16 @@ export class Intake {
     return { count: Number(row!.count), through };
   }
 
+  /**
+   * Stops at a reservation that is newer than one still in Redis, as after an outage in which it went
+   * straight to MySQL. The older one may be the same user's, with the wish that counts.
+   */
   private async place(line: Line, through: number) {
-    const entrants = await this.places.unplaced(line.productId, line.seenThrough, through);
+    const pendingMs = await this.drain.oldestPendingMs();
+    const storedUntilMs = pendingMs > 0 ? line.now.getTime() - pendingMs : Infinity;
+    const unplaced = await this.places.unplaced(line.productId, line.seenThrough, through);
+    const tooNew = unplaced.findIndex(({ acceptedAtMs }) => acceptedAtMs > storedUntilMs);
+    const entrants = tooNew < 0 ? unplaced : unplaced.slice(0, tooNew);
     const userIds = entrants
       .toSorted((a, b) => a.acceptedAtMs - b.acceptedAtMs)
       .map(({ userId }) => userId);
@@ -58,7 +66,10 @@ export class Intake {
       storedEntries,
       ...userIds.map((userId) => entryKey(line.productId, userId)),
     );
-    const isFull = entrants.length === PLACES_PER_STATEMENT;
-    return { count: entrants.length, through: isFull ? entrants.at(-1)!.id : through };
+    const isAll = tooNew < 0 && unplaced.length < PLACES_PER_STATEMENT;
+    return {
+      count: entrants.length,
+      through: isAll ? through : (entrants.at(-1)?.id ?? line.seenThrough),
+    };
   }
 }

@@ -33,7 +33,7 @@ export class Opening {
 
   private async obstacle(msSinceDue: number): Promise<Line['waitsFor']> {
     try {
-      return (await this.drain.hasStoredAllOlderThan(msSinceDue)) ? null : 'pending_reservations';
+      return (await this.drain.oldestPendingMs()) < msSinceDue ? null : 'pending_reservations';
     } catch (error) {
       if (isOutage(error)) return 'redis';
       throw error;

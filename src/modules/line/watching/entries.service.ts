@@ -3,7 +3,7 @@ import { Batched } from '../../../common/batching/index.js';
 import { CachedRead } from '../../../common/cache/index.js';
 import { Database } from '../../../common/database/index.js';
 import { ProductsService } from '../../products/index.js';
-import { parseWish, ReservationsService, WISH } from '../../reservations/index.js';
+import { parseWish, ReservationsService } from '../../reservations/index.js';
 import type { Entry } from '../line.schemas.js';
 import { entryKey, storedEntries, type StoredEntry } from './entries.cache.js';
 import {
@@ -48,10 +48,8 @@ export class EntriesService {
 
   @Batched({ maxSize: 500 })
   private async load(keys: string[]): Promise<Map<string, StoredEntry>> {
-    const rows = await this.database.query<
-      StandingRow & { product_id: string; user_id: string; wish: string }
-    >(
-      `SELECT reservations.product_id, reservations.user_id, ${WISH} AS wish, ${STANDING_COLUMNS}
+    const rows = await this.database.query<StandingRow & { product_id: string; user_id: string }>(
+      `SELECT reservations.product_id, reservations.user_id, ${STANDING_COLUMNS}
        FROM reservations FORCE INDEX (reservations_once) ${STANDING_JOINS}
        WHERE (reservations.product_id, reservations.user_id) IN (?)`,
       [keys.map((key) => key.split(':').map(Number))],

@@ -1,4 +1,5 @@
 import type { Product } from '../../products/index.js';
+import { WISH } from '../../reservations/index.js';
 import type { Standing } from '../line.schemas.js';
 
 export const ENTERED: Standing = Object.freeze({ state: 'entered', place: null, orderId: null });
@@ -7,7 +8,8 @@ export const ENTERED: Standing = Object.freeze({ state: 'entered', place: null, 
  * Selects a `StandingRow` for each row of `reservations`. Places stay hidden until the draw has
  * ended, so that all entrants learn theirs together.
  */
-export const STANDING_COLUMNS = `line_places.place, line_places.state, line_places.order_id,
+export const STANDING_COLUMNS = `COALESCE(line_places.wish, ${WISH}) AS wish,
+  line_places.place, line_places.state, line_places.order_id,
   orders.status AS order_status, orders.confirmed_at IS NOT NULL AS is_paid`;
 export const STANDING_JOINS = `
   LEFT JOIN sale_lines ON sale_lines.product_id = reservations.product_id
@@ -15,6 +17,7 @@ export const STANDING_JOINS = `
   LEFT JOIN orders ON orders.id = line_places.order_id`;
 
 export interface StandingRow {
+  wish: string;
   place: number | null;
   state: 'waiting' | 'served' | 'passed_over' | null;
   order_id: string | null;
