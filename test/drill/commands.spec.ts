@@ -71,7 +71,8 @@ describe('npm run demo', () => {
 
       expect(run.logs).toContain('Audit passed');
       expect(run.logs).toMatch(/^Views +300 +300\nReservations +300 +300\nOrders +20 +20$/m);
-      expect(run.logs).toMatch(/^ {2}with a programme +([1-9]\d*) +\1$/m);
+      // The seats go to the fastest, who need not include anyone who wants a programme.
+      expect(run.logs).toMatch(/^ {2}with a programme +(\d+) +\1$/m);
       expect(run.logs).toContain('The tiers share 20 seats');
       // How many the eager win is up to the machine's speed in the race, and to chance in the line.
       expect(run.logs).toMatch(/^Race +\d+ of 15 .* of 6 .*\nLine +\d+ of 15 .* of 6 /m);
