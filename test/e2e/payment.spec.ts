@@ -67,8 +67,8 @@ describe('confirming', () => {
     const held = await hold(either(0), ada, await createProduct(either(0)));
     await amend(either(0), held, 'extend');
     await either(1).admin.post(`/v1/admin/users/${ada.id}/erase`);
-    const payment = { paymentRef: 'pay_1', metadata: { address: '1 Quay Street' } };
-    const confirmed = { status: 'confirmed', paymentRef: 'pay_1', metadata: null };
+    const payment = { paymentRef: 'pay_erased', metadata: { address: '1 Quay Street' } };
+    const confirmed = { status: 'confirmed', paymentRef: 'pay_erased', metadata: null };
     expect((await amend(either(0), held, 'confirm', payment)).body).toMatchObject(confirmed);
     expect((await either(1).admin.get(`/v1/admin/orders/${held.id}`)).body).toMatchObject(
       confirmed,
