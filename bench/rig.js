@@ -29,6 +29,8 @@ const MYSQL_SIZES = [
   '--loose-innodb-log-file-size=256M',
   '--loose-innodb-redo-log-capacity=256M',
 ];
+/** Unsets what the harness changes for tests. */
+const DEFAULT_SETTINGS = { RATE_LIMIT: undefined, PUBLIC_PROFILES: undefined };
 const SHOPPERS = 5_000;
 const SAMPLE_MS = 500;
 
@@ -67,6 +69,7 @@ export class Rig {
       mysql,
       redis: this.redis,
       entry: ENTRIES[contender],
+      env: DEFAULT_SETTINGS,
       nodeArgs: ['--import', PROBE, ...nodeArgs],
     });
     Object.assign(this.own(instance), { contender, startUpMs: performance.now() - start });
