@@ -1,3 +1,4 @@
+export * from './batch-per-turn.js';
 export * from './clock.js';
 export * from './duration.js';
 export * from './empty-context.js';

@@ -2,7 +2,7 @@ import { defineRateLimit } from './define-rate-limit.js';
 import { LocalCounts } from './local-counts.js';
 
 it('remembers a caller through 100,000 others, and is bounded beyond that', () => {
-  const counts = new LocalCounts(defineRateLimit({ name: 'rule', limit: 1, per: '1h' }));
+  const counts = new LocalCounts(defineRateLimit({ name: 'rule', limit: 5, per: '1h' }));
   let others = 0;
   const flood = (count: number) => Array.from({ length: count }, () => counts.count(`${others++}`));
   for (const expected of [1, 2, 3]) {

@@ -29,7 +29,9 @@ export class LocalCounts {
       this.older = this.recent;
       this.recent = new Map();
     }
-    return { requests: ++window.requests, msLeft: window.endsAt - now };
+    const requests = window.requests + 1;
+    if (requests <= this.rule.limit) window.requests = requests;
+    return { requests, msLeft: window.endsAt - now };
   }
 
   refund(id: string): void {

@@ -51,21 +51,16 @@ export class RateLimits {
     const { shared, local, refusals } = this.limiterFor(rule);
     // Hash the key, since it may be personal data of any length, such as an email address.
     const id = hash('sha1', callerId(rule, key), 'base64url');
-    const inRedis = await shared.count(id).catch(() => undefined);
+    const inRedis = await shared.count(id);
     const usage = inRedis ?? local.count(id);
-    const refund = () => (inRedis ? void shared.refund(id).catch(() => {}) : local.refund(id));
-
     const resetSeconds = Math.max(1, Math.ceil(usage.msLeft / 1000));
     const remaining = Math.max(0, rule.limit - usage.requests);
     if (response) setHeaders(response, rule, remaining, resetSeconds);
     if (usage.requests <= rule.limit) {
-      if (response) refundOn503(response, usage, refund);
+      if (response) refundOn503(response, usage, inRedis ? shared : local, id);
       return;
     }
     refusals.add();
-    // Do not count a refusal. If the requests before it end in 503s and are refunded, refusals
-    // alone could otherwise keep the allowance used up.
-    refund();
     response?.header('retry-after', String(resetSeconds));
     throw new HttpException(`Too many requests. Try again in ${resetSeconds} s.`, 429);
   }
@@ -89,12 +84,17 @@ export class RateLimits {
   }
 }
 
-function refundOn503(response: LimitedResponse, { msLeft }: Usage, refund: () => void): void {
+function refundOn503(
+  response: LimitedResponse,
+  { msLeft }: Usage,
+  counts: SharedCounts | LocalCounts,
+  id: string,
+): void {
   const raw = 'raw' in response ? response.raw : response;
   const windowEnd = performance.now() + msLeft;
   // Unlike `finish`, this event also fires if the client has disconnected.
-  raw.once('prefinish', () => {
-    if (raw.statusCode === 503 && performance.now() < windowEnd) refund();
+  raw.on('prefinish', () => {
+    if (raw.statusCode === 503 && performance.now() < windowEnd) counts.refund(id);
   });
 }
 

@@ -22,8 +22,9 @@ export class BudgetedKeys {
   }
 
   keysOf(id: string): [key: string, index: string] {
-    const bucket = this.buckets[crc32(id) % this.buckets.length]!;
-    return [`${bucket}:${id}`, indexOf(bucket)];
+    const { buckets, share } = this;
+    const at = buckets.length === 1 ? 0 : crc32(id) % buckets.length;
+    return [`${buckets[at]}:${id}`, share.spec.indexes[at]!];
   }
 }
 
