@@ -49,6 +49,13 @@ describe('appending', () => {
     expect(await servers.redis.call('XLEN', streamOf(app.name))).toBe(0);
   });
 
+  it('gives each of many questions in one turn its own answer', async () => {
+    const app = await start();
+    const isAppended = ({ id }) => id % 3 === 2;
+    await Promise.all(notes(600).filter(isAppended).map(app.append));
+    expect(await Promise.all(notes(600).map(app.has))).toEqual(notes(600).map(isAppended));
+  });
+
   it('keeps the types in an item, and what it held when it was appended', async () => {
     const app = await start();
     const item = {

@@ -1,3 +1,4 @@
+import { batchPerTurn } from '../lifecycle/index.js';
 import { chunks } from '../lists/index.js';
 import { type RedisConnection, RedisScript } from '../redis/index.js';
 import type { Address } from './address.js';
@@ -68,12 +69,16 @@ const LIST = new RedisScript<Buffer[][]>(`
   return entries`);
 
 /**
- * KEYS: the stream, an owner's pending markers. ARGV: an item's key.
- * Returns the id in that key's marker, or nil unless the stream still has that entry.
+ * KEYS: the stream, then the pending markers of each item's owner. ARGV: each item's key.
+ * Returns the id in each item's marker, or nil unless the stream still has that entry.
  */
-const FIND = new RedisScript<string | null>(`
-  local id = redis.call('HGET', KEYS[2], ARGV[1])
-  return id and redis.call('XRANGE', KEYS[1], id, id)[1] and id or false`);
+const FIND = new RedisScript<(string | null)[]>(`
+  local ids = {}
+  for i, key in ipairs(ARGV) do
+    local id = redis.call('HGET', KEYS[i + 1], key)
+    ids[i] = id and redis.call('XRANGE', KEYS[1], id, id)[1] and id or false
+  end
+  return ids`);
 
 /** KEYS: the stream. ARGV: entry ids. Returns the ids that the stream does not have. */
 const MISSING = new RedisScript<string[]>(`
@@ -97,6 +102,8 @@ export class Shard {
   depth = 0;
   readonly reader: ShardReader;
   readonly staleMarkers: StaleMarkers;
+  /** The id of the newest entry that waits at this address. */
+  readonly idAt = batchPerTurn((addresses: Address[]) => this.idsAt(addresses));
 
   constructor(
     private readonly keys: ShardKeys,
@@ -125,11 +132,6 @@ export class Shard {
     return { depth, firstId, oldestAgeMs: Math.max(ageMs, 0) };
   }
 
-  /** The id of the newest entry that waits at this address. */
-  idAt({ owner, key }: Address): Promise<string | null> {
-    return this.redis.script(FIND, [this.keys.stream, this.keys.markersOf(owner)], [key]);
-  }
-
   /** Returns the ids whose entries are no longer in the stream. */
   async missingAmong(ids: readonly string[]): Promise<Set<string>> {
     const missing: string[] = [];
@@ -145,5 +147,11 @@ export class Shard {
       this.keys.markersOf(owner),
     ]);
     return entries.map(parseEntry);
+  }
+
+  private idsAt(addresses: readonly Address[]): Promise<(string | null)[]> {
+    const markers = addresses.map(({ owner }) => this.keys.markersOf(owner));
+    const keys = addresses.map(({ key }) => key);
+    return this.redis.script(FIND, [this.keys.stream, ...markers], keys);
   }
 }

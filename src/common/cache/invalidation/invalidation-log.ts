@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import { perTurn } from '../../lifecycle/index.js';
 import { chunks } from '../../lists/index.js';
 import { type RedisConnection, RedisConnections } from '../../redis/index.js';
 import { RECEIPT, type Receipt } from '../dependencies/receipts.js';
-import { perTurn } from '../support/per-turn.js';
 import { slotsOf } from '../tags/slots.js';
 import { tagsEvictedBy } from '../tags/tags.js';
 import { type Eviction, split } from './eviction.js';

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
+import { perTurn } from '../../lifecycle/index.js';
 import { SharedStore } from '../shared/shared-store.js';
-import { perTurn } from '../support/per-turn.js';
 import { foldId, TAGS } from '../tags/tags.js';
 import { type Eviction, merge } from './eviction.js';
 import { InvalidationLog, type LogPosition } from './invalidation-log.js';

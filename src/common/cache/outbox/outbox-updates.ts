@@ -1,7 +1,6 @@
-import { inEmptyContext } from '../../lifecycle/index.js';
+import { inEmptyContext, perTurn } from '../../lifecycle/index.js';
 import { chunks } from '../../lists/index.js';
 import type { RedisConnection } from '../../redis/index.js';
-import { perTurn } from '../support/per-turn.js';
 import { UPDATE } from './outbox-scripts.js';
 
 /** How far ahead a provisional entry is due. With the sweep that follows, it must fit in 2 s. */

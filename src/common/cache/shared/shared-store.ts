@@ -1,11 +1,11 @@
 import { hash, randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { perTurn } from '../../lifecycle/index.js';
 import { type RedisConnection, RedisConnections } from '../../redis/index.js';
 import { RedisBudget, type Share } from '../../redis-budget/index.js';
 import type { Eviction } from '../invalidation/eviction.js';
 import { LocalLease } from '../invalidation/local-lease.js';
 import { RedisFailures } from '../invalidation/redis-failures.js';
-import { perTurn } from '../support/per-turn.js';
 import { CLAIM, type ClaimReply, FILL, REMOVE, RENEW, TIDY } from './entry-scripts.js';
 import {
   type Address,
