@@ -17,6 +17,8 @@ export type LimitedResponse = {
 } & (ServerResponse | { readonly raw: ServerResponse });
 
 interface Limiter {
+  /** The rule's item in the `RateLimit-Policy` header. */
+  readonly policy: string;
   readonly shared: SharedCounts;
   readonly local: LocalCounts;
   readonly refusals: Tally;
@@ -30,7 +32,8 @@ interface Limiter {
 export class RateLimits {
   /** False if the module's `rateLimit` option has turned every limit off. */
   readonly enabled: boolean;
-  private readonly limiters = new Map<string, Limiter>();
+  private readonly byAllowance = new Map<string, Limiter>();
+  private readonly byRule = new WeakMap<RateLimitRule, Limiter>();
 
   constructor(
     settings: Settings,
@@ -48,14 +51,17 @@ export class RateLimits {
    */
   async enforce(rule: RateLimitRule, key: CallerKey, response?: LimitedResponse): Promise<void> {
     if (!this.enabled) return;
-    const { shared, local, refusals } = this.limiterFor(rule);
+    const { policy, shared, local, refusals } = this.byRule.get(rule) ?? this.limiterFor(rule);
     // Hash the key, since it may be personal data of any length, such as an email address.
     const id = hash('sha1', callerId(rule, key), 'base64url');
     const inRedis = await shared.count(id);
     const usage = inRedis ?? local.count(id);
     const resetSeconds = Math.max(1, Math.ceil(usage.msLeft / 1000));
     const remaining = Math.max(0, rule.limit - usage.requests);
-    if (response) setHeaders(response, rule, remaining, resetSeconds);
+    if (response) {
+      append(response, 'ratelimit-policy', policy);
+      append(response, 'ratelimit', `"${rule.name}";r=${remaining};t=${resetSeconds}`);
+    }
     if (usage.requests <= rule.limit) {
       if (response) refundOn503(response, usage, inRedis ? shared : local, id);
       return;
@@ -66,20 +72,19 @@ export class RateLimits {
   }
 
   private limiterFor(rule: RateLimitRule): Limiter {
-    const id = allowanceOf(rule);
-    let limiter = this.limiters.get(id);
-    if (!limiter) {
-      limiter = {
-        shared: new SharedCounts(rule, this.redis.cache, this.budget),
-        local: new LocalCounts(rule),
-        refusals: this.metrics.counter({
-          name: 'rate_limited_total',
-          help: 'Requests refused by a rate limit.',
-          labels: { rule: rule.name },
-        }),
-      };
-      this.limiters.set(id, limiter);
-    }
+    const allowance = allowanceOf(rule);
+    const limiter = this.byAllowance.get(allowance) ?? {
+      policy: `"${rule.name}";q=${rule.limit};w=${rule.windowSeconds}`,
+      shared: new SharedCounts(rule, this.redis.cache, this.budget),
+      local: new LocalCounts(rule),
+      refusals: this.metrics.counter({
+        name: 'rate_limited_total',
+        help: 'Requests refused by a rate limit.',
+        labels: { rule: rule.name },
+      }),
+    };
+    this.byAllowance.set(allowance, limiter);
+    this.byRule.set(rule, limiter);
     return limiter;
   }
 }
@@ -96,16 +101,6 @@ function refundOn503(
   raw.on('prefinish', () => {
     if (raw.statusCode === 503 && performance.now() < windowEnd) counts.refund(id);
   });
-}
-
-function setHeaders(
-  response: LimitedResponse,
-  { name, limit, windowSeconds }: RateLimitRule,
-  remaining: number,
-  resetSeconds: number,
-): void {
-  append(response, 'ratelimit-policy', `"${name}";q=${limit};w=${windowSeconds}`);
-  append(response, 'ratelimit', `"${name}";r=${remaining};t=${resetSeconds}`);
 }
 
 function append(response: LimitedResponse, name: string, item: string): void {
