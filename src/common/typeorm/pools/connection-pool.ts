@@ -44,6 +44,7 @@ export class ConnectionPool {
       // Without a listener the error would crash the process. mysql2 itself fails the running query
       // and removes the connection from the pool.
       connection.on('error', () => {});
+      reusePromiseWrapper(connection);
       connection.query(sessionSetup(options), (error) => error && sever(connection, error));
     });
     this.keepAlive = inEmptyContext(() => setInterval(() => this.keepOne(), KEEP_ALIVE_MS)).unref();
@@ -108,6 +109,12 @@ export class ConnectionPool {
 export function sever(connection: PoolConnection, reason: Error): void {
   socketOf(connection).destroy(reason);
   connection.destroy();
+}
+
+/** TypeORM asks for the wrapper at each statement, and each time mysql2 would resolve a module. */
+function reusePromiseWrapper(connection: PoolConnection): void {
+  const wrapper = connection.promise();
+  connection.promise = () => wrapper;
 }
 
 function sessionSetup({ utc, statementLimitSeconds: limit }: ConnectionPoolOptions): string {
