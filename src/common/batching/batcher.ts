@@ -2,10 +2,11 @@ import type { Distribution, Metrics } from '../observability/index.js';
 import { type Caller, type Callers, overloaded, shedCounter } from '../resilience/index.js';
 import type { TransactionContext } from '../transactions/index.js';
 import { BatchCall } from './batch-call.js';
-import { batchLimits, type BatchOptions } from './batch-options.js';
+import { type BatchLimits, batchLimits, type BatchOptions } from './batch-options.js';
 import { BatchQueue } from './batch-queue.js';
 import { type BatchHandler, BatchRunner, type RunnerServices } from './batch-runner.js';
 import type { Partition } from './partitions.js';
+import { atEndOfTurn, pauseAfterBatch, type Wait } from './waits.js';
 
 export interface BatcherServices extends RunnerServices {
   readonly transactions: Pick<TransactionContext, 'isOpen' | 'within' | 'detached'>;
@@ -15,23 +16,11 @@ export interface BatcherServices extends RunnerServices {
 
 const SIZE_BUCKETS = [1, 2, 5, 10, 25, 50, 100, 200, 500, 1000];
 
-/**
- * Turns of the event loop from one batch to the next, under load. Answering a batch's callers takes
- * a while. The requests that arrive meanwhile are read in the next turn, and may reach the batcher
- * only as that turn ends. Waiting for them makes the next batch larger.
- */
-const TURNS_BETWEEN_BATCHES = 3;
-
-/** Runs `work` after that many turns of the event loop. 1 means at the end of the current turn. */
-function afterTurns(turns: number, work: () => void): void {
-  setImmediate(() => (turns > 1 ? afterTurns(turns - 1, work) : work()));
-}
-
 /** Merges concurrent calls into batches, and decides when each batch is sent. */
 export class Batcher<Item, Value> {
   private readonly queue: BatchQueue<Item, Value>;
   private readonly runner: BatchRunner<Item, Value>;
-  private readonly concurrency: number;
+  private readonly limits: BatchLimits;
   private readonly sizes: Distribution;
 
   constructor(
@@ -41,9 +30,8 @@ export class Batcher<Item, Value> {
     private readonly services: BatcherServices,
   ) {
     const { metrics } = services;
-    const limits = batchLimits(options);
-    this.concurrency = limits.concurrency;
-    this.queue = new BatchQueue(name, limits, shedCounter(metrics, name));
+    this.limits = batchLimits(options);
+    this.queue = new BatchQueue(name, this.limits, shedCounter(metrics, name));
     this.runner = new BatchRunner(name, handler, options, services);
     const size = { name: 'batch_size', help: 'Items in each batch.', labels: { batch: name } };
     this.sizes = metrics.histogram(size, SIZE_BUCKETS);
@@ -84,24 +72,28 @@ export class Batcher<Item, Value> {
    * Dispatches no earlier than the end of the current turn, so that the calls made in it share a
    * batch.
    */
-  private schedule(partition: Partition<Item, Value>, turns = 1): void {
-    if (partition.scheduled || partition.inFlight >= this.concurrency) return;
+  private schedule(partition: Partition<Item, Value>, wait: Wait = atEndOfTurn): void {
+    if (partition.scheduled || partition.inFlight >= this.limits.concurrency) return;
     partition.scheduled = true;
-    this.services.transactions.detached(() => afterTurns(turns, () => this.dispatch(partition)));
+    this.services.transactions.detached(() => wait(() => this.dispatch(partition)));
   }
 
   private dispatch(partition: Partition<Item, Value>): void {
     partition.scheduled = false;
-    while (partition.waiting.size > 0 && partition.inFlight < this.concurrency) {
+    while (partition.waiting.size > 0 && partition.inFlight < this.limits.concurrency) {
       const batch = this.queue.take(partition);
       if (batch.size === 0) continue;
       partition.inFlight++;
       this.sizes.observe(batch.size);
       const sentAt = performance.now();
       void this.runner.run(batch).then(() => {
-        partition.recentMs = [partition.recentMs[1], performance.now() - sentAt];
+        const tookMs = performance.now() - sentAt;
+        partition.recentMs = [partition.recentMs[1], tookMs];
         partition.inFlight--;
-        this.schedule(partition, partition.waiting.size > 0 ? TURNS_BETWEEN_BATCHES : 1);
+        this.schedule(
+          partition,
+          pauseAfterBatch(tookMs, partition.waiting.size, this.limits.maxSize),
+        );
       });
     }
     if (partition.inFlight === 0) this.queue.partitions.remove(partition);
