@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { fields, Problem } from '../../common/http/index.js';
+import { distinct } from '../../common/lists/index.js';
 
 const ADDRESS = /^[^\s@\p{C}]+@[^\s@.\p{C}]+(\.[^\s@.\p{C}]+)+$/u;
 /** Characters that surround an address that was pasted from a list, a link or a mail header. */
@@ -23,7 +24,7 @@ export function foldEmail(email: string): string {
  * cannot normalise Unicode, so a row that another program wrote may spell é as e and an accent.
  */
 export function spellingsOf(folded: string): string[] {
-  return [...new Set([folded, folded.normalize('NFD')])];
+  return distinct([folded, folded.normalize('NFD')]);
 }
 
 /** An email, normalised so that case and surrounding spaces make no difference. */

@@ -1,5 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import type { ProblemCodes } from '../../common/http/index.js';
+import { distinct } from '../../common/lists/index.js';
 import { ANY_STAFF } from '../../modules/access/index.js';
 import { hasHeader, type Operation, parametersOf } from './operation.js';
 import type { RouteFacts } from './route-facts.js';
@@ -29,7 +30,7 @@ export function describeProblems(
   const { refusals, hooks, isBuiltIn, method } = route;
   const lists = [...impliedCodes(operation, route, method), ...refusals, ...hooks.flat()];
   for (const status of new Set(lists.flatMap((list) => Object.keys(list).map(Number)))) {
-    const codes = [...new Set(lists.flatMap((list) => list[status] ?? []))];
+    const codes = distinct(lists.flatMap((list) => list[status] ?? []));
     if (codes.length === 0) continue;
     operation.responses[status] ??= {
       ...toResponse(STATUS_CODES[status] ?? 'Error', codes, exampleOf(status, codes[0]!)),

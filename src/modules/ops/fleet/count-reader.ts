@@ -5,7 +5,7 @@ import { SELLING, shouldBeQuick, type Work, workOf } from './work.js';
 
 type Amount = [CountName, number];
 
-export const requestOf = ({ method, route }: Series['labels']): string => `${method} ${route}`;
+export const methodAndRoute = ({ method, route }: Series['labels']): string => `${method} ${route}`;
 
 /** Reads the sale's counts from the metrics, so that the console and `/metrics` cannot disagree. */
 @Injectable()
@@ -47,14 +47,14 @@ export class CountReader {
 
 function byWork(all: Series[], amountsOf: (work: Work, series: Series) => Amount[]): Amount[] {
   return all.flatMap((series) => {
-    const work = workOf(requestOf(series.labels));
+    const work = workOf(methodAndRoute(series.labels));
     return work ? amountsOf(work, series) : [];
   });
 }
 
 const isSlowBucket = ({ labels }: Series): boolean =>
   (labels.le === '+Inf' || SLOW_BOUNDS.some((bound) => bound === labels.le)) &&
-  shouldBeQuick(requestOf(labels));
+  shouldBeQuick(methodAndRoute(labels));
 
 /** Buckets are cumulative: the answers over a bound are all of them, less those within it. */
 function slowAnswers(work: Work, { labels: { le }, value }: Series): Amount[] {

@@ -9,7 +9,7 @@ import { thisWorker } from '../../../common/workers/index.js';
 import { CONFIG, type Config } from '../../../config.js';
 import { MetricReader, type Series } from '../metrics/metric-reader.js';
 import { type Activity, ratesBetween } from './activity.js';
-import { CountReader, requestOf } from './count-reader.js';
+import { CountReader, methodAndRoute } from './count-reader.js';
 import type { Backlog } from './fleet.schemas.js';
 import { History } from './history.js';
 import { OrderCounter } from './order-counter.js';
@@ -104,7 +104,7 @@ export class Sampler {
 
   private async activity(): Promise<Activity> {
     const ofTraffic = async (name: string) =>
-      (await this.reader.read(name)).filter(({ labels }) => !isWatching(requestOf(labels)));
+      (await this.reader.read(name)).filter(({ labels }) => !isWatching(methodAndRoute(labels)));
     const requests = await ofTraffic('http_requests_total');
     const durations = await ofTraffic('http_request_duration_seconds');
     const hits = await this.reader.read('cache_hits_total');
