@@ -86,6 +86,111 @@ it('restores totals, rankings and visitors after a wipe between a flush and a ch
   }
 });
 
+describe('the journal of visitors', () => {
+  const JOURNAL = 'breakwater_counter_visitor_journal';
+  const PREFIX = 'breakwater:{counters}:v1';
+  const visits = defineCounter({ name: 'visits', ranked: true });
+  let nextVisitor = 0;
+
+  /** Brings new visitors to each key, and checkpoints. */
+  async function visit(keys: string[], visitors: number) {
+    const one = (index) => a.counters.addVisit(visits, keys[index % keys.length], nextVisitor++);
+    await times(keys.length * visitors, one);
+    await a.settle();
+  }
+  const visitorsOf = (key) => firstKnown(() => a.counters.visitors(visits, key));
+  const journalOf = (key) => mysql.query(`SELECT * FROM ${JOURNAL} WHERE item = ?`, [key]);
+
+  async function expectToSurviveWipe(key) {
+    const visitors = await visitorsOf(key);
+    await redis.call('FLUSHALL');
+    await settle();
+    expect(await visitorsOf(key)).toBe(visitors);
+  }
+
+  it('keeps a visit under 240 bytes of binlog, with a few visits to each full sketch', async () => {
+    const keys = Array.from({ length: 10 }, (_, index) => `popular ${index}`);
+    await visit(keys, 2_500);
+    const binlogBytes = async () =>
+      (await mysql.query('SHOW BINARY LOGS')).reduce((sum, file) => sum + +file.File_size, 0);
+    const before = await binlogBytes();
+    for (let round = 0; round < 5; round++) await visit(keys, 4);
+    const bytes = (await binlogBytes()) - before;
+    expect(bytes).toBeGreaterThan(0);
+    expect(bytes / (5 * keys.length * 4)).toBeLessThan(240);
+    await expectToSurviveWipe('popular 9');
+  });
+
+  it('is emptied when it outgrows its snapshot, and loses no visitor', async () => {
+    const lengths: number[] = [];
+    for (const visitors of [10, 5, 5, 5, 5]) {
+      await visit(['growing'], visitors);
+      lengths.push((await journalOf('growing')).length);
+    }
+    expect(lengths).toEqual([0, 1, 2, 0, 1]);
+    expect(await visitorsOf('growing')).toBe(30);
+    await expectToSurviveWipe('growing');
+  });
+
+  it('has the visitors of two instances that checkpoint at once', async () => {
+    await visit(['shared'], 60);
+    for (let round = 0; round < 10; round++) {
+      await times(4, (index) =>
+        [a, b][index % 2].counters.addVisit(visits, 'shared', nextVisitor++),
+      );
+      await settle();
+    }
+    expect(await journalOf('shared')).toHaveLength(20);
+    await expectToSurviveWipe('shared');
+  });
+
+  it('is kept if the checkpoint that empties it does not commit', async () => {
+    await visit(['undone'], 10);
+    await visit(['undone'], 5);
+    const held = mysqlLink.holdReplyTo(`DELETE FROM ${JOURNAL}`);
+    const visited = visit(['undone'], 20);
+    await held;
+    mysqlLink.cut();
+    await redis.call('FLUSHALL');
+    await b.settle();
+    expect(await journalOf('undone')).toHaveLength(1);
+    mysqlLink.heal();
+    await visited;
+    await settle();
+    expect(await visitorsOf('undone')).toBe(35);
+    await expectToSurviveWipe('undone');
+  });
+
+  it('is replayed to a Redis that is restored from before it', async () => {
+    await visit(['rolled back'], 20);
+    await redis.call('SAVE');
+    await visit(['rolled back'], 5);
+    expect(await journalOf('rolled back')).toHaveLength(1);
+    await redis.kill();
+    await redis.start();
+    await settle();
+    expect(await visitorsOf('rolled back')).toBe(25);
+  });
+
+  it('is reloaded across pages, and again if a sketch is lost between two pages', async () => {
+    const rows = Array.from({ length: 3_500 }, (_, at) => [at + 1, String(at).padStart(10, '0')]);
+    await mysql.query(`INSERT INTO ${JOURNAL} VALUES ?`, [
+      rows.map((row) => ['visits', 'long', ...row]),
+    ]);
+    // With `b` closed, `a` must do the reload, which is paused after the journal's first page.
+    await b.app.close();
+    const held = mysqlLink.holdReplyTo(/ends_at > [1-9]/);
+    await redis.call('FLUSHALL');
+    const settled = a.settle();
+    const release = await held;
+    expect(await redis.call('DEL', `${PREFIX}:sketch:visits:long`)).toBe(1);
+    release();
+    await settled;
+    b = await startCounting({ mysql, redis });
+    expect(Math.abs((await visitorsOf('long')) - 3_500)).toBeLessThan(100);
+  });
+});
+
 it('says that it does not know until every writer has sent its flushes again', async () => {
   await a.counters.add(exact, 'awaited', 2);
   redisLink.cut();

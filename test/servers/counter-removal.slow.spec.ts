@@ -40,7 +40,7 @@ async function expectNoTraceOf(key: string) {
   }
   expect(await a.counters.visitors(hits, key)).toBe(0);
   expect(await redis.call('KEYS', `*:${key}`)).toEqual([]);
-  for (const table of ['totals', 'visitors']) {
+  for (const table of ['totals', 'visitors', 'visitor_journal']) {
     const sql = `SELECT name FROM breakwater_counter_${table} WHERE item = ?`;
     expect(await mysql.query(sql, [key])).toEqual([]);
   }
@@ -53,6 +53,8 @@ async function remove(key: string) {
 
 it('removes the only key of a counter, and does not take its empty sets for a loss', async () => {
   await visit(a, 'only');
+  await settle();
+  await a.counters.addVisit(hits, 'only', 'in the journal');
   await settle();
   const reloads = async () =>
     (await a.metric('counter_seeds_total')) + (await b.metric('counter_seeds_total'));

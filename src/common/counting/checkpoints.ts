@@ -6,11 +6,14 @@ import { changesOf, type LogEntry } from './cells.js';
 import type { Ledger } from './log/ledger.js';
 import { randomId } from './log/log-directory.js';
 import { COUNTER_TABLES } from './migrations/index.js';
-import { CounterTables, VISITORS_PER_STATEMENT } from './store/counter-tables.js';
+import { CounterTables } from './store/counter-tables.js';
 import { CheckpointTokens } from './store/checkpoint-tokens.js';
+import { planJournal } from './store/journal-plan.js';
+import { ROWS_PER_STATEMENT } from './store/pages.js';
 import { Reloader } from './store/reloader.js';
 import { RemovalTable } from './store/removal-table.js';
 import { RemovedKeys } from './store/removed-keys.js';
+import { KEYS_PER_STATEMENT, VisitorTables } from './store/visitor-tables.js';
 import type { LogWriter } from './log-writer.js';
 
 /** Keeps each transaction short, even after a long MySQL outage has left a large backlog. */
@@ -33,6 +36,7 @@ export class Checkpoints {
   constructor(
     private readonly database: DatabaseAdapter,
     private readonly tables: CounterTables,
+    private readonly visitors: VisitorTables,
     private readonly tokens: CheckpointTokens,
     private readonly reloader: Reloader,
     private readonly clock: Clock,
@@ -108,17 +112,30 @@ export class Checkpoints {
     const changes = changesOf(entries, this.clock.now());
     await this.removals.dropFrom(changes);
     await this.tables.addAmounts(changes.amounts);
-    // Visitor sketches are copied from Redis, not added up. No visitor is lost: Redis still holds
-    // our token, which shows that its sketches include everything in MySQL's.
     for (const [counter, hashes] of changes.visitors) {
-      for (const keys of chunks([...hashes.keys()], VISITORS_PER_STATEMENT)) {
-        await this.tables.setVisitors(await this.tokens.copyVisitors(nextToken, counter, keys));
-      }
+      await this.storeVisitors(nextToken, counter, hashes);
     }
     await this.purgeRemoved(nextToken);
     await this.tables.setWriter(id, covered);
     await this.tables.prune(ENTRIES_PER_CHECKPOINT);
     return { kind: 'stored', covered, lastInRedis };
+  }
+
+  private async storeVisitors(token: string, counter: string, hashes: Map<string, string>) {
+    for (const some of chunks([...hashes], ROWS_PER_STATEMENT)) {
+      const sizes = await this.visitors.sizes(
+        counter,
+        some.map(([key]) => key),
+      );
+      const { appends, snapshots, outgrown } = planJournal(some, sizes);
+      await this.visitors.append(counter, appends);
+      // Snapshots are copied from Redis, not added up. No visitor is lost: Redis still holds our
+      // token, which shows that it has everything in MySQL's snapshots and journal.
+      for (const keys of chunks(snapshots, KEYS_PER_STATEMENT)) {
+        await this.visitors.setSnapshots(await this.tokens.copyVisitors(token, counter, keys));
+      }
+      await this.visitors.emptyJournals(counter, outgrown);
+    }
   }
 
   /** Redis goes first. If the transaction then fails, the keys are still due, and are purged again. */
@@ -127,6 +144,7 @@ export class Checkpoints {
     for (const [counter, keys] of await this.removals.due()) {
       const next = randomId();
       await this.removedKeys.purge(current, next, counter, keys);
+      await this.visitors.remove(counter, keys);
       await this.removals.purge(counter, keys);
       await this.tables.setToken(next);
       current = next;

@@ -15,6 +15,7 @@ import { RedisReads } from './store/redis-reads.js';
 import { Reloader } from './store/reloader.js';
 import { RemovalTable } from './store/removal-table.js';
 import { RemovedKeys } from './store/removed-keys.js';
+import { VisitorTables } from './store/visitor-tables.js';
 
 @Module({
   providers: [
@@ -34,6 +35,7 @@ import { RemovedKeys } from './store/removed-keys.js';
     Scheduler,
     ShutdownSteps,
     StartupRecovery,
+    VisitorTables,
   ],
   exports: [Counters, Presences],
 })

@@ -9,7 +9,7 @@ import { Timeline } from '../../timeline/index.js';
 import { totalsUnknown } from './redis-reads.js';
 import { CounterKeys, PRELUDE } from './keys.js';
 import { RELOAD_LEASE_SECONDS } from './reloader.js';
-import type { VisitorsRow } from './counter-tables.js';
+import type { Snapshot } from './visitor-tables.js';
 
 /**
  * After Redis may have lost data, reads fail until every log writer has resent its flushes, but for
@@ -103,7 +103,7 @@ export class CheckpointTokens {
     ]);
   }
 
-  async copyVisitors(token: string, counter: string, keys: string[]): Promise<VisitorsRow[]> {
+  async copyVisitors(token: string, counter: string, keys: string[]): Promise<Snapshot[]> {
     const sketches = keys.map((key) => this.keys.sketch(counter, key));
     const reply = await this.redis.scriptBuffers(
       COPY_VISITORS,

@@ -3,31 +3,18 @@ import { DatabaseAdapter, upsertSql } from '../../database/index.js';
 import { Clock } from '../../lifecycle/index.js';
 import { chunks } from '../../lists/index.js';
 import { type Changes, oldestDayKept } from '../cells.js';
+import { BEFORE_ALL_ROWS, pages, type Row, ROWS_PER_STATEMENT } from './pages.js';
 
-const TOTALS_PER_STATEMENT = 3_000;
-/** Small, because a row of visitors can take 15 KB. */
-export const VISITORS_PER_STATEMENT = 100;
 /**
  * A log writer with no checkpoint for this long is assumed to have lost its log, and is deleted.
  */
 const FORGOTTEN_AFTER_SECONDS = 30 * 86_400;
 
-interface Row {
-  readonly name: string;
-  /** The key, as bytes, so that no collation or character set makes two keys one. */
-  readonly item: Buffer;
-}
-
 export interface TotalRow extends Row {
   readonly total: string | number;
 }
 
-export interface VisitorsRow extends Row {
-  readonly recent: Buffer;
-  readonly sketch: Buffer | null;
-}
-
-/** The SQL for the counters' tables: totals, visitors, log writers and the checkpoint token. */
+/** The SQL for the counters' tables: totals, log writers and the checkpoint token. */
 @Injectable()
 export class CounterTables {
   constructor(
@@ -78,7 +65,7 @@ export class CounterTables {
     const rows = [...amounts].flatMap(([setName, byKey]) =>
       [...byKey].map(([key, amount]) => [setName, Buffer.from(key), amount]),
     );
-    for (const piece of chunks(rows, TOTALS_PER_STATEMENT)) {
+    for (const piece of chunks(rows, ROWS_PER_STATEMENT)) {
       await this.database.execute(
         upsertSql({
           into: 'breakwater_counter_totals',
@@ -88,17 +75,6 @@ export class CounterTables {
         [piece],
       );
     }
-  }
-
-  async setVisitors(rows: readonly VisitorsRow[]): Promise<void> {
-    await this.database.execute(
-      upsertSql({
-        into: 'breakwater_counter_visitors',
-        columns: ['name', 'item', 'recent', 'sketch'],
-        update: 'recent = new.recent, sketch = new.sketch',
-      }),
-      [rows.map(({ name, item, recent, sketch }) => [name, item, recent, sketch])],
-    );
   }
 
   /** Deletes up to `limit` totals of days that are no longer kept, and long-silent log writers. */
@@ -114,37 +90,11 @@ export class CounterTables {
   }
 
   totals(fromSetName: string) {
-    return this.pages<TotalRow>('breakwater_counter_totals', TOTALS_PER_STATEMENT, fromSetName);
-  }
-
-  visitors() {
-    return this.pages<VisitorsRow>('breakwater_counter_visitors', VISITORS_PER_STATEMENT, '');
+    const start = { ...BEFORE_ALL_ROWS, name: fromSetName };
+    return pages<TotalRow>(this.database, 'breakwater_counter_totals', start);
   }
 
   removals() {
-    return this.pages<Row>('breakwater_counter_removals', TOTALS_PER_STATEMENT, '');
-  }
-
-  /** Reads the table in primary-key order, and yields groups of rows that have the same `name`. */
-  private async *pages<Found extends Row>(
-    table: string,
-    size: number,
-    fromName: string,
-  ): AsyncGenerator<[name: string, rows: Found[]]> {
-    let after: Row | undefined = { name: fromName, item: Buffer.alloc(0) };
-    while (after) {
-      const cursor = [after.name, after.name, after.item, size];
-      const rows: Found[] = await this.database.background(() =>
-        this.database.query<Found>(
-          `SELECT * FROM ${table} WHERE name > ? OR (name = ? AND item > ?)
-           ORDER BY name, item LIMIT ?`,
-          cursor,
-        ),
-      );
-      for (const name of new Set(rows.map((row) => row.name))) {
-        yield [name, rows.filter((row) => row.name === name)];
-      }
-      after = rows[size - 1];
-    }
+    return pages<Row>(this.database, 'breakwater_counter_removals', BEFORE_ALL_ROWS);
   }
 }

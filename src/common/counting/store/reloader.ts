@@ -1,5 +1,6 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { Clock } from '../../lifecycle/index.js';
+import { groupBy } from '../../lists/index.js';
 import { Metrics, type Tally } from '../../observability/index.js';
 import {
   type RedisConnection,
@@ -10,6 +11,8 @@ import {
 import { expiryOf, oldestDayKept } from '../cells.js';
 import { CounterTables } from './counter-tables.js';
 import { CounterKeys, PRELUDE } from './keys.js';
+import { ADD_TO_SKETCH } from './redis-flushes.js';
+import { VisitorTables } from './visitor-tables.js';
 
 /** If a reload makes no progress for this long, another instance may start a new one. */
 export const RELOAD_LEASE_SECONDS = 4;
@@ -42,6 +45,13 @@ redis.call(unpack(ARGV, 4))
 if ARGV[3] ~= '0' then redis.call('PEXPIREAT', KEYS[3], ARGV[3]) end
 return 1`);
 
+/** Adds visitors to sketches. KEYS[3…]: the sketches. ARGV[3…]: the hashes for each. */
+const ADD_VISITORS = reloadStep(`${ADD_TO_SKETCH}
+if not intact({unpack(KEYS, 3)}) then return false end
+redis.call('SADD', registry, unpack(KEYS, 3))
+for i = 3, #KEYS do addToSketch(KEYS[i], ARGV[i]) end
+return 1`);
+
 /** Makes the reload's token Redis's checkpoint token, which lets checkpoints run again. */
 const FINISH = reloadStep(`
 redis.call('HDEL', state, 'seed', 'step')
@@ -68,6 +78,7 @@ export class Reloader {
   constructor(
     { main }: RedisConnections,
     private readonly tables: CounterTables,
+    private readonly visitors: VisitorTables,
     metrics: Metrics,
     private readonly clock: Clock,
   ) {
@@ -89,7 +100,8 @@ export class Reloader {
     };
     while ((await step(CLEAR)) > 0);
     const totals = await this.copyTotals(step);
-    await this.copyVisitors(step);
+    await this.copySnapshots(step);
+    await this.replayJournal(step);
     await this.copyRemovals(step);
     await step(FINISH);
     this.reloads.add();
@@ -114,8 +126,8 @@ export class Reloader {
     }
   }
 
-  private async copyVisitors(step: Step): Promise<void> {
-    for await (const [counter, rows] of this.tables.visitors()) {
+  private async copySnapshots(step: Step): Promise<void> {
+    for await (const [counter, rows] of this.visitors.snapshots()) {
       const hash = this.keys.recent(counter);
       const fields = rows.flatMap(({ item, recent }) => [item, recent]);
       await step(WRITE, [hash], [0, 'HSET', hash, ...fields]);
@@ -124,6 +136,18 @@ export class Reloader {
       );
       const keys = sketches.map(([key]) => key);
       if (keys.length > 0) await step(WRITE, keys, [0, 'MSET', ...sketches.flat()]);
+    }
+  }
+
+  private async replayJournal(step: Step): Promise<void> {
+    for await (const [counter, rows] of this.visitors.journal()) {
+      const bySketch = groupBy(rows, ({ item }) => this.keys.sketch(counter, item.toString()));
+      const lists = [...bySketch.values()].map((some) => some.map(({ hashes }) => hashes));
+      await step(
+        ADD_VISITORS,
+        [...bySketch.keys()],
+        lists.map((list) => Buffer.concat(list)),
+      );
     }
   }
 }

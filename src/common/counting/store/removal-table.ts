@@ -3,12 +3,10 @@ import { DatabaseAdapter } from '../../database/index.js';
 import { Clock } from '../../lifecycle/index.js';
 import { chunks, groupBy } from '../../lists/index.js';
 import { type Changes, counterOf, setNamesOf } from '../cells.js';
+import { ROWS_PER_STATEMENT, toBytes } from './pages.js';
 
-const KEYS_PER_STATEMENT = 3_000;
 /** Small enough for one Redis script, which names a sketch for each key. */
 const KEYS_PER_PURGE = 1_000;
-
-const toBytes = (keys: readonly string[]) => keys.map((key) => Buffer.from(key));
 
 /**
  * The keys that have been removed from counters. A key's row stays after its counts are purged,
@@ -22,7 +20,7 @@ export class RemovalTable {
   ) {}
 
   async add(counter: string, keys: readonly string[]): Promise<void> {
-    for (const piece of chunks(keys, KEYS_PER_STATEMENT)) {
+    for (const piece of chunks(keys, ROWS_PER_STATEMENT)) {
       await this.database.execute(
         'INSERT INTO breakwater_counter_removals (name, item) VALUES ? ON DUPLICATE KEY UPDATE name = name',
         [toBytes(piece).map((item) => [counter, item])],
@@ -40,12 +38,11 @@ export class RemovalTable {
     return new Map(byCounter.map(([name, some]) => [name, some.map(({ item }) => String(item))]));
   }
 
-  /** Deletes the keys' totals and visitors. The caller must hold the checkpoint token's lock. */
+  /** Deletes the keys' totals and marks them as purged. It needs the checkpoint token's lock. */
   async purge(counter: string, keys: readonly string[]): Promise<void> {
     const run = (change: string, names: string[]) =>
       this.database.execute(`${change} WHERE name IN (?) AND item IN (?)`, [names, toBytes(keys)]);
     await run('DELETE FROM breakwater_counter_totals', setNamesOf(counter, this.clock.now()));
-    await run('DELETE FROM breakwater_counter_visitors', [counter]);
     await run('UPDATE breakwater_counter_removals SET is_purged = TRUE', [counter]);
   }
 
@@ -57,7 +54,7 @@ export class RemovalTable {
     ];
     for (const [counter, ofCounter] of groupBy(groups, (group) => group.counter)) {
       const keys = new Set(ofCounter.flatMap(({ byKey }) => [...byKey.keys()]));
-      for (const piece of chunks([...keys], KEYS_PER_STATEMENT)) {
+      for (const piece of chunks([...keys], ROWS_PER_STATEMENT)) {
         const removed = await this.database.query<{ item: Buffer }>(
           'SELECT item FROM breakwater_counter_removals WHERE name = ? AND item IN (?)',
           [counter, toBytes(piece)],
