@@ -1,4 +1,5 @@
 import { Logger } from '@nestjs/common';
+import { Database } from '../../src/common/database/index.js';
 import {
   Amendments,
   Checkout,
@@ -49,6 +50,23 @@ it("does not amend an order under another product's stock lock", async () => {
   const other = await createProduct();
   await expect(confirm({ ...order, productId: other.id })).rejects.toThrow('no such order');
   expect((await confirm(order)).status).toBe('confirmed');
+});
+
+it('confirms an order by its id with three reads, even for a buyer who has no points yet', async () => {
+  const { order } = await app.get(Checkout).place(1, 'e', { productId, quantity: 1 });
+  const confirm = (id) => app.get(Amendments).apply(id, { kind: 'confirm', paymentRef: 'pay_1' });
+  const query = jest.spyOn(app.get(Database), 'query');
+  expect(await confirm(order.id)).toMatchObject({ id: order.id, status: 'confirmed' });
+  const ofSweeps = /orders_due/;
+  const reads = query.mock.calls.filter(
+    ([sql]) => /FROM (orders|point_balances)\b/.test(sql) && !ofSweeps.test(sql),
+  );
+  query.mockRestore();
+  expect(reads).toHaveLength(3);
+
+  for (const id of ['404', 'none']) {
+    await expect(confirm(id)).rejects.toThrow('no such order');
+  }
 });
 
 it('grants neither points nor a coupon to a user who does not exist', async () => {

@@ -14,6 +14,14 @@ export interface BatcherServices extends RunnerServices {
   readonly metrics: Metrics;
 }
 
+export interface BatcherOptions<Item, Value> extends BatchOptions<Item, Value> {
+  /**
+   * Calls `dispatch` once the partition may send. Until then its items stay in the queue, and more
+   * can join them. `dispatch` resolves when the batches that it sent have ended.
+   */
+  readonly gate?: (partition: unknown, dispatch: () => Promise<unknown>) => unknown;
+}
+
 const SIZE_BUCKETS = [1, 2, 5, 10, 25, 50, 100, 200, 500, 1000];
 
 /** Merges concurrent calls into batches, and decides when each batch is sent. */
@@ -26,7 +34,7 @@ export class Batcher<Item, Value> {
   constructor(
     private readonly name: string,
     handler: BatchHandler<Item, Value>,
-    private readonly options: BatchOptions<Item, Value>,
+    private readonly options: BatcherOptions<Item, Value>,
     private readonly services: BatcherServices,
   ) {
     const { metrics } = services;
@@ -75,18 +83,25 @@ export class Batcher<Item, Value> {
   private schedule(partition: Partition<Item, Value>, wait: Wait = atEndOfTurn): void {
     if (partition.scheduled || partition.inFlight >= this.limits.concurrency) return;
     partition.scheduled = true;
-    this.services.transactions.detached(() => wait(() => this.dispatch(partition)));
+    this.services.transactions.detached(() => wait(() => this.passGate(partition)));
   }
 
-  private dispatch(partition: Partition<Item, Value>): void {
+  private passGate(partition: Partition<Item, Value>): void {
+    const { gate } = this.options;
+    if (gate) gate(partition.key, () => Promise.all(this.dispatch(partition)));
+    else void this.dispatch(partition);
+  }
+
+  private dispatch(partition: Partition<Item, Value>): Promise<void>[] {
     partition.scheduled = false;
+    const sent: Promise<void>[] = [];
     while (partition.waiting.size > 0 && partition.inFlight < this.limits.concurrency) {
       const batch = this.queue.take(partition);
       if (batch.size === 0) continue;
       partition.inFlight++;
       this.sizes.observe(batch.size);
       const sentAt = performance.now();
-      void this.runner.run(batch).then(() => {
+      const ended = this.runner.run(batch).then(() => {
         const tookMs = performance.now() - sentAt;
         partition.recentMs = [partition.recentMs[1], tookMs];
         partition.inFlight--;
@@ -95,7 +110,9 @@ export class Batcher<Item, Value> {
           pauseAfterBatch(tookMs, partition.waiting.size, this.limits.maxSize),
         );
       });
+      sent.push(ended);
     }
     if (partition.inFlight === 0) this.queue.partitions.remove(partition);
+    return sent;
   }
 }

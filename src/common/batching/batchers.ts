@@ -2,9 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { Metrics } from '../observability/index.js';
 import { Callers, Fallbacks, Loads, SharedWork } from '../resilience/index.js';
 import { TransactionContext } from '../transactions/index.js';
-import type { BatchOptions } from './batch-options.js';
 import type { BatchHandler } from './batch-runner.js';
-import { Batcher, type BatcherServices } from './batcher.js';
+import { Batcher, type BatcherOptions, type BatcherServices } from './batcher.js';
 
 /** Makes batchers, for `@Batched` and for patterns that batch without a decorator. */
 @Injectable()
@@ -29,7 +28,7 @@ export class Batchers {
   create<Item, Value>(
     name: string,
     handler: BatchHandler<Item, Value>,
-    options: BatchOptions<Item, Value> = {},
+    options: BatcherOptions<Item, Value> = {},
   ): Batcher<Item, Value> {
     return new Batcher(name, handler, options, this.services);
   }

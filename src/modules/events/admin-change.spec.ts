@@ -30,6 +30,14 @@ it('shows that a secret has changed, but not its value', () => {
   });
 });
 
+it('sets a personal value apart when it is removed', () => {
+  const sides = { before: { email: 'ada@example.com' }, after: { email: null } };
+  expect(contentFor({ ...sides, personal: { userId: 3, fields: ['email'] } })).toEqual({
+    fields: { before: { email: null }, after: { email: null } },
+    personal: { before: sides.before, after: {} },
+  });
+});
+
 it('sets personal values apart, so that without them the fields read as null', () => {
   const sides = { before: { email: null, n: 1 }, after: { email: 'ada@example.com', n: 2 } };
   const content = contentFor({ ...sides, personal: { userId: 3, fields: ['email'] } })!;

@@ -38,13 +38,16 @@ const SECRET = /(password|secret|token|hash)$/i;
 export function contentOf(change: AdminChange): Content | undefined {
   const sides = differences(change);
   if (!sides) return undefined;
-  const isPersonal = (name: string) => change.personal?.fields.includes(name) === true;
   const shown = mapSides(sides, (name, value) => (SECRET.test(name) ? '(hidden)' : value));
-  const personal = mapSides(shown, (name, value) =>
-    isPersonal(name) && value !== null ? value : undefined,
-  );
-  if (isEmpty(personal)) return { fields: shown, personal: null };
-  return { fields: mapSides(shown, (name, value) => (isPersonal(name) ? null : value)), personal };
+  const names = change.personal?.fields ?? [];
+  const hasValue = (name: string) => (shown.before?.[name] ?? shown.after?.[name]) != null;
+  if (!names.some(hasValue)) return { fields: shown, personal: null };
+  return {
+    fields: mapSides(shown, (name, value) => (names.includes(name) ? null : value)),
+    personal: mapSides(shown, (name, value) =>
+      names.includes(name) && value !== null ? value : undefined,
+    ),
+  };
 }
 
 /** Puts the personal values back among the others. */
@@ -59,9 +62,14 @@ function differences(change: AdminChange): Sides | undefined {
   const { before = null, after = null } = change as Partial<Sides>;
   if (!before || !after) return { before, after };
   const changed = mapSides({ before, after }, (name, value) =>
-    isDeepStrictEqual(before[name], after[name]) ? undefined : value,
+    isSame(before[name], after[name]) ? undefined : value,
   );
   return isEmpty(changed) ? undefined : changed;
+}
+
+/** Most fields of a change are the very same value, which needs no deep comparison. */
+function isSame(a: unknown, b: unknown): boolean {
+  return Object.is(a, b) || isDeepStrictEqual(a, b);
 }
 
 /** Replaces each value on both sides, and leaves out those that become `undefined`. */

@@ -76,11 +76,11 @@ export class AdminOrdersController {
   @Summary("Replace an order's metadata")
   @Returns(200, orderSchema)
   @Refuses({ 409: ['account_erased'] })
-  async update(
+  update(
     @OrderId() id: string,
     @Body({ schema: orderUpdateSchema }) update: OrderUpdate,
   ): Promise<Order> {
-    return this.amendments.apply(await this.orders.get(id), { kind: 'update', ...update });
+    return this.amendments.apply(id, { kind: 'update', ...update });
   }
 
   @Post('orders/:id/confirm')
@@ -97,16 +97,12 @@ export class AdminOrdersController {
       'metadata_mismatch',
     ],
   })
-  async confirm(
+  confirm(
     @OrderId() id: string,
     @Body({ schema: paymentSchema }) payment: Payment,
     @CurrentCaller() caller: Caller,
   ): Promise<Order> {
-    return this.amendments.apply(
-      await this.orders.get(id),
-      { kind: 'confirm', ...payment },
-      caller,
-    );
+    return this.amendments.apply(id, { kind: 'confirm', ...payment }, caller);
   }
 
   @Post('orders/:id/extend')
@@ -115,27 +111,23 @@ export class AdminOrdersController {
   @LeanRoute()
   @Returns(200, orderSchema)
   @Refuses({ 409: ['order_confirmed', 'order_cancelled', 'order_expired'] })
-  async extend(
+  extend(
     @OrderId() id: string,
     @Body({ schema: extensionSchema }) extension: Extension,
     @CurrentCaller() caller: Caller,
   ): Promise<Order> {
-    return this.amendments.apply(
-      await this.orders.get(id),
-      { kind: 'extend', ...extension },
-      caller,
-    );
+    return this.amendments.apply(id, { kind: 'extend', ...extension }, caller);
   }
 
   @Post('orders/:id/cancel')
   @Summary('Cancel or refund an order')
   @Returns(200, orderSchema)
   @Refuses({ 409: ['order_confirmed', 'order_expired'] })
-  async cancel(
+  cancel(
     @OrderId() id: string,
     @Body({ schema: cancelRequestSchema }) cancellation: CancelRequest,
   ): Promise<Order> {
-    return this.amendments.apply(await this.orders.get(id), { kind: 'cancel', ...cancellation });
+    return this.amendments.apply(id, { kind: 'cancel', ...cancellation });
   }
 
   @Post('orders/:id/refunds')
@@ -147,8 +139,7 @@ export class AdminOrdersController {
     @IdempotencyKey() key: RequestKey,
     @Body({ schema: newRefundSchema }) wanted: NewRefund,
   ): Promise<Refund> {
-    const order = await this.orders.get(id);
-    const { refund, replayed } = await this.amendments.refund(order, key.value, wanted);
+    const { refund, replayed } = await this.amendments.refund(id, key.value, wanted);
     if (replayed) key.markReplayed();
     return refund;
   }

@@ -51,12 +51,10 @@ export class OrderTable {
     private readonly timeline: Timeline,
   ) {}
 
-  /** `now` is MySQL's clock, the only one that all instances share. */
-  read(ids: readonly string[]): Promise<(OrderRow & { now: Date })[]> {
-    return this.database.query(
-      `SELECT ${ORDER_COLUMNS}, UTC_TIMESTAMP(3) AS now FROM orders WHERE id IN (?)`,
-      [ids.map(Number)],
-    );
+  read(ids: readonly string[]): Promise<OrderRow[]> {
+    return this.database.query(`SELECT ${ORDER_COLUMNS} FROM orders WHERE id IN (?)`, [
+      ids.map(Number),
+    ]);
   }
 
   /** @param idStep The difference between the ids of consecutive rows of one INSERT. */

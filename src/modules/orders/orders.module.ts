@@ -7,6 +7,7 @@ import { RewardsModule } from '../rewards/index.js';
 import { StockModule } from '../stock/index.js';
 import { UsersModule } from '../users/index.js';
 import { AdminOrdersController } from './admin-orders.controller.js';
+import { AmendmentReads } from './amending/amendment-reads.js';
 import { AmendmentWriter } from './amending/amendment-writer.js';
 import { Amendments } from './amending/amendments.js';
 import { Bookkeeper } from './bookkeeper.js';
@@ -49,6 +50,7 @@ import { Releases } from './releasing/releases.js';
   imports: [ProductsModule, ReservationsModule, RewardsModule, StockModule, UsersModule],
   controllers: [OrdersController, AdminOrdersController],
   providers: [
+    AmendmentReads,
     Amendments,
     AmendmentWriter,
     Bookkeeper,

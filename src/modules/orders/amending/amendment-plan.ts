@@ -6,18 +6,19 @@ import type { Order } from '../order.js';
 import type { StoredRefund } from '../refunds/refund-table.js';
 import type { Action } from './action.js';
 import { toAdminChange } from './admin-change.js';
+import type { OrderRef } from './order-ref.js';
 import { type Context, type Transition, transition } from './transition.js';
 
 export interface Amendment {
-  /** As the caller last read it. Only the parts that never change are used. */
-  readonly order: Order;
+  readonly order: OrderRef;
   readonly action: Action;
   /** Who is named in the record of changes. Buyers and sweeps are not recorded. */
   readonly actor?: string;
 }
 
 export interface AmendmentResult extends Transition {
-  readonly order: Order;
+  /** The order after the action. Left out if there is no such order. */
+  readonly order?: Order;
 }
 
 /** What is stored about a batch's orders, read under their locks. */

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { validate } from '../../../common/http/index.js';
+import { found, validate } from '../../../common/http/index.js';
 import type { Caller } from '../../../common/resilience/index.js';
 import { AdminEvents } from '../../events/index.js';
 import { type GroupCommit, GroupCommits } from '../committing/group-commit.js';
@@ -10,6 +10,7 @@ import type { Refund } from '../refunds/refund.js';
 import { toError } from '../refusals.js';
 import { type Action, actionSchema } from './action.js';
 import type { Amendment, AmendmentResult } from './amendment-plan.js';
+import { AmendmentReads } from './amendment-reads.js';
 import { AmendmentWriter } from './amendment-writer.js';
 
 /**
@@ -24,19 +25,23 @@ export class Amendments {
     groupCommits: GroupCommits,
     writer: AmendmentWriter,
     connections: OrderConnections,
+    private readonly reads: AmendmentReads,
     private readonly events: AdminEvents,
   ) {
     this.commits = groupCommits.create('Amendments.apply', writer, connections.forRequests);
   }
 
-  /** Returns the order after the action, or throws a `Problem` if its status forbids the action. */
-  async apply(order: Order, action: Action, caller?: Caller): Promise<Order> {
-    return (await this.commit(order, action, caller)).order;
+  /**
+   * Takes an order or its id. Returns the order after the action, or throws a `Problem` if its status
+   * forbids the action.
+   */
+  async apply(order: Order | string, action: Action, caller?: Caller): Promise<Order> {
+    return (await this.commit(order, action, caller)).order!;
   }
 
   /** Refunds some units of a confirmed order. A repeat with the same key returns the same refund. */
   async refund(
-    order: Order,
+    order: Order | string,
     idempotencyKey: string,
     wanted: NewRefund,
   ): Promise<{ refund: Refund; replayed: boolean }> {
@@ -48,11 +53,19 @@ export class Amendments {
     return { refund: refund!, replayed: !change };
   }
 
-  private async commit(order: Order, given: Action, caller?: Caller): Promise<AmendmentResult> {
+  private async commit(
+    orderOrId: Order | string,
+    given: Action,
+    caller?: Caller,
+  ): Promise<AmendmentResult> {
     // Your own modules call this too, with no route's checks in front.
     const action = validate(actionSchema, given, 'action');
     // A batch belongs to no request, so each amendment carries its own actor.
     const actor = this.events.currentActor(caller);
+    const order =
+      typeof orderOrId === 'string'
+        ? found((await this.reads.refs([orderOrId])).get(orderOrId), 'order')
+        : orderOrId;
     const result = await this.commits.submit({ order, action, actor }, caller);
     if (result.refusal) throw toError(result.refusal);
     return result;

@@ -36,12 +36,15 @@ export class GroupCommit<Item, Result> {
     private readonly transaction: BatchTransaction<Item, Result>,
     private readonly database: Database,
     batchers: Batchers,
+    { sharedQueues }: ConnectionShare,
   ) {
     this.batcher = batchers.create(
       name,
       (entries) => this.send(entries).then(() => new Map<never, never>()),
       {
         partition: ({ waitFor }: Entry<Item, Result>) => waitFor.join(),
+        gate: (lock, dispatch) =>
+          lock ? dispatch() : sharedQueues.run(() => waitAtMost(dispatch(), SLOW_BATCH_MS)),
         concurrency: 1,
         maxSize: MAX_BATCH_SIZE,
         maxWaiting: MAX_WAITING,
@@ -126,6 +129,6 @@ export class GroupCommits {
       this.transactions,
       this.rowLocks,
     );
-    return new GroupCommit(name, work, transaction, this.database, this.batchers);
+    return new GroupCommit(name, work, transaction, this.database, this.batchers, connections);
   }
 }

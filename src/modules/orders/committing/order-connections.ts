@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Database, InBackground } from '../../../common/database/index.js';
-import { Settings } from '../../../common/lifecycle/index.js';
+import { Mutex, Settings } from '../../../common/lifecycle/index.js';
 import { Metrics } from '../../../common/observability/index.js';
 import { Bulkhead, Callers } from '../../../common/resilience/index.js';
 
@@ -9,6 +9,11 @@ export interface ConnectionShare {
   readonly run: <T>(work: () => Promise<T>) => Promise<T>;
   /** Limits the batches that wait for a row lock, so that connections are left for the others. */
   readonly lockWaits: Bulkhead;
+  /**
+   * Makes the group commits' shared queues alternate. Orders and their payments need the same stock
+   * rows, so batches that ran side by side would each be split in two by the other's locks.
+   */
+  readonly sharedQueues: Mutex;
 }
 
 /** The same as for a connection of the pool itself. */
@@ -41,10 +46,12 @@ export class OrderConnections {
       run: (work) => writes.run(work),
       // In a very small pool no batch waits, and orders for a locked row keep trying instead.
       lockWaits: lockWaits('order-lock-waits', Math.min(part(4), part(2) - 1)),
+      sharedQueues: new Mutex(),
     };
     this.forSweeps = {
       run: (work) => this.inBackground(work),
       lockWaits: lockWaits('expiry-lock-waits', BACKGROUND_LOCK_WAITS),
+      sharedQueues: new Mutex(),
     };
   }
 

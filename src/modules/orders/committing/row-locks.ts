@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Database } from '../../../common/database/index.js';
+import { Database, type Statement } from '../../../common/database/index.js';
 import { groupBy } from '../../../common/lists/index.js';
 
 /**
@@ -23,8 +23,15 @@ type Kind = keyof typeof KINDS;
 /** Such as `stock:7`. */
 export type RowLock = `${Kind}:${number | string}`;
 
+interface LockRow {
+  name: RowLock;
+  is_locked: unknown;
+}
+
 const kindOf = (lock: RowLock) => lock.slice(0, lock.indexOf(':')) as Kind;
 const idOf = (lock: RowLock) => Number(lock.slice(lock.indexOf(':') + 1));
+const isBalance = (lock: RowLock) => lock.startsWith('points:');
+const nameOf = ({ name }: LockRow) => name;
 const rankOf = (lock: RowLock) => Object.keys(KINDS).indexOf(kindOf(lock));
 
 export function inLockOrder(locks: Iterable<RowLock>): RowLock[] {
@@ -39,30 +46,37 @@ export class RowLocks {
   /** Every transaction waits in the same sequence, so two never wait for each other. */
   async waitFor(locks: readonly RowLock[]): Promise<void> {
     for (const ofOneKind of groupBy(inLockOrder(locks), kindOf).values()) {
-      await this.select(ofOneKind, 'FOR UPDATE');
+      await this.query(selects(ofOneKind, 'FOR UPDATE'));
     }
   }
 
   /** Takes the free locks in one statement, and returns those that other transactions hold. */
   async takeFree(locks: readonly RowLock[]): Promise<Set<RowLock>> {
-    const taken = await this.select(locks, 'FOR UPDATE SKIP LOCKED');
-    return this.select(
-      locks.filter((lock) => !taken.has(lock)),
-      '',
-    );
+    // Most buyers have no balance yet, so the same statement tells which balances exist.
+    const balances = locks.filter(isBalance);
+    const rows = await this.query([
+      ...selects(locks, 'FOR UPDATE SKIP LOCKED'),
+      ...selects(balances, ''),
+    ]);
+    const taken = new Set(rows.filter((row) => row.is_locked).map(nameOf));
+    const skipped = locks.filter((lock) => !taken.has(lock) && !isBalance(lock));
+    const present = [...rows, ...(await this.query(selects(skipped, '')))];
+    return new Set(present.map(nameOf).filter((lock) => !taken.has(lock)));
   }
 
-  private async select(locks: readonly RowLock[], locking: string): Promise<Set<RowLock>> {
-    if (locks.length === 0) return new Set();
-    const byKind = [...groupBy(locks, kindOf)];
-    const selects = byKind.map(([kind]) => {
-      const { from, id } = KINDS[kind];
-      return `(SELECT CONCAT('${kind}:', ${id}) AS name FROM ${from} WHERE ${id} IN (?) ${locking})`;
-    });
-    const rows = await this.database.query<{ name: RowLock }>(
-      selects.join(' UNION ALL '),
-      byKind.map(([, ofKind]) => ofKind.map(idOf)),
+  private async query(parts: readonly Statement[]): Promise<LockRow[]> {
+    if (parts.length === 0) return [];
+    return this.database.query(
+      parts.map(([sql]) => sql).join(' UNION ALL '),
+      parts.map(([, ids]) => ids),
     );
-    return new Set(rows.map(({ name }) => name));
   }
+}
+
+function selects(locks: readonly RowLock[], locking: string): Statement[] {
+  return [...groupBy(locks, kindOf)].map(([kind, ofKind]) => {
+    const { from, id } = KINDS[kind];
+    const columns = `CONCAT('${kind}:', ${id}) AS name, ${locking ? 1 : 'NULL'} AS is_locked`;
+    return [`(SELECT ${columns} FROM ${from} WHERE ${id} IN (?) ${locking})`, ofKind.map(idOf)];
+  });
 }
