@@ -4,6 +4,7 @@ export { createApp, type Extensions } from '../server/create-app.js';
 export { migrate } from '../server/migrate.js';
 export { serve } from '../server/serve.js';
 
+export type { KeepOptions } from '../common/display-cache/index.js';
 export {
   allPages,
   assertMatches,
@@ -27,6 +28,7 @@ export {
   pageOf,
   type PageQuery,
   pageQuery,
+  type PassiveInterceptor,
   PreferredWait,
   Problem,
   type ProblemCodes,

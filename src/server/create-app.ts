@@ -3,7 +3,7 @@ import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyInstance } from 'fastify';
 import { AppModule } from '../app.module.js';
-import { HttpAdapter } from '../common/http/index.js';
+import { FastPaths, HttpAdapter, type PassiveInterceptor } from '../common/http/index.js';
 import type { Config } from '../config.js';
 import { serveOpenApi } from './openapi/serve-openapi.js';
 
@@ -15,12 +15,17 @@ export interface Extensions {
    * guards, interceptors, pipes and filters. It may be async.
    */
   readonly configure?: (app: NestFastifyApplication) => unknown;
+  /**
+   * The global interceptors that only watch, as for tracing or error reports. They leave the fast
+   * paths on: they run around every call of a handler, but not for a ready-made answer.
+   */
+  readonly passiveInterceptors?: readonly PassiveInterceptor[];
 }
 
 /** Creates the whole API, ready for `init()` or `listen()`. */
 export async function createApp(
   config: Config,
-  { imports, configure }: Extensions = {},
+  { imports, configure, passiveInterceptors = [] }: Extensions = {},
 ): Promise<NestFastifyApplication> {
   const adapter = new HttpAdapter({
     corsOrigins: config.CORS_ORIGINS,
@@ -36,6 +41,7 @@ export async function createApp(
   );
   serveOpenApi(app);
   adapter.instrument(app);
+  app.get(FastPaths).declarePassive(passiveInterceptors);
   try {
     await configure?.(app);
     // Fastify loads plugins lazily, and one that loads after the routes misses its `onRoute` calls.

@@ -31,7 +31,9 @@ import { RouteConfig, RouteSchema } from '@nestjs/platform-fastify';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 import { DecoratedMethods } from '../../src/common/decorating/index.js';
+import { DisplayMemory } from '../../src/common/display-cache/index.js';
 import {
+  ForDisplay,
   ForUsers,
   HotPath,
   HttpAdapter,
@@ -43,6 +45,7 @@ import {
   Summary,
 } from '../../src/common/http/index.js';
 import type { FastPath } from '../../src/common/http/fast-paths/fast-path.js';
+import { KeptAnswers } from '../../src/common/http/fast-paths/kept-answers.js';
 import { LeanHandler } from '../../src/common/http/fast-paths/lean-handler.js';
 import { ReadyMadeAnswers } from '../../src/common/http/fast-paths/ready-made-answers.js';
 import { FastPaths } from '../../src/common/http/fast-paths/fast-paths.js';
@@ -56,10 +59,12 @@ const things = defineCache<number, object>({ name: 'thing' });
 
 const FAST_PATHS = {
   ReadyMade: [() => ReadyMade(things), ReadyMadeAnswers],
+  Kept: [() => ReadyMade({ keepFor: '1s' }), KeptAnswers],
   LeanRoute: [LeanRoute, LeanHandler],
 } as const;
 type Name = keyof typeof FAST_PATHS;
 const ALL = Object.keys(FAST_PATHS) as Name[];
+const BOTH_READY_MADE: Name[] = ['ReadyMade', 'Kept'];
 
 interface Case extends Partial<RouteParts> {
   route?: MethodDecorator;
@@ -87,6 +92,7 @@ async function serve(given: Case) {
     return [controller, ...(given.beside?.(controller) ?? [])];
   });
   const caches = { provide: Caches, useValue: { peek() {} } };
+  const memory = { provide: DisplayMemory, useValue: { open: () => ({ current() {} }) } };
   @Module({
     imports: [DiscoveryModule],
     controllers,
@@ -98,6 +104,7 @@ async function serve(given: Case) {
       Metrics,
       Shutdown,
       caches,
+      memory,
       ...providers,
     ],
   })
@@ -135,6 +142,15 @@ class Trim {
   transform = (value) => value;
 }
 
+class Tracer {
+  intercept = interceptor.intercept;
+}
+class Rewriter extends Tracer {}
+
+const withInterceptor = (global, declared): Case => ({
+  prepare: (app) => app.useGlobalInterceptors(global).get(FastPaths).declarePassive([declared]),
+});
+
 @Injectable({ scope: Scope.REQUEST })
 class PerRequest {
   canActivate = () => true;
@@ -159,28 +175,28 @@ const CLOSING: [obstacle: string, off: Name[], given: Case][] = [
   ['an interceptor', ALL, { beneath: [UseInterceptors(interceptor)] }],
   ['a pipe', ALL, { onMethod: [UsePipes(pipe)] }],
   ['a pipe on parameter 1', ALL, { parameters: [Param('id', ParseIntPipe)] }],
-  ['a filter', ['LeanRoute'], { onClass: [UseFilters(filter)] }],
+  ['a filter', ['Kept', 'LeanRoute'], { onClass: [UseFilters(filter)] }],
   ['@Header()', ALL, { onMethod: [Header('a', 'b')] }],
   ['@Redirect()', ALL, { onMethod: [Redirect('/')] }],
-  ['@RouteSchema()', ['ReadyMade'], { onMethod: [RouteSchema({})] }],
+  ['@RouteSchema()', BOTH_READY_MADE, { onMethod: [RouteSchema({})] }],
   ["the controller's host", ALL, { controller: { host: 'localhost' } }],
   ['the metadata "roles"', ALL, { onMethod: [SetMetadata('roles', ['staff'])] }],
   ['the metadata "roles"', ALL, { onClass: [SetMetadata('roles', false)] }],
-  ['the metadata "Symbol(own)"', ['ReadyMade'], { onMethod: [SetMetadata(Symbol('own'), 1)] }],
-  ['a decorator that wraps the method', ['ReadyMade'], { onMethod: [wrapped] }],
-  ['a decorator that wraps the method', ['ReadyMade'], { beneath: [wrapped] }],
-  ['access other than @Public()', ['ReadyMade'], { onMethod: [ForUsers()] }],
+  ['the metadata "Symbol(own)"', BOTH_READY_MADE, { onMethod: [SetMetadata(Symbol('own'), 1)] }],
+  ['a decorator that wraps the method', BOTH_READY_MADE, { onMethod: [wrapped] }],
+  ['a decorator that wraps the method', BOTH_READY_MADE, { beneath: [wrapped] }],
+  ['access other than @Public()', BOTH_READY_MADE, { onMethod: [ForUsers()] }],
   ['the decorator of parameter 2', ['ReadyMade'], second(Query('lang'))],
-  ['the decorator of parameter 2', ['ReadyMade'], second(Body())],
-  ['the decorator of parameter 2', ['ReadyMade'], second(Custom())],
-  ['the decorator of parameter 2', ['ReadyMade'], second(Req())],
-  ['the decorator of parameter 2', ['ReadyMade'], second(Headers('host'))],
-  ['the decorator of parameter 2', ['ReadyMade'], second(Ip())],
-  ['the decorator of parameter 2', ['ReadyMade'], second(Res({ passthrough: true }))],
-  ['a status other than 200', ['ReadyMade'], { onMethod: [HttpCode(203)] }],
+  ['the decorator of parameter 2', BOTH_READY_MADE, second(Body())],
+  ['the decorator of parameter 2', BOTH_READY_MADE, second(Custom())],
+  ['the decorator of parameter 2', BOTH_READY_MADE, second(Req())],
+  ['the decorator of parameter 2', BOTH_READY_MADE, second(Headers('host'))],
+  ['the decorator of parameter 2', BOTH_READY_MADE, second(Ip())],
+  ['the decorator of parameter 2', BOTH_READY_MADE, second(Res({ passthrough: true }))],
+  ['a status other than 200', BOTH_READY_MADE, { onMethod: [HttpCode(203)] }],
   [
     'a method other than GET',
-    ['ReadyMade'],
+    BOTH_READY_MADE,
     { route: Post(':id'), request: () => ({ method: 'POST' }) },
   ],
   [
@@ -198,38 +214,41 @@ const CLOSING: [obstacle: string, off: Name[], given: Case][] = [
   ['a missing route, or a @RouteConfig() above it', ALL, { onMethod: [RouteConfig({ a: 1 })] }],
   ['a global guard', ALL, { prepare: (app) => app.useGlobalGuards(guard) }],
   ['a global interceptor', ALL, { prepare: (app) => app.useGlobalInterceptors(interceptor) }],
+  ['the global interceptor Rewriter', ALL, withInterceptor(new Rewriter(), Tracer)],
+  ['@ForDisplay()', ['ReadyMade'], { onMethod: [ForDisplay()] }],
   ['the global pipe Trim', ALL, { providers: [{ provide: APP_PIPE, useClass: Trim }] }],
   [
     'the global guard PerRequest',
     ALL,
     { providers: [{ provide: APP_GUARD, useClass: PerRequest, scope: Scope.REQUEST }] },
   ],
-  ['a global filter', ['LeanRoute'], { prepare: (app) => app.useGlobalFilters(filter) }],
+  ['a global filter', ['Kept', 'LeanRoute'], { prepare: (app) => app.useGlobalFilters(filter) }],
   [
     'setOnRouteTriggered()',
     ALL,
     { prepare: (app) => app.getHttpAdapter().setOnRouteTriggered(() => {}) },
   ],
-  ["Fastify's onSend hook", ['ReadyMade'], { prepare: addHookToRoutes }],
+  ["Fastify's onSend hook", BOTH_READY_MADE, { prepare: addHookToRoutes }],
   [
     "Fastify's onSend hook",
-    ['ReadyMade'],
+    BOTH_READY_MADE,
     { afterInit: (app) => fastifyOf(app).addHook('onSend', hook) },
   ],
   [
     "Fastify's preSerialization hook",
-    ['ReadyMade'],
+    BOTH_READY_MADE,
     { prepare: (app) => fastifyOf(app).addHook('preSerialization', hook) },
   ],
   [
     'setReplySerializer()',
-    ['ReadyMade'],
+    BOTH_READY_MADE,
     { prepare: (app) => fastifyOf(app).setReplySerializer(JSON.stringify) },
   ],
 ];
 
 it.each(CLOSING)('%s turns off %p, and one line says so', async (obstacle, off, given) => {
-  const routes = off.map((name) => `@${name} on Things.find`).join(', ');
+  const decorators = new Set(off.map((name) => (name === 'Kept' ? 'ReadyMade' : name)));
+  const routes = [...decorators].map((name) => `@${name} on Things.find`).join(', ');
   expect(await serve(given)).toEqual({
     off,
     lines: [expect.stringContaining(`Because of ${obstacle}: ${routes}.`)],
@@ -252,6 +271,9 @@ it.each<[string, Case]>([
   ['OpenAPI', { onMethod: [Summary('Find'), Returns(200)], onClass: [ApiTags('things')] }],
   ['@HotPath() and a config', { onMethod: [HotPath()], beneath: [RouteConfig({ a: 1 })] }],
   ['a schema for the key', { parameters: [Param('id', { schema: z.string().max(9) })] }],
+  ['a passive interceptor, declared by its class', withInterceptor(new Tracer(), Tracer)],
+  ['a passive interceptor, declared by its name', withInterceptor(new Tracer(), 'Tracer')],
+  ['a passive interceptor, declared itself', withInterceptor(interceptor, interceptor)],
   ['several paths', { route: Get([':id', 'old/:id']) }],
   ['middleware', { prepare: (app) => app.use((_request, _response, next) => next()) }],
   [
@@ -264,6 +286,14 @@ it.each<[string, Case]>([
   ],
 ])('a route with %s keeps every fast path, and nothing is logged', async (_, given) => {
   expect(await serve(given)).toEqual({ off: [], lines: [] });
+});
+
+it('says how to declare an interceptor passive, only if one is in the way', async () => {
+  const advice = expect.stringContaining('passiveInterceptors');
+  expect((await serve(withInterceptor(new Tracer(), 'Other'))).lines).toEqual([advice]);
+  jest.restoreAllMocks();
+  const guarded = { ...withInterceptor(new Tracer(), Tracer), onMethod: [UseGuards(guard)] };
+  expect((await serve(guarded)).lines).not.toEqual([advice]);
 });
 
 it('asks @ReadyMade before @LeanRoute, in either order', async () => {

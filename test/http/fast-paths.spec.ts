@@ -1,11 +1,34 @@
-import { Controller, createParamDecorator, Get, Logger, Module, Res } from '@nestjs/common';
-import { Caches } from '../../src/common/cache/index.js';
+import {
+  Controller,
+  createParamDecorator,
+  Get,
+  Logger,
+  Module,
+  Param,
+  Query,
+  Res,
+} from '@nestjs/common';
+import { APP_INTERCEPTOR } from '@nestjs/core';
+import { finalize, NEVER, tap } from 'rxjs';
+import { CacheRegistry, Caches, defineCache } from '../../src/common/cache/index.js';
+import { LocalLease } from '../../src/common/cache/invalidation/local-lease.js';
+import { Tag } from '../../src/common/cache/tags/tags.js';
 import { Database } from '../../src/common/database/index.js';
-import { LeanRoute, Problem, Public, Returns } from '../../src/common/http/index.js';
-import { Callers } from '../../src/common/resilience/index.js';
+import { LeanHandler } from '../../src/common/http/fast-paths/lean-handler.js';
+import {
+  ForDisplay,
+  LeanRoute,
+  Problem,
+  Public,
+  ReadyMade,
+  Returns,
+} from '../../src/common/http/index.js';
+import { Callers, UnavailableError } from '../../src/common/resilience/index.js';
 import { readConfig } from '../../src/config.js';
 import { Checkout } from '../../src/modules/orders/placing/checkout.js';
 import { productCache, ProductsService } from '../../src/modules/products/index.js';
+import { StockService } from '../../src/modules/stock/index.js';
+import { StockLedger } from '../../src/modules/stock/stock-ledger.js';
 import { createApp } from '../../src/server/create-app.js';
 import {
   ADMIN_TOKEN,
@@ -27,11 +50,12 @@ afterAll(() => stopAll(started));
 const servers = useServers({ topology: 'single' });
 
 /** `handler` is called whenever a product's read goes through Nest's pipeline. */
-async function serve(prepare = (_app) => {}, imports: any[] = []) {
+async function serve(prepare = (_app) => {}, imports: any[] = [], passiveInterceptors: any[] = []) {
   const { dir, remove } = await temporaryFolder('data');
   const env = { DATABASE_URL: servers.mysql.url, REDIS_URL: servers.redis.url, DATA_DIR: dir };
   const app = await createApp(readConfig({ ...env, ADMIN_TOKEN, CORS_ORIGINS: STOREFRONT }), {
     imports,
+    passiveInterceptors,
   });
   started.push({ stop: () => app.close().finally(remove) });
   prepare(app);
@@ -50,13 +74,41 @@ function readyMade({ api, handler }, id, options = {}, method = 'get') {
   });
 }
 
-describe('@ReadyMade', () => {
-  let a, b;
-  beforeAll(async () => {
-    a = await serve();
-    b = await serve();
-  });
+const notes = defineCache<string, object>({ name: 'note', tags: () => ['notes'] });
+const poll = jest.fn();
 
+@Controller('polls')
+@Public()
+class Polls {
+  @Get(':id')
+  @ForDisplay({ unless: ({ isGuess }: { isGuess?: true }) => isGuess === true })
+  @ReadyMade({ keepFor: '1h', dependsOn: [notes] })
+  find(@Param('id') id, @Query('lang') lang) {
+    return poll(id, lang);
+  }
+}
+@Module({ controllers: [Polls] })
+class PollsModule {}
+
+function obeyHeaders(host) {
+  const fastify = host.getHttpAdapter().getInstance();
+  fastify.addHook('preHandler', async ({ headers, query }, reply) => {
+    if (headers.lang) query.lang = headers.lang;
+    if (headers.own) reply.header(headers.own, 'own');
+    // With no header from CORS, the answer goes straight to the socket.
+    if (headers.bare) for (const name in reply.getHeaders()) reply.removeHeader(name);
+  });
+  return host;
+}
+
+let a, b;
+beforeAll(async () => {
+  a = await serve(obeyHeaders, [PollsModule]);
+  b = await serve(obeyHeaders, [PollsModule]);
+});
+beforeEach(() => poll.mockReset().mockImplementation((id, lang) => ({ id, lang })));
+
+describe('@ReadyMade(cache)', () => {
   it.each([
     ['a GET', 'get', () => ({}), 200],
     ['a HEAD', 'head', () => ({}), 200],
@@ -64,6 +116,7 @@ describe('@ReadyMade', () => {
     ['a weak ETag in a list', 'get', (etag) => ({ 'if-none-match': `"x", W/${etag}` }), 304],
     ['a HEAD with a current ETag', 'head', (etag) => ({ 'if-none-match': etag }), 304],
     ['an old ETag', 'get', () => ({ 'if-none-match': '"old"' }), 200],
+    ['a GET with no header added', 'get', () => ({ bare: '1' }), 200],
     ['a storefront', 'get', () => ({ origin: STOREFRONT }), 200],
     ['another origin', 'get', () => ({ origin: 'https://other.example' }), 200],
   ])('answers %s just as the handler does', async (_, method, headersFor, status) => {
@@ -174,6 +227,256 @@ describe('@ReadyMade', () => {
     });
     expect((await api.get(`/v1/products/${id}`)).status).toBe(200);
     expect(note).toHaveBeenCalledTimes(1);
+  });
+});
+
+describe('@ReadyMade({ keepFor })', () => {
+  let plain, product;
+  beforeAll(async () => {
+    plain = await serve((host) => obeyHeaders(host).useGlobalPipes({ transform: (x) => x }));
+    product = await createProduct(a.api, { name: 'Lantern 灯 🏮' });
+    await createProduct(a.api, { parentId: product.id, holdSeconds: undefined });
+  });
+
+  /** Asks until no handler has a part in the answer. */
+  async function kept({ api }, path, options = {}, method = 'get') {
+    const calls = jest.spyOn(LeanHandler.prototype, 'tryAnswer');
+    return until(async () => {
+      calls.mockClear();
+      const answer = await api[method](path, options);
+      return calls.mock.calls.length === 0 && answer;
+    }).finally(() => calls.mockRestore());
+  }
+
+  const patch = (id, body) => a.api.admin.patch(`/v1/admin/products/${id}`, { body });
+
+  it.each([
+    '/v1/stock?productIds=ID,987654',
+    '/v1/products?ids=ID',
+    '/v1/products/ID/variants',
+    '/v1/products/ID/stats',
+    '/v1/leaderboards/views',
+    '/v1/leaderboards/sales',
+  ])("answers %s just as Nest's pipeline does, cold and warm", async (pattern) => {
+    const path = pattern.replace('ID', product.id);
+    const { etag = '"none"' } = (await plain.api.get(path)).headers;
+    const undated = (answer) => ({ ...answer, headers: { ...answer.headers, date: '' } });
+    for (const [method, headers] of [
+      ['get', {}],
+      ['head', {}],
+      ['get', { 'if-none-match': etag }],
+      ['head', { 'if-none-match': etag }],
+      ['get', { authorization: 'Bearer any', 'x-request-id': 'mine' }],
+      ['get', { origin: STOREFRONT, 'x-request-id': 'mine' }],
+      ['get', { bare: '1', 'x-request-id': 'mine' }],
+      ['get', { bare: '1', 'if-none-match': etag }],
+      ['get', { bare: '1', authorization: 'Bearer any' }],
+      ['get', { bare: '1', authorization: 'Bearer any', 'x-request-id': 'mine' }],
+      ['get', { own: 'set-cookie' }],
+      ['get', { own: 'cache-control' }],
+      ['get', { own: 'etag', authorization: 'Bearer any' }],
+    ] as const) {
+      const expected = undated(await plain.api[method](path, { headers }));
+      await a.app.get(Caches).evict(productCache, 987_654);
+      const cold = undated(await a.api[method](path, { headers }));
+      const warm = undated(await kept(a, path, { headers }, method));
+      expect({ headers, cold, warm }).toEqual({ headers, cold: expected, warm: expected });
+    }
+  });
+
+  it("shows another instance's change to a product as soon as it has returned", async () => {
+    const { id } = await createProduct(a.api);
+    const read = async (path) => (await b.api.get(path)).body;
+    for (const [path, isDraft] of [
+      [`/v1/stock?productIds=${id}`, ({ missing }) => missing.includes(id)],
+      [`/v1/products?ids=${id}`, ({ items }) => items.length === 0],
+      [`/v1/products/${id}/stats`, ({ status }) => status === 404],
+      [`/v1/products/${id}/variants`, ({ status }) => status === 404],
+    ] as const) {
+      await kept(b, path);
+      await patch(id, { status: 'draft' });
+      expect([path, isDraft(await read(path))]).toEqual([path, true]);
+      await patch(id, { status: 'live' });
+      expect([path, isDraft(await read(path))]).toEqual([path, false]);
+    }
+    await kept(b, '/v1/products?limit=1');
+    await patch(id, { priceCents: 123 });
+    expect(await read('/v1/products?limit=1')).toMatchObject({ items: [{ id, priceCents: 123 }] });
+  });
+
+  it('keeps an answer for each path and query, as a hook has left them', async () => {
+    const read = async (path, headers = {}) => (await kept(a, path, { headers })).body;
+    expect(await read('/polls/a')).toEqual({ id: 'a' });
+    expect(await read('/polls/b')).toEqual({ id: 'b' });
+    expect(await read('/polls/a?lang=fr')).toEqual({ id: 'a', lang: 'fr' });
+    expect(await read('/polls/a', { lang: 'de' })).toEqual({ id: 'a', lang: 'de' });
+  });
+
+  it.each([
+    ['key', () => a.app.get(Caches).evict(notes, 'any')],
+    ['cache', () => a.app.get(Caches).evict(notes.name)],
+    ['tag', () => a.app.get(Caches).evictTags('notes')],
+    ['every-tag', () => b.app.get(CacheRegistry).of(notes).evictTags(undefined)],
+  ])('drops its answers at an eviction by %s', async (id, evict) => {
+    await kept(b, `/polls/${id}`);
+    poll.mockReturnValue({ isNew: true });
+    await evict();
+    expect((await b.api.get(`/polls/${id}`)).body).toEqual({ isNew: true });
+  });
+
+  it('drops its answers only for a tag that the cache may carry', async () => {
+    await kept(b, '/polls/tagged');
+    const cache = b.app.get(CacheRegistry).of(notes);
+    const before = cache.versionAt(0)!;
+    cache.evictTags([Tag.row('products', 'id', '1')]);
+    expect(cache.versionAt(0)).toBe(before);
+    cache.evictTags([Tag.custom('any')]);
+    expect(cache.versionAt(0)).toBe(before + 1);
+  });
+
+  it('does not keep an answer that an eviction overtook', async () => {
+    const [entered, finished] = [latch(), latch()];
+    poll.mockImplementationOnce(() => (entered.open(), finished.opened));
+    const first = b.api.get('/polls/overtaken');
+    await entered.opened;
+    await a.app.get(Caches).evict(notes, 'any');
+    finished.open({ isOld: true });
+    expect((await first).body).toEqual({ isOld: true });
+    expect((await b.api.get('/polls/overtaken')).body).toEqual({ id: 'overtaken' });
+  });
+
+  it('keeps no answer while the instance may be missing evictions', async () => {
+    await kept(b, '/polls/cut-off');
+    poll.mockReturnValue({ isNew: true });
+    const covers = jest.spyOn(LocalLease.prototype, 'covers').mockReturnValue(false);
+    const answer = await b.api.get('/polls/cut-off').finally(() => covers.mockRestore());
+    expect(answer.body).toEqual({ isNew: true });
+  });
+
+  it.each([
+    ['error', () => Promise.reject(Problem.notFound('poll')), 404],
+    ['fallback', () => ({ isGuess: true }), 200],
+    ['degraded', () => ({ degraded: ['part'] }), 200],
+    ['unwritable', () => ({ n: 1n }), 500],
+  ])('keeps no answer that is %s', async (id, result, status) => {
+    poll.mockImplementationOnce(result);
+    const headers = { 'cache-control': 'private, no-store' };
+    expect(await a.api.get(`/polls/${id}`)).toMatchObject({ status, headers });
+    expect((await a.api.get(`/polls/${id}`)).body).toEqual({ id });
+  });
+
+  it('keeps a bounded number of bytes, however long the URLs', async () => {
+    const lang = 'x'.repeat(30_000);
+    const askAll = async () => {
+      for (let id = 0; id < 60; id++) await a.api.get(`/polls/${id}?lang=${lang}`);
+    };
+    await kept(a, `/polls/0?lang=${lang}`);
+    await askAll();
+    poll.mockClear();
+    await askAll();
+    expect(poll.mock.calls.length).toBeGreaterThan(0);
+    await a.app.get(Caches).evict(notes, 'any');
+  });
+
+  it("shares a product's stock between lists, but not with a transaction or after a failure", async () => {
+    const stock = a.app.get(StockService);
+    const reads = jest.spyOn(a.app.get(StockLedger), 'withVariants');
+    const [{ id }, other] = [await createProduct(a.api), product.id];
+    reads.mockRejectedValueOnce(new UnavailableError('unavailable', 'Away.'));
+    expect((await stock.availability([id])).unavailable).toEqual([id]);
+    expect((await stock.availability([id])).unavailable).toEqual([]);
+    await until(async () => {
+      await stock.availability([id, other]);
+      reads.mockClear();
+      const { items } = await stock.availability([other, id]);
+      expect(items.map(({ productId }) => productId)).toEqual([other, id]);
+      return reads.mock.calls.length === 0;
+    });
+    await a.app.get(Database).transaction(() => stock.availability([id]));
+    expect(reads).toHaveBeenCalledTimes(1);
+    reads.mockRestore();
+  });
+});
+
+describe('a passive interceptor', () => {
+  const seen: unknown[] = [];
+  const watch = (name) => (_context, next) =>
+    next.handle().pipe(
+      tap({
+        next: () => seen.push(`${name} ok`),
+        error: (error) => seen.push(`${name} ${error.code ?? error.message}`),
+      }),
+    );
+  class Own {
+    intercept = watch('own');
+  }
+  class Unexported {
+    intercept = watch('theirs');
+  }
+  @Module({ providers: [{ provide: APP_INTERCEPTOR, useClass: Unexported }] })
+  class Theirs {}
+
+  let host;
+  beforeAll(async () => {
+    const prepare = (app) => app.useGlobalInterceptors(new Own());
+    host = await serve(prepare, [Theirs, PollsModule], [Own, 'Unexported']);
+  });
+  const seenIn = async (method, path) => {
+    seen.length = 0;
+    return [(await host.api[method](path)).status, ...seen];
+  };
+
+  it('sees every call of a handler and its error, but no ready-made answer', async () => {
+    const { id } = await createProduct(a.api);
+    const lean = jest.spyOn(LeanHandler.prototype, 'tryAnswer');
+    expect(await seenIn('post', `/v1/products/${id}/views`)).toEqual([204, 'own ok', 'theirs ok']);
+    expect(await seenIn('post', '/v1/products/0/views')).toEqual([
+      400,
+      'own invalid_request',
+      'theirs invalid_request',
+    ]);
+    expect(lean).toHaveBeenCalledTimes(2);
+    lean.mockRestore();
+
+    expect(await seenIn('get', '/polls/seen')).toEqual([200, 'own ok', 'theirs ok']);
+    // An instance that has just started may not answer from memory yet.
+    for (const path of ['/polls/seen', `/v1/products/${id}`]) {
+      await until(async () => (await seenIn('get', path)).join() === '200');
+    }
+    expect(await seenIn('get', '/v1/products/987654')).toEqual([
+      404,
+      'own not_found',
+      'theirs not_found',
+    ]);
+  });
+
+  it('sees an error that comes after the client has left', async () => {
+    const [entered, finished, closed] = [latch(), latch(), latch()];
+    poll.mockImplementationOnce(async () => {
+      entered.open();
+      await finished.opened;
+      throw new Error('late');
+    });
+    host.app.getHttpServer().once('request', ({ socket }) => socket.once('close', closed.open));
+    const client = new AbortController();
+    const answer = host.api.get('/polls/left', { signal: client.signal });
+    await entered.opened;
+    client.abort();
+    await expect(answer).rejects.toThrow();
+    await closed.opened;
+    finished.open();
+    await until(() => seen.includes('theirs late'));
+  });
+
+  it("does not keep a handler's Observable subscribed after the client has left", async () => {
+    const [entered, ended] = [latch(), latch()];
+    poll.mockImplementationOnce(() => (entered.open(), NEVER.pipe(finalize(ended.open))));
+    const client = new AbortController();
+    const answer = host.api.get('/polls/endless', { signal: client.signal });
+    await entered.opened;
+    client.abort();
+    await expect(answer).rejects.toThrow();
+    await ended.opened;
   });
 });
 

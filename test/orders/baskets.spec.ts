@@ -230,7 +230,8 @@ describe('an order of several lines', () => {
     );
 
     await fleet.mysql.query('UPDATE orders SET expires_at = created_at WHERE id = ?', [held.id]);
-    await until(async () => (await unitsLeft(oar, sail)).join() === '3,100');
+    await until(async () => (await stockOf(api, oar)).available === 3);
+    expect(await stockOf(api, sail)).toMatchObject({ available: 100 });
     expect((await readFeed(api, cursor)).changes.map(({ type }) => type)).toEqual([
       'placed',
       'expired',

@@ -184,7 +184,8 @@ describe("the shop's routes", () => {
   it('do not let a cache keep stock that could not be read', async () => {
     const unread = { items: [], missing: [], unavailable: [productId] };
     jest.spyOn(app.get(StockService), 'availability').mockResolvedValueOnce(unread);
-    const answer = await api.get(pathOf('/v1/stock'));
+    // No other test asks for this list, so no ready-made answer stands in for the service's.
+    const answer = await api.get(`${pathOf('/v1/stock')},987654`);
     expect(answer).toMatchObject({ status: 200, headers: { 'cache-control': NEVER } });
   });
 

@@ -1,5 +1,6 @@
 export { checkBinlogSettings } from './binlog/check-binlog-settings.js';
 export { MysqlCacheModule, RedisOnlyCacheModule } from './cache.module.js';
+export { CacheRegistry } from './cache-registry.js';
 export { Caches, type HotKey } from './caches.js';
 export { CachedRead } from './decorators/cached-read.decorator.js';
 export { DelayedEvict, type EvictOptions } from './decorators/delayed-evict.decorator.js';

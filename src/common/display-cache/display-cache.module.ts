@@ -4,6 +4,7 @@ import { RedisConnections } from '../redis/index.js';
 import { RedisBudget, RedisBudgetModule } from '../redis-budget/index.js';
 import { DisplayCache } from './display-cache.js';
 import { DisplayEntries } from './display-entries.js';
+import { DisplayMemory } from './display-memory.js';
 import { redisStore } from './redis-store.js';
 
 // CACHE_MANAGER is not exported, so it cannot replace one that the host app provides.
@@ -17,7 +18,7 @@ import { redisStore } from './redis-store.js';
       }),
     }),
   ],
-  providers: [DisplayCache],
-  exports: [DisplayCache],
+  providers: [DisplayCache, DisplayMemory],
+  exports: [DisplayCache, DisplayMemory],
 })
 export class DisplayCacheModule {}

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { MAX_LIST } from './max-list.js';
+import { isPlainId } from './plain-id.js';
 
 const NOT_AN_ID = 'Must be a positive whole number';
 
@@ -27,9 +28,8 @@ export const idInUrl = numeral.meta({
 export const idList = z
   .union([z.string(), z.array(z.string())], 'Give ids separated by commas')
   .transform((given) =>
-    [given]
-      .flat()
-      .flatMap((list) => list.split(','))
+    (typeof given === 'string' ? given : given.join())
+      .split(',')
       .map((item) => item.trim())
       .filter(Boolean),
   )
@@ -40,7 +40,9 @@ export const idList = z
       .max(MAX_LIST, `Give at most ${MAX_LIST} ids`),
   )
   .transform((items, context) => {
-    const ids = items.map((item) => numeral.safeParse(item).data ?? 0);
+    const ids = items.map((item) =>
+      isPlainId(item) ? Number(item) : (numeral.safeParse(item).data ?? 0),
+    );
     if (ids.includes(0)) context.addIssue(`Item ${ids.indexOf(0) + 1}: ${NOT_AN_ID}`);
     return [...new Set(ids)];
   });

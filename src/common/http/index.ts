@@ -18,6 +18,8 @@ export * from './request-id.js';
 export * from './refuses.js';
 export * from './returns.js';
 export { Untraced } from './route-spans.js';
+export { FastPaths } from './fast-paths/fast-paths.js';
+export type { PassiveInterceptor } from './fast-paths/passive-interceptors.js';
 export * from './fast-paths/ready-made.decorator.js';
 export * as fields from './fields.js';
 export * from './http-adapter.js';

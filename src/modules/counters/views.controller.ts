@@ -5,10 +5,11 @@ import {
   IdParam,
   LeanRoute,
   Public,
+  ReadyMade,
   Returns,
   Summary,
 } from '../../common/http/index.js';
-import { type LeaderboardQuery, leaderboardQuery } from '../products/index.js';
+import { type LeaderboardQuery, leaderboardQuery, productCache } from '../products/index.js';
 import {
   type Leader,
   leaderboardSchema,
@@ -36,6 +37,9 @@ export class ViewsController {
   @Get('products/:id/stats')
   @Summary("Get a product's views and visitors")
   @ForDisplay()
+  // With a counter's 500 ms flush, a total is less than 2 s old.
+  @ReadyMade({ keepFor: '750ms', dependsOn: [productCache] })
+  @LeanRoute()
   @Returns(200, statsSchema)
   stats(@IdParam() id: number): Promise<Stats> {
     return this.views.stats(id);
@@ -44,6 +48,9 @@ export class ViewsController {
   @Get('leaderboards/views')
   @Summary('Rank products by views')
   @ForDisplay()
+  // The flush and the display cache take 1,250 ms of the 2 s for which a ranking may lag.
+  @ReadyMade({ keepFor: '100ms', dependsOn: [productCache] })
+  @LeanRoute()
   @Returns(200, leaderboardSchema)
   async leaderboard(
     @Query({ schema: leaderboardQuery }) query: LeaderboardQuery,

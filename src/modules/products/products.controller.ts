@@ -1,6 +1,7 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import {
   IdParam,
+  LeanRoute,
   type Page,
   pageOf,
   type PageQuery,
@@ -11,7 +12,7 @@ import {
   Summary,
   WithEtag,
 } from '../../common/http/index.js';
-import { productCache } from './product.cache.js';
+import { productCache, variantIdsCache } from './product.cache.js';
 import {
   type CatalogueQuery,
   catalogueQuery,
@@ -28,6 +29,9 @@ export class ProductsController {
   @Get()
   @Summary('List products, or look several up')
   @WithEtag()
+  // With the display cache's 750 ms, the choice of products is less than 2 s old.
+  @ReadyMade({ keepFor: '500ms', dependsOn: [productCache] })
+  @LeanRoute()
   @Returns(200, pageOf(productSchema))
   async list(@Query({ schema: catalogueQuery }) query: CatalogueQuery): Promise<Page<Product>> {
     if (!query.ids) return this.products.listVisible(query);
@@ -45,6 +49,8 @@ export class ProductsController {
   @Get(':id/variants')
   @Summary("List a product's variants")
   @WithEtag()
+  @ReadyMade({ keepFor: '1s', dependsOn: [productCache, variantIdsCache] })
+  @LeanRoute()
   @Returns(200, pageOf(productSchema))
   listVariants(
     @IdParam() id: number,

@@ -1,5 +1,13 @@
 import { Controller, Get, Query } from '@nestjs/common';
-import { ForDisplay, Public, Returns, Summary } from '../../common/http/index.js';
+import {
+  ForDisplay,
+  LeanRoute,
+  Public,
+  ReadyMade,
+  Returns,
+  Summary,
+} from '../../common/http/index.js';
+import { productCache } from '../products/index.js';
 import {
   type Availability,
   type AvailabilityQuery,
@@ -16,6 +24,9 @@ export class StockController {
   @Get()
   @Summary('Look up the stock left of several products')
   @ForDisplay({ unless: ({ unavailable }: Availability) => unavailable.length > 0 })
+  // With the 500 ms for which the service keeps a figure, it is less than 2 s old.
+  @ReadyMade({ keepFor: '1s', dependsOn: [productCache] })
+  @LeanRoute()
   @Returns(200, availabilitySchema)
   availability(
     @Query({ schema: availabilityQuery }) { productIds }: AvailabilityQuery,

@@ -1,12 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { Batched } from '../../common/batching/index.js';
 import { isOutage, MayLag, Transactional } from '../../common/database/index.js';
+import { KeptFigures } from '../../common/display-cache/index.js';
 import { found, type Page, type PageQuery, Problem } from '../../common/http/index.js';
 import { AdminEvents } from '../events/index.js';
 import { IdRegister } from '../ids/index.js';
 import {
   type CatalogueQuery,
   type Product,
+  productCache,
   ProductRows,
   ProductsService,
   saleIdOf,
@@ -152,7 +154,10 @@ export class StockService {
     return { items, nextCursor };
   }
 
-  /** For display. A product whose stock could not be read is listed as unavailable, never as 0. */
+  /**
+   * For display: the units may lag, but which products are missing is always current. A product
+   * whose stock could not be read is listed as unavailable, never as 0.
+   */
   async availability(productIds: number[]): Promise<Availability> {
     const availability: Availability = { items: [], missing: [], unavailable: [] };
     for (const [productId, reading] of await this.read(productIds)) {
@@ -162,6 +167,7 @@ export class StockService {
     return availability;
   }
 
+  @KeptFigures({ keepFor: '500ms', dependsOn: [productCache] })
   @Batched({ maxSize: 500, fallback: unavailableInOutage })
   private async read(productIds: number[]): Promise<Map<number, Reading>> {
     const visible = await this.products.findVisible(productIds);

@@ -20,6 +20,7 @@ import type { LocalLease } from '../invalidation/local-lease.js';
 import type { RedisFailures } from '../invalidation/redis-failures.js';
 import { type LocalEntry, LocalStore, RECHECK_MS } from '../local/local-store.js';
 import type { SharedStore } from '../shared/shared-store.js';
+import { mayCarryAny } from '../tags/may-carry.js';
 import { type StampServices, Stamps } from '../tags/stamps.js';
 import { DirectLoads } from './direct-loads.js';
 import {
@@ -60,6 +61,7 @@ export class Cache {
   private readonly pending = new PendingReads();
   private readonly direct: DirectLoads;
   private readonly shared: SharedLoads;
+  private version = 0;
 
   constructor(
     readonly definition: CacheDefinition,
@@ -110,6 +112,14 @@ export class Cache {
     return this.fromMemory(id, keyId, now);
   }
 
+  /**
+   * A number that rises with every eviction that may concern this cache. While it stays the same,
+   * what was read after it was taken is as fresh as L1. `undefined` if L1 may not answer now.
+   */
+  versionAt(now: number): number | undefined {
+    return this.services.lease.covers(now) ? this.version : undefined;
+  }
+
   /** Calls the method for this caller alone. */
   async bypass<T>(keyIds: readonly string[], call: () => Promise<T>): Promise<T> {
     const { transactions, loads } = this.services;
@@ -145,15 +155,18 @@ export class Cache {
   evictTags(tags: readonly string[] | undefined): void {
     const { commonTags, declared } = this.definition;
     if (tags ? tags.some((tag) => commonTags.includes(tag)) : declared !== '') {
+      this.version++;
       this.local.evict({});
       this.knownIds?.discard();
     } else if (tags) {
+      if (mayCarryAny(this.definition, tags)) this.version++;
       this.local.evictTags(tags);
       this.knownIds?.addFromTags(tags);
     }
   }
 
   private forget(eviction: Omit<Eviction, 'cache'>): void {
+    this.version++;
     this.local.evict(eviction);
     this.pending.evict(eviction);
   }

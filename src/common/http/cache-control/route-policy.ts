@@ -1,16 +1,23 @@
 import type { DiscoveryService } from '@nestjs/core';
-import type { onSendHookHandler, preSerializationHookHandler, RouteOptions } from 'fastify';
+import type {
+  FastifyReply,
+  onSendHookHandler,
+  preSerializationHookHandler,
+  RouteOptions,
+} from 'fastify';
 import { accessOf } from '../access.js';
 import { controllerMethods } from '../controller-methods.js';
 import { AddRouteConfig, routeConfigOf } from '../route-config.js';
 import type { ForDisplayOptions } from './for-display.decorator.js';
 import { CACHE_CONTROL, NEVER_KEPT, publicPolicy } from './policies.js';
 
-interface CachingConfig {
+export interface CachingConfig {
   readonly etag?: true;
   readonly forDisplay?: ForDisplayOptions<unknown>;
   readonly isPrivate?: true;
 }
+
+const policyHooks = new WeakSet<object>();
 
 /**
  * Sets `isPrivate` in the config of each route that needs a token, since Fastify's hooks cannot see
@@ -40,7 +47,7 @@ export function addCachePolicy(route: RouteOptions): void {
     );
   }
   if (forDisplay) {
-    route.preSerialization = [route.preSerialization ?? [], forbidFallbacks(forDisplay)].flat();
+    route.preSerialization = [route.preSerialization ?? [], forbidFallbacks({ forDisplay })].flat();
     route.onSend = [route.onSend ?? [], allowForASecond].flat();
   } else if (etag) {
     route.onSend = [route.onSend ?? [], allowRevalidation].flat();
@@ -51,36 +58,49 @@ export function isForDisplay({ config }: RouteOptions): boolean {
   return config !== undefined && 'forDisplay' in config;
 }
 
-export const allowRevalidation = policyHook(false);
+/** Whether `addCachePolicy` added this hook. */
+export function isPolicyHook(hook: unknown): boolean {
+  return policyHooks.has(hook as object);
+}
+
+/** Whether the request has a token, or the response sets a cookie. */
+export function isPersonal(reply: FastifyReply): boolean {
+  return reply.request.headers.authorization !== undefined || reply.hasHeader('set-cookie');
+}
+
+/** Whether a handler's result stands in for one that could not be read in full. */
+export function isFallback(body: unknown, { forDisplay }: CachingConfig): boolean {
+  const degraded = (body as { degraded?: unknown } | null)?.degraded;
+  return (Array.isArray(degraded) && degraded.length > 0) || Boolean(forDisplay?.unless?.(body));
+}
+
+const allowRevalidation = policyHook(false);
 const allowForASecond = policyHook(true);
 
 function policyHook(isForDisplay: boolean): onSendHookHandler {
-  return (request, reply, payload, done) => {
+  const hook: onSendHookHandler = (_request, reply, payload, done) => {
     if (!reply.hasHeader(CACHE_CONTROL)) {
       const policy = publicPolicy(isForDisplay, {
         status: reply.statusCode,
-        isPersonal: request.headers.authorization !== undefined || reply.hasHeader('set-cookie'),
+        isPersonal: isPersonal(reply),
         hasEtag: reply.hasHeader('etag'),
       });
       reply.header(CACHE_CONTROL, policy);
     }
     done(null, payload);
   };
+  policyHooks.add(hook);
+  return hook;
 }
 
 /** One instance's fallback must not be served in place of the other instances' full responses. */
-function forbidFallbacks({ unless }: ForDisplayOptions<unknown>): preSerializationHookHandler {
-  return (_request, reply, body, done) => {
+function forbidFallbacks(config: CachingConfig): preSerializationHookHandler {
+  const hook: preSerializationHookHandler = (_request, reply, body, done) => {
     // An exception filter's body is not the handler's result, which is what `unless` expects.
     const isUndecided = reply.statusCode === 200 && !reply.hasHeader(CACHE_CONTROL);
-    if (isUndecided && (isDegraded(body) || unless?.(body))) {
-      reply.header(CACHE_CONTROL, NEVER_KEPT);
-    }
+    if (isUndecided && isFallback(body, config)) reply.header(CACHE_CONTROL, NEVER_KEPT);
     done(null, body);
   };
-}
-
-function isDegraded(body: unknown): boolean {
-  const degraded = (body as { degraded?: unknown } | null)?.degraded;
-  return Array.isArray(degraded) && degraded.length > 0;
+  policyHooks.add(hook);
+  return hook;
 }

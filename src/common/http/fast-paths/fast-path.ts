@@ -19,7 +19,7 @@ export type Obstacle = string | false;
 
 /** What one kind of fast path supports, beyond what all kinds do. Anything else disables it. */
 export interface AllowList {
-  /** Whether it runs the access guard and the method. If not, the route must be public. */
+  /** Whether every request runs the access guard and the method. If not, it must be public. */
   readonly callsMethod: boolean;
   /** Keys of metadata on the method or its controller. */
   readonly metadata: readonly string[];

@@ -4,6 +4,11 @@ import type { FastifyInstance, FastifyRequest, RouteOptions } from 'fastify';
 import { type DecoratedMethod, DecoratedMethods } from '../../decorating/index.js';
 import { FAST_PATHS, type DeclaredFastPath, type FastPath } from './fast-path.js';
 import { obstaclesTo } from './obstacles.js';
+import {
+  HOW_TO_DECLARE_PASSIVE,
+  isPassive,
+  type PassiveInterceptor,
+} from './passive-interceptors.js';
 import { pathParametersOf, type Route } from './route.js';
 
 /** One fast path in this app. */
@@ -19,6 +24,7 @@ interface Candidate {
 @Injectable()
 export class FastPaths {
   private found: Map<DeclaredFastPath, Candidate> | undefined;
+  private declaredPassive: readonly PassiveInterceptor[] = [];
 
   constructor(
     private readonly methods: DecoratedMethods,
@@ -26,6 +32,11 @@ export class FastPaths {
     private readonly app: ApplicationConfig,
     private readonly http: HttpAdapterHost,
   ) {}
+
+  /** These global interceptors will leave the fast paths on. Call it before `enable`. */
+  declarePassive(interceptors: readonly PassiveInterceptor[]): void {
+    this.declaredPassive = interceptors;
+  }
 
   /**
    * Puts the route's fast paths in front of its handler. They stay off until `enable` is called.
@@ -49,10 +60,13 @@ export class FastPaths {
 
   /** Call when Fastify is ready, since hooks can be added until then. */
   enable(fastify: FastifyInstance): void {
+    const interceptors = this.app.getGlobalInterceptors();
+    const passiveInterceptors = interceptors.filter((one) => isPassive(one, this.declaredPassive));
     const routesByObstacle = new Map<string, Set<string>>();
     for (const [path, candidate] of this.candidates) {
       const { methods, registrations } = candidate;
-      const route: Route = { ...methods[0]!, property: path.property, fastify, registrations };
+      const { property } = path;
+      const route = { ...methods[0]!, property, fastify, registrations, passiveInterceptors };
       const obstacles = this.obstaclesTo(path, route, candidate);
       if (obstacles.length === 0) candidate.fastPath = path.create(route, this.providers);
       for (const obstacle of obstacles) {
@@ -60,8 +74,9 @@ export class FastPaths {
         routesByObstacle.set(obstacle, routes.add(`@${path.decorator} on ${route.name}`));
       }
     }
-    if (routesByObstacle.size > 0)
-      new Logger('FastPaths').warn(describeObstacles(routesByObstacle));
+    if (routesByObstacle.size === 0) return;
+    const advice = passiveInterceptors.length < interceptors.length ? [HOW_TO_DECLARE_PASSIVE] : [];
+    new Logger('FastPaths').warn([describeObstacles(routesByObstacle), ...advice].join(' '));
   }
 
   private obstaclesTo(path: DeclaredFastPath, route: Route, { methods, registrations }: Candidate) {

@@ -58,7 +58,7 @@ export function obstaclesTo(
 ): string[] {
   const { allowList } = path;
   return [
-    ...globalEnhancers(app, allowList),
+    ...globalEnhancers(app, route, allowList),
     !route.isOnSingleton && 'a controller that is not a singleton',
     ...unknownMetadata(route, allowList),
     ...unknownParameters(route, allowList),
@@ -69,17 +69,20 @@ export function obstaclesTo(
   ].filter((obstacle) => obstacle !== false);
 }
 
-function globalEnhancers(app: ApplicationConfig, { metadata }: AllowList): string[] {
+function globalEnhancers(app: ApplicationConfig, route: Route, { metadata }: AllowList): string[] {
   const named = (kind: string, singletons: object[], scoped: { metatype: unknown }[]) =>
     [...singletons.map(({ constructor }) => constructor), ...scoped.map(({ metatype }) => metatype)]
       .map((type) => (typeof type === 'function' && type.name !== 'Object' ? type.name : ''))
       .map((name) => (name ? `the global ${kind} ${name}` : `a global ${kind}`));
   const guards = app.getGlobalGuards().filter((guard) => !isAccessGuard(guard));
+  const interceptors = app
+    .getGlobalInterceptors()
+    .filter((interceptor) => !route.passiveInterceptors.includes(interceptor));
   const pipes = app.getGlobalPipes().filter((pipe) => !(pipe instanceof ValidationPipe));
   const filters = app.getGlobalFilters().filter((filter) => !(filter instanceof ProblemFilter));
   return [
     ...named('guard', guards, app.getGlobalRequestGuards()),
-    ...named('interceptor', app.getGlobalInterceptors(), app.getGlobalRequestInterceptors()),
+    ...named('interceptor', interceptors, app.getGlobalRequestInterceptors()),
     ...named('pipe', pipes, app.getGlobalRequestPipes()),
     ...(metadata.includes(nest.EXCEPTION_FILTERS_METADATA)
       ? []

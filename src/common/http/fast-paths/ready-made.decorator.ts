@@ -2,11 +2,16 @@ import { applyDecorators, RequestMethod } from '@nestjs/common';
 import { EXCEPTION_FILTERS_METADATA } from '@nestjs/common/constants.js';
 import { RouteParamtypes } from '@nestjs/common/enums/route-paramtypes.enum.js';
 import { type CacheDefinition, Caches } from '../../cache/index.js';
+import { DisplayMemory, type KeepOptions } from '../../display-cache/index.js';
+import { toMilliseconds } from '../../lifecycle/index.js';
+import { type CachingConfig, isForDisplay } from '../cache-control/route-policy.js';
 import { WithEtag } from '../etag.js';
-import { AddFastPath, type AllowList } from './fast-path.js';
+import { AddFastPath, type AllowList, type Obstacle } from './fast-path.js';
+import { KeptAnswers } from './kept-answers.js';
 import { keyCheckOf } from './key-check.js';
+import { LeanHandler } from './lean-handler.js';
 import { ReadyMadeAnswers } from './ready-made-answers.js';
-import { httpMethodOf, parametersOf, pathParametersOf, statusOf } from './route.js';
+import { httpMethodOf, parametersOf, pathParametersOf, type Route, statusOf } from './route.js';
 import { addedSendingSteps } from './sending-steps.js';
 
 export interface ReadyMadeOptions<Value> {
@@ -34,13 +39,38 @@ export interface ReadyMadeOptions<Value> {
  */
 export function ReadyMade<Key, Value extends object>(
   cache: CacheDefinition<Key, Value>,
-  { param = 'id', body = (value) => value }: ReadyMadeOptions<Value> = {},
+  options?: ReadyMadeOptions<Value>,
+): MethodDecorator;
+/**
+ * Repeats the handler's answer to a public GET for a moment, from this process's memory, to every
+ * request with the same path parameters and query. The answer must depend on nothing else in the
+ * request. An eviction from a cache in `dependsOn` shows at once, and any other change up to
+ * `keepFor` later. Errors are not kept.
+ *
+ * @example
+ * @Get('most-liked')
+ * @Public()
+ * @ReadyMade({ keepFor: '500ms', dependsOn: [articles] })
+ * mostLiked(@Query({ schema: pageQuery }) query: PageQuery) { … }
+ */
+export function ReadyMade(options: KeepOptions): MethodDecorator;
+export function ReadyMade(
+  source: CacheDefinition<unknown, object> | KeepOptions,
+  options: ReadyMadeOptions<object> = {},
+): MethodDecorator {
+  // A circular import leaves a cache undefined, which `Caches` explains.
+  return source && 'keepFor' in source ? fromRecentAnswers(source) : fromEntry(source, options);
+}
+
+function fromEntry(
+  cache: CacheDefinition<unknown, object>,
+  { param = 'id', body = (value) => value }: ReadyMadeOptions<object>,
 ): MethodDecorator {
   return applyDecorators(
     WithEtag(),
     AddFastPath({
       decorator: 'ReadyMade',
-      allowList: allowListFor(param),
+      allowList: allowOnlyKey(param),
       create(route, providers) {
         const caches = providers.get(Caches, { strict: false });
         return new ReadyMadeAnswers(caches, cache, param, keyCheckOf(parametersOf(route)), body);
@@ -49,21 +79,50 @@ export function ReadyMade<Key, Value extends object>(
   );
 }
 
+function fromRecentAnswers({ keepFor, dependsOn = [] }: KeepOptions): MethodDecorator {
+  const keepForMs = toMilliseconds(keepFor, 'keepFor of @ReadyMade');
+  return AddFastPath({
+    decorator: 'ReadyMade',
+    allowList: ONLY_PATH_AND_QUERY,
+    create: (route, providers) =>
+      new KeptAnswers(
+        providers.get(DisplayMemory, { strict: false }).open(keepForMs, dependsOn),
+        new LeanHandler(route, providers),
+        route.registrations[0]!.config as CachingConfig,
+      ),
+  });
+}
+
 /** The answer may depend on the key, and on nothing else in the request. */
-function allowListFor(param: string): AllowList {
+function allowOnlyKey(param: string): AllowList {
   return {
     callsMethod: false,
     // Every request that fails goes through the handler, and so reaches the filters.
     metadata: [EXCEPTION_FILTERS_METADATA],
     allowsParameter: ({ kind, data }) => kind === RouteParamtypes.PARAM && data === param,
     otherObstacles: (route) => [
-      httpMethodOf(route) !== RequestMethod.GET && 'a method other than GET',
-      statusOf(route) !== 200 && 'a status other than 200',
       ...route.registrations.map(
         ({ url }) =>
           pathParametersOf(url).join() !== param && `path parameters other than just :${param}`,
       ),
-      ...addedSendingSteps(route),
+      route.registrations.some(isForDisplay) && '@ForDisplay()',
+      ...obstaclesToSending(route),
     ],
   };
+}
+
+/** Filters are left out, since a `LeanHandler` calls the method. */
+const ONLY_PATH_AND_QUERY: AllowList = {
+  callsMethod: false,
+  metadata: [],
+  allowsParameter: ({ kind }) => kind === RouteParamtypes.PARAM || kind === RouteParamtypes.QUERY,
+  otherObstacles: obstaclesToSending,
+};
+
+function obstaclesToSending(route: Route): Obstacle[] {
+  return [
+    httpMethodOf(route) !== RequestMethod.GET && 'a method other than GET',
+    statusOf(route) !== 200 && 'a status other than 200',
+    ...addedSendingSteps(route),
+  ];
 }

@@ -1,4 +1,4 @@
-import { RequestMethod } from '@nestjs/common';
+import { type NestInterceptor, RequestMethod } from '@nestjs/common';
 import {
   CUSTOM_ROUTE_ARGS_METADATA,
   HTTP_CODE_METADATA,
@@ -29,6 +29,8 @@ export interface Route extends DecoratedMethod<unknown> {
   readonly fastify: FastifyInstance;
   /** Fastify's routes for the method: one per path, and the HEAD that Fastify adds to each GET. */
   readonly registrations: readonly RouteOptions[];
+  /** The global interceptors that were declared passive, in the order in which Nest runs them. */
+  readonly passiveInterceptors: readonly NestInterceptor[];
 }
 
 /** In the order in which Nest reads them, which is from the last to the first. */

@@ -1,5 +1,5 @@
 import type { FastifyReply } from 'fastify';
-import { allowRevalidation, isForDisplay } from '../cache-control/route-policy.js';
+import { isPolicyHook } from '../cache-control/route-policy.js';
 import { addEtag } from '../etag.js';
 import { privateField, privateKey } from '../private-fields.js';
 import type { Obstacle } from './fast-path.js';
@@ -7,11 +7,10 @@ import type { Route } from './route.js';
 
 const HOOKS = ['preSerialization', 'onSend'] as const;
 /** A ready-made answer already has the headers that these hooks add. */
-const OWN_HOOKS = new Set<unknown>([addEtag, allowRevalidation]);
+const isOwnHook = (hook: unknown) => hook === addEtag || isPolicyHook(hook);
 
 /** Lists the steps that the app has added to sending a body. A direct write would skip them. */
 export function addedSendingSteps({ fastify, registrations }: Route): Obstacle[] {
-  if (registrations.some(isForDisplay)) return ['@ForDisplay()'];
   const appHooks = privateField(fastify, 'fastify.hooks') as Record<string, unknown[]> | undefined;
   if (!appHooks) return ['a version of Fastify whose hooks cannot be read'];
   // A HEAD has the same options as its GET, and one more hook of Fastify's own.
@@ -19,7 +18,7 @@ export function addedSendingSteps({ fastify, registrations }: Route): Obstacle[]
   return [
     ...HOOKS.map((name) => {
       const hooks = [appHooks[name], ...routes.map((route) => route[name] ?? [])].flat();
-      return hooks.some((hook) => !OWN_HOOKS.has(hook)) && `Fastify's ${name} hook`;
+      return !hooks.every(isOwnHook) && `Fastify's ${name} hook`;
     }),
     routes.some(({ schema }) => schema?.response) && 'a response schema',
     Boolean(privateField(fastify, 'fastify.replySerializerDefault')) && 'setReplySerializer()',
