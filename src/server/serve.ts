@@ -16,7 +16,7 @@ import { runPrimary } from './workers/primary.js';
 /** A wave opens many connections at once. The kernel caps this at net.core.somaxconn. */
 const LISTEN_BACKLOG = 8_192;
 /** On a large machine, V8 would let garbage reach three times the live heap before collecting it. */
-const HEAP_GROWTH = '--heap-growing-percent=50';
+const HEAP_GROWTH = '--heap-growing-percent=25';
 /**
  * Requests that wait for a batch look long-lived to V8, which would then allocate their objects in
  * the old generation. After such an object dies, it keeps everything that it refers to alive

@@ -10,14 +10,18 @@ const KEYS = 2;
 const LATE_MS = 2_000;
 const ROLLED_BACK = -1;
 
-const versions = defineCache({ name: 'version' });
+/** Each way of keeping a value. Every step reads or evicts them all. */
+const caches = {
+  plain: defineCache({ name: 'plain' }),
+  packed: defineCache({ name: 'packed', localSize: 1, packedSize: 100 }),
+};
 const servers = useServers({ topology: 'single' });
 let nodes;
 let firstId = 0;
 
 beforeAll(async () => {
   await servers.mysql.query('CREATE TABLE versions (id INT PRIMARY KEY, version INT NOT NULL)');
-  nodes = await startLinkedNodes(NODES, servers, { versions });
+  nodes = await startLinkedNodes(NODES, servers, caches);
 });
 afterAll(() => stopAll(nodes));
 
@@ -25,6 +29,11 @@ afterAll(() => stopAll(nodes));
 function untilAllReachRedis() {
   const reaches = (node) => node.settle().then(() => node.health().cache.status === 'up');
   return Promise.all(nodes.map((node) => until(() => reaches(node), { timeout: 30_000 })));
+}
+
+/** Runs `work` as one write that evicts the key from every cache. */
+function writeAll({ plain, packed }, id, work) {
+  return plain.write(id, () => packed.write(id, work));
 }
 
 /** Drives the fleet, and keeps the history that each read is checked against. */
@@ -44,7 +53,9 @@ class Run {
   /** Reads on every instance, beginning with one that will therefore most likely do the load. */
   async read(first, key) {
     for (const index of range(first, NODES)) {
-      const reading = this.checkedRead(index % NODES, this.ids[key]);
+      const reading = Promise.all(
+        Object.keys(caches).map((cache) => this.checkedRead(index % NODES, cache, this.ids[key])),
+      );
       this.reads.push(reading);
       // A read that is held up stays in flight, across the steps that follow.
       await Promise.race([reading, sleep(15)]);
@@ -54,15 +65,15 @@ class Run {
   async write(index, key) {
     const id = this.ids[key];
     const version = this.writes.length + 1;
-    await nodes[index].versions.write(id, () => this.store(index, id, version));
+    await writeAll(nodes[index], id, () => this.store(index, id, version));
     const bindsAt = performance.now() + (this.disturbed.has(index) ? LATE_MS : 0);
     this.writes.push({ id, version, bindsAt });
     await this.read(version, key);
   }
 
   async rollBack(index, key) {
-    const [id, probe] = [this.ids[key], nodes[index].versions];
-    const writing = probe.write(id, async () => {
+    const [id, probe] = [this.ids[key], nodes[index].plain];
+    const writing = writeAll(nodes[index], id, async () => {
       await this.store(index, id, ROLLED_BACK);
       throw new Error(`undo ${await probe.read(id, () => this.select(index, id))}`);
     });
@@ -109,17 +120,17 @@ class Run {
     expect(this.faults).toEqual([]);
   }
 
-  private async checkedRead(index, id) {
+  private async checkedRead(index, cache, id) {
     const began = performance.now();
     const binding = this.writes.filter((write) => write.id === id && write.bindsAt <= began);
     const least = binding.at(-1)?.version ?? 0;
-    const seen = await nodes[index].versions.read(id, async () => {
+    const seen = await nodes[index][cache].read(id, async () => {
       const version = await this.select(index, id);
       await this.loadGates.get(index)?.opened;
       return version;
     });
     if (!(seen >= least))
-      this.faults.push(`Instance ${index} read ${seen} after ${least} was written.`);
+      this.faults.push(`Instance ${index} read ${seen} from ${cache} after ${least} was written.`);
   }
 
   private async select(index, id) {

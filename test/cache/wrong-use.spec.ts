@@ -55,6 +55,7 @@ it.each([
   [{ ttl: '1m', refreshAfter: '2m' }, 'must be shorter than its ttl'],
   [{ loadTimeout: 0 }, 'loadTimeout of the cache "x" must lie between'],
   [{ localSize: 0.5 }, 'localSize of the cache "x" must be a whole number'],
+  [{ packedSize: 10_000 }, 'packedSize of the cache "x" must be a whole number above'],
   [{ name: 'a{b}' }, 'letters, digits'],
   [
     { dependsOn: { articles: () => 1 } },

@@ -19,9 +19,11 @@ const fleet = useFleet({ entry: EXTENDED_APP });
 const count = async (from: string, params?) =>
   (await fleet.mysql.query(`SELECT COUNT(*) AS n FROM ${from}`, params))[0].n;
 
-/** What each instance answers to the token. Asking also has both cache the session. */
+/** What each instance answers to the token, on a route that caches the session and trusts that. */
 const statusesOf = (token) =>
-  Promise.all(fleet.instances.map(async ({ api }) => (await api.get('/v1/me', { token })).status));
+  Promise.all(
+    fleet.instances.map(async ({ api }) => (await api.get('/v1/me/points', { token })).status),
+  );
 
 async function member() {
   const { body: user } = await signUp(fleet.a.api);
@@ -71,6 +73,32 @@ describe('signing up and in', () => {
     const renamed = await fleet.a.api.patch('/v1/me', { token, body: { nickname: ' Grace ' } });
     expect(renamed.body).toEqual({ id, email: expect.any(String), nickname: 'Grace' });
     expect((await fleet.b.api.get(`/v1/users/${id}`)).body).toEqual({ id, nickname: 'Grace' });
+  });
+
+  it('gives each of many callers at once their own account', async () => {
+    const shoppers = await createShoppers(fleet.a.api, 50);
+    const answers = await Promise.all(
+      shoppers.map(({ token }) => fleet.a.api.get('/v1/me', { token })),
+    );
+    expect(answers.map(({ body }) => body.id)).toEqual(shoppers.map(({ id }) => id));
+  });
+
+  it.each([
+    ['its session is deleted', 'DELETE FROM sessions WHERE user_id = ?'],
+    ['its session expires', `UPDATE sessions SET expires_at = '2020-01-01' WHERE user_id = ?`],
+    ['another user has its id', `UPDATE users SET created_at = '2020-01-01' WHERE id = ?`],
+  ])('neither shows nor renames an account once %s, whatever is cached', async (_, change) => {
+    const [{ id, token }] = await createShoppers(fleet.a.api, 1);
+    expect(await statusesOf(token)).toEqual([200, 200]);
+    await fleet.mysql.query(change, [id]);
+    const answers = [
+      await fleet.a.api.get('/v1/me', { token }),
+      await fleet.b.api.patch('/v1/me', { token, body: { nickname: 'Other' } }),
+    ];
+    expect(answers.map(outcome)).toEqual(['401 unauthorized', '401 unauthorized']);
+    expect(await count(`users WHERE id = ? AND nickname = 'Other'`, [id])).toBe(0);
+    // A later test counts the sessions that a sweep leaves.
+    await fleet.mysql.query('DELETE FROM sessions WHERE user_id = ?', [id]);
   });
 
   it.each([

@@ -381,6 +381,7 @@ it("the shop's own routes keep their fast paths beside routes that lose theirs",
   for (const [fastPath, verb, path] of [
     [ReadyMadeAnswers, 'get', '/v1/products/1'],
     [ReadyMadeAnswers, 'get', '/v1/users/1'],
+    [LeanHandler, 'get', '/v1/me'],
     [LeanHandler, 'post', '/v1/products/1/views'],
     [LeanHandler, 'post', '/v1/products/1/reservations'],
     [LeanHandler, 'post', '/v1/orders'],

@@ -48,7 +48,7 @@ describe('X-Request-Id', () => {
   const withId = (id: string) => ({ 'x-request-id': id });
 
   it.each([
-    ['Nest', (headers) => fleet.a.api.get('/v1/me', { headers })],
+    ['Nest', (headers) => fleet.a.api.get('/v1/me/points', { headers })],
     ['a lean route', (headers) => order(shoppers[0], headers, 999_999)],
     ['no route', (headers) => fleet.a.api.get('/nothing', { headers })],
     ['the router', (headers) => fleet.a.api.get('/v1/products/%zz', { headers })],

@@ -1,4 +1,5 @@
 import type { SharedValue, ValueCodec } from '../encoding/index.js';
+import { inEmptyContext } from '../lifecycle/index.js';
 
 /** A value that callers share, and that none of them can change for another. */
 export class CachedValue {
@@ -6,7 +7,7 @@ export class CachedValue {
 
   private readonly frozen: unknown;
   private readonly copy: (() => unknown) | undefined;
-  private readonly ready: Promise<unknown>;
+  private ready: Promise<unknown> | undefined = undefined;
 
   private constructor(
     { value, copy }: SharedValue,
@@ -14,7 +15,6 @@ export class CachedValue {
   ) {
     this.frozen = value;
     this.copy = copy;
-    this.ready = Promise.resolve(value);
   }
 
   static decode(bytes: Buffer, codec: ValueCodec): CachedValue {
@@ -30,6 +30,8 @@ export class CachedValue {
   }
 
   resolved(): Promise<unknown> {
-    return this.copy ? Promise.resolve(this.copy()) : this.ready;
+    if (this.copy) return Promise.resolve(this.copy());
+    // A promise keeps the async context that it was made in alive.
+    return (this.ready ??= inEmptyContext(() => Promise.resolve(this.frozen)));
   }
 }

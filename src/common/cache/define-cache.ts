@@ -41,6 +41,11 @@ export interface CacheOptions<Key, Value = unknown> {
   readonly localTtl?: Duration;
   /** Entries that each instance keeps in memory. Default: 10,000. */
   readonly localSize?: number;
+  /**
+   * Has each instance keep this many entries in memory, in encoded form, and only the `localSize`
+   * most read as objects too. The others are decoded when they are read. Default: none are packed.
+   */
+  readonly packedSize?: number;
   /** How long other callers wait for a load that is still running. Default: 30 s. */
   readonly loadTimeout?: Duration;
   /** `false` for rows that every tenant shares: the module's `scope` then does not apply. */
@@ -68,6 +73,7 @@ export class CacheDefinition<Key = unknown, Value = unknown> {
   readonly notFoundTtlMs: number;
   readonly localTtlMs: number;
   readonly localSize: number;
+  readonly packedSize: number | undefined;
   readonly loadTimeoutMs: number;
   readonly isScoped: boolean;
   readonly checksPerMinute: number;
@@ -89,7 +95,7 @@ export class CacheDefinition<Key = unknown, Value = unknown> {
 
   constructor(options: CacheOptions<Key, Value>) {
     const { name, ttl = '30m', notFoundTtl = '2m', localTtl = '10m', localSize = 10_000 } = options;
-    const { refreshAfter, staleIfError, checksPerMinute = 0 } = options;
+    const { refreshAfter, staleIfError, checksPerMinute = 0, packedSize } = options;
     const { dependsOn, tags, table } = options as CacheOptions<unknown, unknown>;
     if (typeof name !== 'string' || !NAME.test(name)) {
       throw new TypeError(
@@ -118,6 +124,7 @@ export class CacheDefinition<Key = unknown, Value = unknown> {
     this.refreshAfterMs =
       refreshAfter === undefined ? Infinity : milliseconds(refreshAfter, 'refreshAfter');
     this.localSize = localSize;
+    this.packedSize = packedSize;
     this.loadTimeoutMs = loadTimeoutOf(options.loadTimeout, subject('loadTimeout'));
     this.isScoped = options.scoped ?? true;
     this.checksPerMinute = checksPerMinute;
@@ -143,6 +150,9 @@ export class CacheDefinition<Key = unknown, Value = unknown> {
     }
     if (!Number.isInteger(localSize) || localSize < 1) {
       throw new RangeError(`${subject('localSize')} must be a whole number from 1.`);
+    }
+    if (packedSize !== undefined && !(Number.isInteger(packedSize) && packedSize > localSize)) {
+      throw new RangeError(`${subject('packedSize')} must be a whole number above its localSize.`);
     }
     if (!(checksPerMinute === 0 || (checksPerMinute >= 0.001 && checksPerMinute <= 60_000))) {
       throw new RangeError(`${subject('checksPerMinute')} must be 0, or from 0.001 to 60,000.`);

@@ -12,8 +12,10 @@ export class Reviver {
   constructor(private readonly prototypeNamed: (name: string) => object | undefined) {}
 
   revive(flat: unknown, freeze: boolean): unknown {
-    if (types.isUint8Array(flat)) return this.mutable(Buffer.from(flat));
-    if (!Array.isArray(flat)) return flat;
+    if (typeof flat !== 'object' || flat === null) return flat;
+    if (!Array.isArray(flat)) {
+      return types.isUint8Array(flat) ? this.mutable(Buffer.from(flat)) : flat;
+    }
     const [tag, first, second] = flat as unknown[];
     switch (tag) {
       case Tag.bigint:
@@ -48,7 +50,7 @@ export class Reviver {
     const prototype = this.prototypeNamed(name) ?? unknownClass(name);
     // Do not freeze an instance with methods: a memoizing getter or a lazy relation would throw.
     const hasMethods = kindOfClass(prototype) === 'active';
-    const fields = Object.fromEntries(pairs(this.partsOf(flat, freeze && !hasMethods)));
+    const fields = objectOf(this.partsOf(flat, freeze && !hasMethods));
     const instance = Object.setPrototypeOf(fields, prototype) as object;
     return hasMethods ? this.mutable(instance) : frozenIf(freeze, instance);
   }
@@ -66,9 +68,9 @@ export class Reviver {
 function builtIn(tag: unknown, parts: unknown[]): object {
   switch (tag) {
     case Tag.object:
-      return Object.fromEntries(pairs(parts));
+      return objectOf(parts);
     case Tag.withoutPrototype:
-      return Object.setPrototypeOf(Object.fromEntries(pairs(parts)), null) as object;
+      return Object.setPrototypeOf(objectOf(parts), null) as object;
     case Tag.array:
       return parts;
     case Tag.map:
@@ -84,6 +86,18 @@ function builtIn(tag: unknown, parts: unknown[]): object {
 
 function frozenIf(freeze: boolean, value: object): object {
   return freeze ? readOnly(value) : value;
+}
+
+/** From names and values in turn. */
+function objectOf(parts: readonly unknown[]): object {
+  const object: Record<string, unknown> = {};
+  for (let index = 0; index < parts.length; index += 2) {
+    const name = parts[index] as string;
+    // Assigning to an inherited name, such as `__proto__`, may not make a field.
+    if (name in object) return Object.fromEntries(pairs(parts));
+    object[name] = parts[index + 1];
+  }
+  return object;
 }
 
 function pairs(parts: readonly unknown[]): [string, unknown][] {

@@ -81,10 +81,11 @@ export class ValueCodec {
 
   private flattenObject(value: object, depth: number): unknown {
     if (depth > DEEPEST) throw this.unsupported('a circular reference');
-    const tagged = (tag: number | string, parts: readonly unknown[]) => [
-      tag,
-      ...parts.map((part) => this.flatten(part, depth)),
-    ];
+    const tagged = (tag: number | string, parts: Iterable<unknown>) => {
+      const flat: unknown[] = [tag];
+      for (const part of parts) flat.push(this.flatten(part, depth));
+      return flat;
+    };
     const encoding = encodingOf(value);
     if (encoding) return tagged(Tag.registered, [encoding.name, encoding.encode(value)]);
 
@@ -104,15 +105,15 @@ export class ValueCodec {
       case 'date':
         return [Tag.date, (value as Date).getTime()];
       case 'map':
-        return tagged(Tag.map, [...(value as Map<unknown, unknown>)].flat());
+        return tagged(Tag.map, alternate(value as Map<unknown, unknown>));
       case 'set':
-        return tagged(Tag.set, [...(value as Set<unknown>)]);
+        return tagged(Tag.set, value as Set<unknown>);
       case 'plain': {
         const tag = Object.getPrototypeOf(value) ? Tag.object : Tag.withoutPrototype;
-        return tagged(tag, Object.entries(value).flat());
+        return tagged(tag, alternate(Object.entries(value)));
       }
       default: {
-        const fields = Object.entries(value).flat() as unknown[];
+        const fields = alternate(Object.entries(value));
         if (fields.some((field) => typeof field === 'function')) {
           throw this.unregistered(value, 'which has a function as a field');
         }
@@ -152,6 +153,13 @@ export class ValueCodec {
   private unsupported(what: string, advice = 'Use plain data instead.'): TypeError {
     return new TypeError(`${this.options.subject} cannot hold ${what}. ${advice}`);
   }
+}
+
+/** Keys and values in turn. `Array.prototype.flat` would take most of the time of encoding. */
+function alternate(entries: Iterable<readonly [unknown, unknown]>): unknown[] {
+  const parts: unknown[] = [];
+  for (const entry of entries) parts.push(entry[0], entry[1]);
+  return parts;
 }
 
 function unpack(bytes: Buffer): unknown {

@@ -1,5 +1,4 @@
 export * from './for-admins.js';
-export * from './fresh-session.js';
 export * from './scopes.js';
 export * from './staff.js';
 export * from './tokens.js';

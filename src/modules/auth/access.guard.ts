@@ -11,7 +11,6 @@ import { Clock } from '../../common/lifecycle/index.js';
 import { RateLimits } from '../../common/rate-limit/index.js';
 import {
   bearerToken,
-  FRESH_SESSION,
   hashToken,
   isSessionToken,
   mayCall,
@@ -20,16 +19,9 @@ import {
   type StaffRequest,
 } from '../access/index.js';
 import { StaffTokens } from '../keys/index.js';
+import { notSignedIn } from './not-signed-in.js';
 import { userWrites } from './rate-limits.js';
 import { type KnownSession, SessionsService } from './sessions.service.js';
-
-/** What a route with both `@ForUsers()` and `@FreshSession()` requires. */
-const FRESH_USER = 'fresh user';
-
-function requirementOf(handler: object, controller: object): Access {
-  const access = accessOf(handler, controller);
-  return access === 'user' && Reflect.hasMetadata(FRESH_SESSION, handler) ? FRESH_USER : access;
-}
 
 /**
  * The global guard, which enforces each route's access marker. It runs on the busiest routes too,
@@ -57,7 +49,7 @@ export class AccessGuard implements CanActivate {
 
     const request = context.getArgByIndex<StaffRequest>(0);
     const token = bearerToken(request.headers.authorization);
-    if (access !== 'user' && access !== FRESH_USER) {
+    if (access !== 'user') {
       const staff = this.staffTokens.holderOf(token);
       return staff instanceof Promise
         ? staff.then((loaded) => admitStaff(loaded, access, request))
@@ -66,9 +58,6 @@ export class AccessGuard implements CanActivate {
 
     if (!isSessionToken(token)) throw notSignedIn();
     const tokenHash = hashToken(token);
-    if (access === FRESH_USER) {
-      return this.sessions.findAndConfirm(tokenHash).then((read) => this.admitUser(read, context));
-    }
     const session = this.sessions.peek(tokenHash);
     // If the session cannot be loaded, the client gets that error, and not a 401 that would sign it
     // out.
@@ -81,7 +70,7 @@ export class AccessGuard implements CanActivate {
     let handlers = this.access.get(controller);
     if (!handlers) this.access.set(controller, (handlers = new Map<object, Access>()));
     let access = handlers.get(handler);
-    if (!access) handlers.set(handler, (access = requirementOf(handler, controller)));
+    if (!access) handlers.set(handler, (access = accessOf(handler, controller)));
     return access;
   }
 
@@ -108,8 +97,4 @@ function admitStaff(staff: Staff | null, access: Access, request: StaffRequest):
   }
   request.staff = staff;
   return true;
-}
-
-function notSignedIn(): Problem {
-  return new Problem(401, 'unauthorized', 'Sign in, and send the token as Authorization: Bearer.');
 }

@@ -10,7 +10,6 @@ import {
 } from '../../common/http/index.js';
 import { clientAddress, RateLimit } from '../../common/rate-limit/index.js';
 import { type OwnAccount, ownAccountSchema } from '../users/index.js';
-import { bearerToken, hashToken } from '../access/index.js';
 import { AccountsService } from './accounts.service.js';
 import {
   type ChangePassword,
@@ -22,6 +21,7 @@ import {
   type SignUp,
   signUpBody,
 } from './auth.schemas.js';
+import { CurrentTokenHash } from './current-token-hash.js';
 import { IdTokenSignIn } from './id-tokens/id-token-sign-in.js';
 import { PasswordSignIn } from './password-sign-in.js';
 import { passwordChanges, signInsByAddress, signUpsByAddress } from './rate-limits.js';
@@ -68,8 +68,8 @@ export class AuthController {
   @Summary('Sign out')
   @ForUsers()
   @Returns(204)
-  signOut(@Req() { headers }: FastifyRequest): Promise<void> {
-    return this.sessions.end([hashToken(bearerToken(headers.authorization))]);
+  signOut(@CurrentTokenHash() tokenHash: string): Promise<void> {
+    return this.sessions.end([tokenHash]);
   }
 
   @Put('me/password')

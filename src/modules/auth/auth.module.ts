@@ -16,6 +16,7 @@ import { KnownAddresses } from './known-addresses.js';
 import { CreateIdentities1798761600160 } from './migrations/create-identities.js';
 import { CreateKnownAddresses1798761600161 } from './migrations/create-known-addresses.js';
 import { CreateSessions1798675200110 } from './migrations/create-sessions.js';
+import { OwnAccountController } from './own-account.controller.js';
 import { PasswordHasher } from './password-hasher.js';
 import { PasswordSignIn } from './password-sign-in.js';
 import { SessionSweeper } from './session-sweeper.js';
@@ -30,7 +31,7 @@ import { SignInService } from './sign-in.service.js';
 )
 @Module({
   imports: [TypeOrmModule.forFeature([Session]), KeysModule, UsersModule],
-  controllers: [AuthController, AdminAuthController],
+  controllers: [AuthController, OwnAccountController, AdminAuthController],
   providers: [
     AccountsService,
     GuessLimits,

@@ -3,10 +3,13 @@ import { InjectRepository } from '@nestjs/typeorm';
 import { In, type Repository } from 'typeorm';
 import { Batched } from '../../common/batching/index.js';
 import { CachedRead, Caches, defineCache, DelayedEvict } from '../../common/cache/index.js';
+import { Database } from '../../common/database/index.js';
 import { Clock, toMilliseconds } from '../../common/lifecycle/index.js';
 import { hashToken, newToken } from '../access/index.js';
-import { generationOf, hasSafeId, OnIdReused, REUSED, type ReusedId } from '../ids/index.js';
+import { generationOf, MAX_ID, OnIdReused, REUSED, type ReusedId } from '../ids/index.js';
+import type { OwnAccount } from '../users/index.js';
 import type { NewSession } from './auth.schemas.js';
+import { notSignedIn } from './not-signed-in.js';
 import { Session } from './session.entity.js';
 
 export interface KnownSession {
@@ -18,6 +21,13 @@ export interface KnownSession {
   readonly expiresAt: number;
 }
 
+interface AccountRow {
+  readonly hash: string;
+  readonly id: string;
+  readonly email: string | null;
+  readonly nickname: string;
+}
+
 const sessions = defineCache<string, KnownSession>({
   name: 'session',
   // Every signed-in request needs one, and an entry is small.
@@ -27,6 +37,10 @@ const sessions = defineCache<string, KnownSession>({
   table: { name: 'users', key: () => null, dropOnDelete: true },
   checksPerMinute: 1,
 });
+
+/** Leaves out a session whose user another program has deleted, perhaps to give the id to another. */
+const FROM_SESSIONS = `FROM sessions JOIN users ON users.id = user_id
+  WHERE token_hash IN (?) AND user_id <= ${MAX_ID} AND NOT ${generationOf('users')} <=> ${REUSED}`;
 
 const LIFETIME_MS = toMilliseconds('30d', 'A session');
 
@@ -41,6 +55,7 @@ const MAX_SESSIONS = 100;
 export class SessionsService {
   constructor(
     @InjectRepository(Session) private readonly sessions: Repository<Session>,
+    private readonly database: Database,
     private readonly caches: Caches,
     private readonly clock: Clock,
   ) {}
@@ -55,10 +70,14 @@ export class SessionsService {
     return (await this.load([tokenHash])).get(tokenHash) ?? null;
   }
 
-  /** Asks the cache first, so that a made-up token reaches MySQL once and a real one is cached. */
-  async findAndConfirm(tokenHash: string): Promise<KnownSession | null> {
-    if (!(await this.find(tokenHash))) return null;
-    return (await this.load([tokenHash])).get(tokenHash) ?? null;
+  /**
+   * The account of the session's user, or a 401. It reads the session from MySQL together with the
+   * user's row, since another program may have replaced that row since the session was cached.
+   */
+  async accountOf(tokenHash: string): Promise<OwnAccount> {
+    const account = (await this.loadAccounts([tokenHash])).get(tokenHash);
+    if (!account) throw notSignedIn();
+    return account;
   }
 
   /**
@@ -101,17 +120,29 @@ export class SessionsService {
 
   @Batched()
   private async load(tokenHashes: string[]): Promise<Map<string, KnownSession>> {
-    const rows = await this.sessions
-      .createQueryBuilder('session')
-      // Another program may have deleted the user, and given the id to another.
-      .innerJoin('users', 'owner', 'owner.id = session.userId')
-      .where({ tokenHash: In(tokenHashes), userId: hasSafeId.id })
-      .andWhere(`NOT ${generationOf('users', 'owner')} <=> ${REUSED}`)
-      .getMany();
+    const rows = await this.database.query<{ hash: string; id: string; expiresAt: Date }>(
+      `SELECT token_hash AS hash, user_id AS id, expires_at AS expiresAt ${FROM_SESSIONS}`,
+      [tokenHashes],
+    );
     return new Map(
-      rows.map(({ tokenHash, userId, expiresAt }) => [
-        tokenHash,
-        { userId, expiresAt: expiresAt.getTime() },
+      rows.map(({ hash, id, expiresAt }) => [
+        hash,
+        { userId: Number(id), expiresAt: expiresAt.getTime() },
+      ]),
+    );
+  }
+
+  @Batched()
+  private async loadAccounts(tokenHashes: string[]): Promise<Map<string, OwnAccount>> {
+    const rows = await this.database.query<AccountRow>(
+      `SELECT token_hash AS hash, user_id AS id, email_key AS email, nickname
+       ${FROM_SESSIONS} AND expires_at > ?`,
+      [tokenHashes, this.clock.date()],
+    );
+    return new Map(
+      rows.map(({ hash, id, email, nickname }) => [
+        hash,
+        { id: Number(id), email: email?.normalize() ?? null, nickname },
       ]),
     );
   }

@@ -4,6 +4,7 @@ import type { Product } from './product.schemas.js';
 export const productCache = defineCache<number, Product>({
   name: 'product',
   refreshAfter: '20m',
+  packedSize: 100_000,
   table: { name: 'products', key: 'id', bloom: true },
   dependsOn: {
     // A variant shows its parent's rules.

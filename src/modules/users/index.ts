@@ -14,5 +14,7 @@ export {
   perUser,
   type Profile,
   profileSchema,
+  type Rename,
+  renameBody,
 } from './users.schemas.js';
 export * from './users.service.js';

@@ -11,14 +11,13 @@ import { UserImportService } from './importing/user-import.service.js';
 import { CreateUsers1798675200100 } from './migrations/create-users.js';
 import { UserCredentials } from './user-credentials.js';
 import { User } from './user.entity.js';
-import { UsersController } from './users.controller.js';
 import { UsersService } from './users.service.js';
 
 @Migrations(CreateUsers1798675200100)
 @UniqueIds('users')
 @Module({
   imports: [TypeOrmModule.forFeature([User]), IdsModule],
-  controllers: [UsersController, AdminUsersController],
+  controllers: [AdminUsersController],
   providers: [
     AccountEvents,
     AccountHooks,

@@ -26,7 +26,8 @@ export function byArguments(method: string, parameters: ParameterList): Keying {
       return keyId(keyOfArguments(args, arity));
     },
     hold(args, id) {
-      const snapshot = copyOf(args.slice(0, arity));
+      const given = args.slice(0, arity);
+      const snapshot = given.some((one) => typeof one === 'object') ? copyOf(given) : given;
       return { keyId: id, key: keyOfArguments(snapshot, arity), args: () => snapshot };
     },
   };

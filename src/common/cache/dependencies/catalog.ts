@@ -46,6 +46,7 @@ export interface CatalogData {
 const WORD = /[\p{L}\p{N}_$]+/gu;
 /** These run statements whose text is not here. */
 const HIDES_ITS_WRITES = /^\s*(call|execute|xa\s+commit)\b/;
+const RECENT_STATEMENTS = 16;
 
 /** What the schema says about the followed tables, as it was at one moment. */
 export class Catalog {
@@ -59,6 +60,8 @@ export class Catalog {
 
   /** Each name that a statement can write a followed table through, as its words. */
   private readonly targets: { words: string[]; reaches: string[] }[];
+  /** Every load that joined a batch asks about the batch's statements, which are slow to parse. */
+  private readonly recentReads = new Map<string, string[]>();
 
   constructor(readonly data: CatalogData) {
     const { tables, views, cascades, withTriggers } = data;
@@ -94,7 +97,8 @@ export class Catalog {
 
   /** In lower case. A view counts as the tables that it reads. */
   tablesReadBy(statements: Iterable<string>): string[] {
-    return [...new Set([...statements].flatMap(tablesReadBy).flatMap((one) => this.baseOf(one)))];
+    const names = [...statements].flatMap((sql) => this.namesReadBy(sql));
+    return [...new Set(names.flatMap((one) => this.baseOf(one)))];
   }
 
   /** The followed tables that a statement may change. It errs towards too many. */
@@ -105,6 +109,15 @@ export class Catalog {
     return this.targets.flatMap(({ words, reaches }) =>
       words.every((word) => named.has(word)) ? reaches : [],
     );
+  }
+
+  private namesReadBy(sql: string): string[] {
+    let names = this.recentReads.get(sql);
+    if (!names) {
+      if (this.recentReads.size === RECENT_STATEMENTS) this.recentReads.clear();
+      this.recentReads.set(sql, (names = tablesReadBy(sql)));
+    }
+    return names;
   }
 
   private baseOf(name: string): string[] {

@@ -1,5 +1,5 @@
 import type { CacheDefinition } from '../define-cache.js';
-import { Tag } from '../tags/tags.js';
+import { foldId, Tag } from '../tags/tags.js';
 import type { Catalog, Column } from './catalog.js';
 import { comparableForm } from './column-values.js';
 import { listOf } from './dependency.js';
@@ -9,28 +9,35 @@ const MOST_VALUES = 1_000;
 
 /** The tags that an entry has, besides those that all of its cache's entries have. */
 export function tagsOfEntry(
-  { dependencies, customTagsOf }: CacheDefinition,
+  { name, dependencies, customTagsOf }: CacheDefinition,
   catalog: Catalog,
   keyId: string,
   key: unknown,
   found: unknown,
 ): Set<string> {
   const value = found ?? null;
-  const tags = dependencies.flatMap((dependency) => {
-    if (dependency.on === 'keys') return Tag.key(dependency.cache, keyId);
-    if (dependency.on !== 'column') return [];
+  const tags = new Set<string>();
+  for (const dependency of dependencies) {
+    if (dependency.on !== 'column') continue;
     const { table } = dependency;
     const column = catalog.column(table, dependency.column);
     const values = listOf(dependency.valuesOf(value, key));
-    if (!column || values.length > MOST_VALUES) return Tag.change(table);
-    return values.flatMap((one) => {
+    if (!column || values.length > MOST_VALUES) {
+      tags.add(Tag.change(table));
+      continue;
+    }
+    for (const one of values) {
       const forms = formsOf(column, one);
-      return forms.length > 0
-        ? forms.map((form) => Tag.row(table, column.name, form))
-        : Tag.change(table);
-    });
-  });
-  return new Set([...tags, ...listOf(customTagsOf?.(value, key)).map((tag) => Tag.custom(tag))]);
+      if (forms.length === 0) tags.add(Tag.change(table));
+      for (const form of forms) tags.add(Tag.row(table, column.name, form));
+    }
+  }
+  // A changed row may name the key, or a write may spell it in another way.
+  if (dependencies.some(({ on }) => on === 'keys') || foldId(keyId) !== keyId) {
+    tags.add(Tag.key(name, keyId));
+  }
+  for (const tag of listOf(customTagsOf?.(value, key))) tags.add(Tag.custom(tag));
+  return tags;
 }
 
 /** The value may be the entity's or the column's, which differ if the column has a transformer. */

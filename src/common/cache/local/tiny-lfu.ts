@@ -18,9 +18,9 @@ interface Node<Value> {
   newer: Node<Value> | undefined;
 }
 
-interface KeyIndex {
-  add(key: string): void;
-  delete(key: string): void;
+interface KeyIndex<Value> {
+  add(key: string, value: Value): void;
+  delete(key: string, value: Value): void;
 }
 
 /** Nodes in order of their last use. */
@@ -68,7 +68,7 @@ export class TinyLfu<Value> {
   /** @param index Is told of each key that comes or goes. */
   constructor(
     capacity: number,
-    private readonly index?: KeyIndex,
+    private readonly index?: KeyIndex<Value>,
   ) {
     this.sketch = new FrequencySketch(capacity);
     this.window = new Queue(Math.ceil(capacity * WINDOW_SHARE));
@@ -110,7 +110,7 @@ export class TinyLfu<Value> {
     };
     this.sketch.record(hash);
     this.nodes.set(key, node);
-    this.index?.add(key);
+    this.index?.add(key, value);
     if (queue === this.main) return this.admit(node);
     queue.push(node);
     while (queue.oldest && queue.weight > queue.capacity) {
@@ -124,7 +124,7 @@ export class TinyLfu<Value> {
     const node = this.nodes.get(key);
     if (!node) return;
     node.queue.remove(node);
-    this.forget(key);
+    this.forget(node);
   }
 
   keys(): Iterable<string> {
@@ -135,9 +135,9 @@ export class TinyLfu<Value> {
     for (const { key, value } of this.nodes.values()) yield [key, value];
   }
 
-  private forget(key: string): void {
+  private forget({ key, value }: Node<Value>): void {
     this.nodes.delete(key);
-    this.index?.delete(key);
+    this.index?.delete(key, value);
   }
 
   private admit(candidate: Node<Value>): void {
@@ -148,7 +148,7 @@ export class TinyLfu<Value> {
         // The next candidate is compared with a different key. Otherwise one popular key at the end
         // of the list would keep every new key out.
         if (victim) main.touch(victim);
-        return this.forget(candidate.key);
+        return this.forget(candidate);
       }
       this.delete(victim.key);
     }

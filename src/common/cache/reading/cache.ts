@@ -75,7 +75,7 @@ export class Cache {
     });
     const stamps = (this.stamps = new Stamps(definition, services));
     const loader = (this.loader = new Loader(definition, codec, stamps, services));
-    this.local = new LocalStore(definition);
+    this.local = new LocalStore(definition, codec);
     this.direct = new DirectLoads(loader, metrics, definition.loadTimeoutMs);
     this.shared = new SharedLoads(definition, {
       transactions,
@@ -133,16 +133,13 @@ export class Cache {
     wanted: readonly Wanted[],
     load: LoadValues,
   ): Promise<readonly unknown[]> {
-    const { sharedWork, fallbacks } = this.services;
-    const source = { load, origin: sharedWork.originIn(tenant), span: currentSpan() };
-    const results = await this.resultsOf(wanted, source);
-    if (results.some(({ fellBack }) => fellBack)) fallbacks.note();
-    return results.map(({ value }) => value.get());
+    const results = await Promise.all(this.resultsOf(wanted, this.sourceOf(tenant, load)));
+    return results.map((result) => this.valueOf(result));
   }
 
-  async readOne(tenant: string | undefined, wanted: Wanted, load: LoadValues): Promise<unknown> {
-    const [value] = await this.read(tenant, [wanted], load);
-    return value;
+  readOne(tenant: string | undefined, wanted: Wanted, load: LoadValues): Promise<unknown> {
+    const [result] = this.resultsOf([wanted], this.sourceOf(tenant, load));
+    return result!.then((one) => this.valueOf(one));
   }
 
   evict(eviction: Omit<Eviction, 'cache'>): void {
@@ -173,26 +170,36 @@ export class Cache {
 
   private fromMemory(id: string, keyId: string, now: number): CachedValue | undefined {
     const entry = this.local.get(id);
-    if (entry && now < entry.freshUntil) return this.hit(entry);
+    if (entry && now < entry.freshUntil) return this.hit(entry, id);
     if (entry || !this.knownIds?.rulesOut(keyId, now)) return undefined;
     this.metrics.bloomRefusals.add();
     return CachedValue.NOT_FOUND;
   }
 
-  private hit(entry: LocalEntry): CachedValue {
+  private hit(entry: LocalEntry, id: string): CachedValue {
     entry.hits++;
     this.metrics.localHits.add();
-    return entry.value;
+    return this.local.valueIn(entry, id);
   }
 
-  private async resultsOf(wanted: readonly Wanted[], source: Source): Promise<FetchResult[]> {
+  private sourceOf(tenant: string | undefined, load: LoadValues): Source {
+    return { load, origin: this.services.sharedWork.originIn(tenant), span: currentSpan() };
+  }
+
+  private valueOf({ value, fellBack }: FetchResult): unknown {
+    if (fellBack) this.services.fallbacks.note();
+    return value.get();
+  }
+
+  private resultsOf(wanted: readonly Wanted[], source: Source): Promise<FetchResult>[] {
     const { lease, transactions } = this.services;
-    if (lease.isConnected && !lease.covers(performance.now())) await lease.confirmed();
-    return Promise.all(
+    const begin = () =>
       transactions.detached(() =>
         lease.isConnected ? this.throughTiers(wanted, source) : this.withoutRedis(wanted, source),
-      ),
-    );
+      );
+    if (!lease.isConnected || lease.covers(performance.now())) return begin();
+    const begun = lease.confirmed().then(begin);
+    return wanted.map(async (_, index) => (await begun)[index]!);
   }
 
   private throughTiers(wanted: readonly Wanted[], source: Source): Promise<FetchResult>[] {
@@ -200,7 +207,7 @@ export class Cache {
     const launched: KeyFetch[] = [];
     const results = wanted.map((one) => {
       const id = entryId(source.origin.tenant, one.keyId);
-      const again = async () => (await this.resultsOf([one], source))[0]!;
+      const again = () => this.resultsOf([one], source)[0]!;
       const start = () => this.join(id, again) ?? this.launch(new KeyFetch(id, one), launched);
       const value = this.fromMemory(id, one.keyId, now) ?? this.whileRefreshing(id, now, start);
       if (!value) return start();
@@ -221,9 +228,9 @@ export class Cache {
   private whileRefreshing(id: string, now: number, refresh: () => Promise<FetchResult>) {
     const entry = this.local.get(id);
     if (!entry || now >= entry.expiresAt) return undefined;
-    entry.freshUntil = Math.min(now + RECHECK_MS, entry.expiresAt);
+    entry.freshUntil = Math.min(Math.floor(now + RECHECK_MS), entry.expiresAt);
     refresh().catch(() => {});
-    return this.hit(entry);
+    return this.hit(entry, id);
   }
 
   /**
@@ -256,13 +263,14 @@ export class Cache {
     if (!listener) return;
     // The check is background work, and no part of the request whose hit it samples.
     const untraced = { origin: source.origin, load: outsideTrace(source.load) };
+    const entry = this.local.get(id);
     listener({
       keyId: wanted.keyId,
       tenant: source.origin.tenant,
       value,
       loadAgain: async () =>
         [...(await this.loader.load([new KeyFetch(id, wanted)], untraced)).values()][0]!,
-      isStillCached: () => this.local.get(id)?.value === value,
+      isStillCached: () => entry !== undefined && this.local.get(id) === entry,
     });
   }
 
@@ -270,9 +278,9 @@ export class Cache {
     const { id } = fetch;
     const fetched: Promise<FetchResult> = fetch.promise.then(
       (result) => {
-        const { value, lifetime, stamp } = result;
+        const { lifetime, stamp } = result;
         const isValid = this.pending.end(id, read) && (!stamp || this.stamps.isSurelyValid(stamp));
-        if (isValid && lifetime) this.local.keep(id, value, lifetime, stamp?.tags);
+        if (isValid && lifetime) this.local.keep(id, result, lifetime);
         return result;
       },
       (error: unknown) => {
@@ -288,8 +296,9 @@ export class Cache {
 
   private expiredInsteadOf(error: unknown, id: string): FetchResult {
     const entry = this.local.get(id);
-    if (!entry || !isWithinOutageGrace(this.definition, entry, error)) throw error;
+    const expired = entry && { value: this.local.valueIn(entry, id), expiresAt: entry.expiresAt };
+    if (!expired || !isWithinOutageGrace(this.definition, expired, error)) throw error;
     this.metrics.servedExpired.add();
-    return { value: entry.value, fellBack: true };
+    return { value: expired.value, fellBack: true };
   }
 }

@@ -42,6 +42,8 @@ export interface FetchResult {
    * eviction overtook the load.
    */
   readonly lifetime?: Lifetime;
+  /** The encoded value. Set whenever `lifetime` is. */
+  readonly bytes?: Buffer;
   /** Set if the value has tags. */
   readonly stamp?: Stamp;
   /** Set if it should have tags, but they are not known. Nothing shows it to be valid any later. */

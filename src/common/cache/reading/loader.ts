@@ -34,17 +34,20 @@ export class Loader {
     const statements = definition.declaresAllReads ? new Set<string>() : undefined;
     const { value: values, fellBack } = await this.call(fetches, source, statements);
     const isCovered = !statements || stamps.coverReads(statements);
-    return new Map(
-      fetches.map((fetch, index): [KeyFetch, Loaded] => {
-        const loaded = { ...this.encode(values[index]), fellBack };
-        if (!stamps.isNeededFor(fetch.wanted.keyId)) return [fetch, loaded];
-        const stamp = isCovered && stamps.create(fetch.wanted, loaded.value.get(), loadedAt);
-        return [
-          fetch,
-          stamp ? { ...loaded, stamp } : { ...loaded, ttlMs: 0, unstampedAt: loadedAt },
-        ];
-      }),
-    );
+    const results = new Map<KeyFetch, Loaded>();
+    fetches.forEach((fetch, index) => {
+      const { bytes, value, ttlMs } = this.encode(values[index]);
+      const needsStamp = stamps.isNeededFor(fetch.wanted.keyId);
+      const stamp =
+        needsStamp && isCovered ? stamps.create(fetch.wanted, value.get(), loadedAt) : undefined;
+      results.set(
+        fetch,
+        needsStamp && !stamp
+          ? { bytes, value, fellBack, ttlMs: 0, unstampedAt: loadedAt }
+          : { bytes, value, fellBack, ttlMs, stamp },
+      );
+    });
+    return results;
   }
 
   private encode(returned: unknown) {

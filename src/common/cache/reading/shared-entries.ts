@@ -9,6 +9,7 @@ import type { Loaded } from './loader.js';
 
 export interface SharedEntry extends Lifetime {
   readonly value: CachedValue;
+  readonly bytes: Buffer;
   readonly stamp: Stamp | undefined;
 }
 
@@ -49,6 +50,7 @@ export class SharedEntries {
     const leftMs = Math.max(Math.min(freshMs, ttlMs), ttlMs - this.staleMs);
     return {
       value: decoded.value,
+      bytes: decoded.bytes,
       stamp,
       refreshAt: askedAt + freshMs,
       expiresAt: askedAt + leftMs,
@@ -58,7 +60,7 @@ export class SharedEntries {
   private decode(bytes: Buffer) {
     try {
       const { value, stamp } = splitStamp(bytes);
-      return { value: CachedValue.decode(value, this.codec), stamp };
+      return { value: CachedValue.decode(value, this.codec), bytes: value, stamp };
     } catch {
       return undefined;
     }

@@ -82,6 +82,7 @@ export class SharedLoads {
           this.parts.metrics.sharedHits.add();
           fetch.resolve({
             value: entry.value,
+            bytes: entry.bytes,
             stamp: entry.stamp,
             fellBack: false,
             lifetime: entry,

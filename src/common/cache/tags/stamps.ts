@@ -10,7 +10,7 @@ import type { InvalidationLog, LogPosition } from '../invalidation/invalidation-
 import type { Wanted } from '../reading/key-fetch.js';
 import type { EvictedTags } from './evicted-tags.js';
 import type { Stamp } from './stamp.js';
-import { foldId, Tag } from './tags.js';
+import { foldId } from './tags.js';
 
 export interface StampServices {
   readonly evictedTags: EvictedTags;
@@ -51,10 +51,8 @@ export class Stamps {
 
   /** `undefined` if the entry's tags cannot be worked out, so that it must not be kept. */
   create({ keyId, key }: Wanted, value: unknown, loadedAt: LogPosition): Stamp | undefined {
-    const { name } = this.definition;
     try {
       const tags = tagsOfEntry(this.definition, this.services.followed.catalog, keyId, key, value);
-      if (foldId(keyId) !== keyId) tags.add(Tag.key(name, keyId));
       return { tags: [...tags], validAt: loadedAt, rules: this.rules };
     } catch (error) {
       const subject = value == null ? '"not found"' : 'a value';
