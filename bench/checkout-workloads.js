@@ -1,12 +1,17 @@
-// The workloads of `--checkout`. Each has products of its own, so that each can be counted alone.
+// Orders of other shapes, and confirms. Each has products of its own, so that each can be counted alone.
 import { ADMIN_TOKEN } from '../scripts/harness/index.js';
-import { CATALOGUE, insertNumbered, seed } from './seed.js';
-import { orderRequests } from './workloads.js';
+import { Catalogue } from './catalogue.js';
+import { CATALOGUE, insertNumbered, TOKEN_BASE, TOKEN_PREFIX } from './seed.js';
+import { Newcomers } from './shoppers.js';
+import { countOrders, orderRequests } from './workloads.js';
 
 /** @typedef {import('./workloads.js').Workload} Workload */
 
+/** The first products of a `Catalogue`. */
 const SPREAD = { first: CATALOGUE + 1, last: CATALOGUE + 1_000 };
 const TO_CONFIRM = 3;
+const FOR_NEWCOMERS = 5;
+const NEWCOMERS_AFTER_ID = 10_000_000;
 const PRICE_CENTS = 4_900;
 const POINTS_EACH = 49;
 /** More than any contender confirms. */
@@ -16,22 +21,24 @@ const FIRST_PLACED_ID = 1_000_000_000;
 
 /** Call it once, before any order is placed, and while no instance is running. */
 export async function seedCheckout(mysql) {
-  await seed(mysql, ['products', 'stock'], { after: SPREAD.first - 1, upTo: SPREAD.last });
+  await new Catalogue(SPREAD.last - CATALOGUE).seed({ mysql });
   await mysql.query(`ALTER TABLE orders AUTO_INCREMENT = ${FIRST_PLACED_ID}`);
+}
+
+async function addProduct(mysql, columns, units) {
+  const product = { name: 'Deck shoe', price_cents: PRICE_CENTS, ...columns };
+  const { insertId } = await mysql.query('INSERT INTO products SET ?', [product]);
+  await mysql.query('INSERT INTO stock (product_id, parent_id, total, available) VALUES (?)', [
+    [insertId, columns.parent_id ?? null, units, units],
+  ]);
+  return Number(insertId);
 }
 
 /** A new parent with two variants. By default, no run reaches its limit or its capacity. */
 export async function seedSale(mysql, { perUserLimit = 1e6, capacity = 1e9 } = {}) {
-  const add = async (columns, units) => {
-    const product = { name: 'Deck shoe', price_cents: PRICE_CENTS, ...columns };
-    const { insertId } = await mysql.query('INSERT INTO products SET ?', [product]);
-    await mysql.query('INSERT INTO stock (product_id, parent_id, total, available) VALUES (?)', [
-      [insertId, columns.parent_id ?? null, units, units],
-    ]);
-    return Number(insertId);
-  };
-  const parentId = await add({ per_user_limit: perUserLimit, capacity, hold_seconds: 86_400 }, 0);
-  const addVariant = () => add({ parent_id: parentId }, 1e9);
+  const rules = { per_user_limit: perUserLimit, capacity, hold_seconds: 86_400 };
+  const parentId = await addProduct(mysql, rules, 0);
+  const addVariant = () => addProduct(mysql, { parent_id: parentId }, 1e9);
   return { parentId, variantIds: [await addVariant(), await addVariant()] };
 }
 
@@ -63,6 +70,43 @@ export const spreadOrders = {
     return Number(orders);
   },
 };
+
+/**
+ * Each order is the first request of its session and of its user.
+ * @param {number} perSecond More than will be placed. A run that used up its shoppers would fail.
+ * @returns {Workload}
+ */
+export function coldOrders(perSecond = 30_000) {
+  const newcomers = new Newcomers(NEWCOMERS_AFTER_ID);
+  return {
+    title: 'Orders from cold sessions',
+    seed: (rig, { firstNumber, seconds }) => newcomers.seed(rig, firstNumber + seconds * perSecond),
+    requests() {
+      const { line, body, connections } = orderRequests(FOR_NEWCOMERS, {});
+      const headers = [`Authorization: Bearer ${TOKEN_PREFIX}<id>`, 'Idempotency-Key: <number>'];
+      const firstId = TOKEN_BASE + newcomers.after + 1;
+      return { line, body, connections, headers, firstId, ids: TOKEN_BASE };
+    },
+    stored: (rig) => countOrders(FOR_NEWCOMERS, rig),
+  };
+}
+
+/** @returns {Workload} Every shopper has reserved the product, and none reaches its limit. */
+export function limitedOrders() {
+  let productId;
+  return {
+    title: 'Orders with a limit and a required reservation',
+    // A limit's check reads the buyer's earlier orders, so each process gets a new product.
+    async seed({ mysql, tokens }) {
+      const rules = { per_user_limit: 1e6, requires_reservation: true, hold_seconds: 86_400 };
+      productId = await addProduct(mysql, rules, 1e9);
+      const insert = `INSERT INTO reservations (product_id, user_id) SELECT ${productId}, n`;
+      await insertNumbered(mysql, [insert], { upTo: tokens.length });
+    },
+    requests: (rig) => orderRequests(productId, rig),
+    stored: (rig) => countOrders(productId, rig),
+  };
+}
 
 export const BASKETS = 'Two-line baskets';
 

@@ -19,10 +19,10 @@ import { tags } from './scenarios/tags.js';
 import { unbuffered } from './scenarios/unbuffered.js';
 
 const SCENARIOS = {
-  headline: { run: headline, help: 'Each workload beside its peers; the default' },
+  headline: { run: headline, help: 'The whole sale, then each route alone; the default' },
   mixed: { run: mixed, help: 'Reads while orders are running' },
   unbuffered: { run: unbuffered, help: 'Reservations while the write buffer is off' },
-  checkout: { run: checkout, help: 'Orders over many products, baskets and confirms' },
+  checkout: { run: checkout, help: 'Baskets, confirms, and hot orders beside others' },
   line: { run: line, help: 'The draw of --rows entrants and a tenth, turns, joining and polling' },
   fresh: { run: fresh, help: 'What a write pays for Fresh, with one and four instances' },
   tags: { run: tags, help: 'What tags and dependsOn cost hits, evictions, writes and memory' },
@@ -43,14 +43,14 @@ const COMMAND = {
     ...SCENARIOS,
     ...Object.fromEntries(HEADLINE_PARTS.map((name) => [name, { help: 'Part of the headline' }])),
     all: { help: 'Every scenario' },
-    write: { help: 'Put the results into docs/performance.md and its chart' },
+    write: { help: 'Put the results into docs/performance.md, its chart and README.md' },
     rounds: { help: 'Runs to take the median of', range: [1, 25], fallback: 3 },
-    seconds: { help: 'Length of a run', range: [1, 60], fallback: 4 },
+    seconds: { help: 'Length of a run', range: [1, 60], fallback: 2 },
     'warm-up': { help: 'Seconds of load before a run', range: [0, 60], fallback: 2 },
     surge: { help: 'Seconds of overload', range: [5, 120], fallback: 30 },
     soak: {
-      help: 'Seconds of each workload in the memory scenario',
-      range: [30, 1_200],
+      help: 'Seconds of each load in the memory scenario',
+      range: [5, 1_200],
       fallback: 300,
     },
     rows: {
@@ -78,25 +78,47 @@ function choose(options) {
   return { parts, names: names.length > 0 ? names : ['headline'] };
 }
 
+function progress(text) {
+  const clock = new Date(performance.now()).toISOString().slice(14, 19);
+  console.log(`${styled('dim', clock)} ${text}`);
+}
+
+/** Each has new servers, so that its figures do not depend on which ran before it. */
+async function measure(name, rig, settings) {
+  try {
+    await rig.open();
+    const result = await SCENARIOS[name].run(rig, settings);
+    return { ...result, caption: `${result.caption} On ${await describeMachine(rig)}.` };
+  } finally {
+    await rig.stop();
+  }
+}
+
+async function publish(name, result, { write }) {
+  const tables = [...result.tables, result.targets].filter((rows) => rows?.length > 0);
+  console.log(['', ...tables.map(table), result.caption].join('\n\n'));
+  const files = await saveResult(name, result, { intoDocs: write });
+  console.log(`\nWrote ${files.join(', ')}.\n`);
+}
+
 await runCommand(COMMAND, async (options, own) => {
   const { names, parts } = choose(options);
   await ensureTools([WRK]);
-  const progress = (text) => {
-    const clock = new Date(performance.now()).toISOString().slice(14, 19);
-    console.log(`${styled('dim', clock)} ${text}`);
-  };
+  const settings = { ...options, warmUp: options['warm-up'], parts, progress };
+  const failed = [];
+  let isInterrupted = false;
+  own({ stop: async () => void (isInterrupted = true) });
 
+  // A scenario that fails does not cost a long run its other results.
   for (const name of names) {
     progress(styled('bold', SCENARIOS[name].help));
-    // New servers each time, so that a scenario's figures do not depend on which ran before it.
-    const rig = await own(new Rig()).open();
-    const settings = { ...options, warmUp: options['warm-up'], parts, progress };
-    const result = await SCENARIOS[name].run(rig, settings);
-    result.caption += ` On ${await describeMachine(rig)}.`;
-    await rig.stop();
-
-    const files = await saveResult(name, result, { intoDocs: options.write });
-    const written = `Wrote ${files.join(' and ')}.`;
-    console.log(['', ...result.tables.map(table), result.caption, written, ''].join('\n\n'));
+    try {
+      await publish(name, await measure(name, own(new Rig()), settings), options);
+    } catch (error) {
+      if (isInterrupted) return;
+      console.error(error);
+      failed.push(`--${name}`);
+    }
   }
+  if (failed.length > 0) throw new SetupError(`These failed: ${failed.join(' ')}`);
 });

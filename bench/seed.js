@@ -2,14 +2,25 @@ export const CATALOGUE = 1_000;
 /** Has more stock than any run can sell. */
 export const ON_SALE = 1;
 export const SOLD_OUT = 2;
+/** A prime, so that stepping by it visits every id once before any comes again. */
+export const SCATTER = 7_919;
+
+/** A session's token is this prefix and then `TOKEN_BASE` plus the user's id: 43 characters. */
+export const TOKEN_PREFIX = 'benchmark-'.padEnd(33, '0');
+export const TOKEN_BASE = 1_000_000_000;
 
 const BLOCK = 1_000;
 const BLOCKS_PER_STATEMENT = 50;
 
 /** Each makes one row for each number `n`. */
 const INSERTS = {
-  users: `INSERT INTO users (email, nickname)
-    SELECT CONCAT(n, '@example.com'), CONCAT('Shopper ', n)`,
+  users: `INSERT INTO users (id, email, nickname)
+    SELECT n, CONCAT(n, '@example.com'), CONCAT('Shopper ', n)`,
+  // The hash is SHA-256 in base64url, without its padding.
+  sessions: `INSERT INTO sessions (token_hash, user_id, expires_at)
+    SELECT LEFT(REPLACE(REPLACE(TO_BASE64(UNHEX(SHA2(
+        CONCAT('${TOKEN_PREFIX}', ${TOKEN_BASE} + n), 256))), '+', '-'), '/', '_'), 43),
+      n, UTC_DATE() + INTERVAL 30 DAY`,
   products: `INSERT INTO products (id, name, description, price_cents, hold_seconds,
       reservation_opens_at, reservation_closes_at)
     SELECT n, CONCAT('Storm lantern ', n), 'Brass, with a wick that lasts the night.', 4900, 86400,
@@ -37,9 +48,9 @@ export async function seed(mysql, tables, range) {
     await mysql.query(
       `SET sql_log_bin = 0;
        INSERT IGNORE INTO ${table.slice(0, -1)}_ids (id, created_at)
-         SELECT id, created_at FROM ${table} WHERE id > ?;
+         SELECT id, created_at FROM ${table} WHERE id > ? AND id <= ?;
        SET sql_log_bin = 1`,
-      [range.after ?? 0],
+      [range.after ?? 0, range.upTo],
     );
   }
 }

@@ -1,7 +1,7 @@
 /** Growth up to this share is the garbage collector's sawtooth, not a trend. */
 const FLAT_TOLERANCE = 0.1;
 
-const ascending = (values) => values.toSorted((a, b) => a - b);
+const ascending = (values) => Float64Array.from(values).sort();
 
 /** By nearest rank, so it is always a value that was measured. */
 export function percentile(values, percent) {

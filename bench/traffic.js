@@ -1,13 +1,12 @@
 import { Random } from '../scripts/drill/random.js';
 
-/** Seeded reads in which the key of rank r has a share proportional to 1 / r ** skew. */
-export function skewedKeys({ keys, reads, skew }) {
+/** Turns a fraction into a rank from 0. The share of rank r is proportional to 1 / (r + 1) ** skew. */
+export function zipf(keys, skew = 1) {
   const cumulative = new Float64Array(keys);
   let total = 0;
   for (let rank = 0; rank < keys; rank++) cumulative[rank] = total += (rank + 1) ** -skew;
-  const random = new Random(1);
-  return Uint32Array.from({ length: reads }, () => {
-    const drawn = random.fraction() * total;
+  return (fraction) => {
+    const drawn = fraction * total;
     let [low, high] = [0, keys - 1];
     while (low < high) {
       const middle = (low + high) >>> 1;
@@ -15,7 +14,13 @@ export function skewedKeys({ keys, reads, skew }) {
       else high = middle;
     }
     return low;
-  });
+  };
+}
+
+/** Seeded reads, whose keys are ranks drawn by {@link zipf}. */
+export function skewedKeys({ keys, reads, skew }) {
+  const [rankOf, random] = [zipf(keys, skew), new Random(1)];
+  return Uint32Array.from({ length: reads }, () => rankOf(random.fraction()));
 }
 
 /** After `every` so many reads come `length` keys that nobody asks for again. */

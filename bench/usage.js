@@ -7,7 +7,7 @@ export const PROBE = pathToFileURL(path.join(ROOT, 'bench/contenders/probe.js'))
 
 /**
  * Asks a process that was started with `--import` of {@link PROBE}.
- * @returns {Promise<{ cpuMicroseconds: number, megabytes: number }>}
+ * @returns {Promise<{ cpuMicroseconds: number, megabytes: number, peakMegabytes: number }>}
  */
 export function usageOf({ dir, pid }) {
   const askedAt = Date.now();
@@ -17,4 +17,16 @@ export function usageOf({ dir, pid }) {
     return usage.at >= askedAt && usage;
   };
   return until(read, { interval: 10 });
+}
+
+/** What each success of a run cost, from `Rig.spent` before and after it. */
+export function costsOf({ succeeded }, before, after) {
+  const each = (name) => (after[name] - before[name]) / succeeded;
+  return {
+    megabytes: after.megabytes,
+    peakMegabytes: after.peakMegabytes,
+    cpuMicroseconds: each('cpuMicroseconds'),
+    statements: each('statements'),
+    commands: each('commands'),
+  };
 }

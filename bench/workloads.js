@@ -7,6 +7,10 @@ import { CATALOGUE, ON_SALE, SOLD_OUT } from './seed.js';
  * @typedef {object} Workload
  * @property {string} title
  * @property {(rig: Rig) => import('./load/wrk.js').Requests} requests
+ * @property {(rig: Rig, run: { firstNumber: number, seconds: number }) => Promise<void>} [seed]
+ *   Adds rows that must exist before the instance starts.
+ * @property {(rig: Rig, instance: any, seconds: number) => Promise<void>} [warm] What it needs
+ *   besides a warm-up of that length.
  * @property {(rig: Rig, run: { firstNumber: number, seconds: number }) => Promise<void>} [prepare]
  *   Adds the rows that a run will use up, or waits until they are ready.
  * @property {(rig: Rig, instance: any) => Promise<number>} [stored] A count that each accepted
@@ -25,7 +29,7 @@ export const orderRequests = (productId, { tokens }) => ({
   tokens,
 });
 
-async function countOrders(productId, { mysql }) {
+export async function countOrders(productId, { mysql }) {
   const [{ orders, held }] = await mysql.query(
     `SELECT held, (SELECT COUNT(*) FROM orders WHERE product_id = ? AND status = 'held') AS orders
      FROM stock WHERE product_id = ?`,
@@ -33,6 +37,11 @@ async function countOrders(productId, { mysql }) {
   );
   if (orders !== held) throw new Error(`There are ${orders} orders, but ${held} units are held.`);
   return orders;
+}
+
+export async function countViews(productId, { redis }, { contender, api }) {
+  if (contender === BASELINE) return Number(await redis.call('GET', `baseline:views:${productId}`));
+  return (await api.get(`/v1/products/${productId}/stats`)).body.views;
 }
 
 /** @type {Workload} */
@@ -66,10 +75,7 @@ export const reservations = {
 export const views = {
   title: 'Views',
   requests: () => ({ line: `POST /v1/products/${ON_SALE}/views`, connections: 128 }),
-  stored: async ({ redis }, { contender, api }) =>
-    contender === BASELINE
-      ? Number(await redis.call('GET', `baseline:views:${ON_SALE}`))
-      : (await api.get(`/v1/products/${ON_SALE}/stats`)).body.views,
+  stored: (rig, instance) => countViews(ON_SALE, rig, instance),
 };
 
 /** @type {Workload} */
@@ -86,6 +92,3 @@ export const soldOut = {
     return () => connection.end();
   },
 };
-
-/** By the names that select them on the command line. */
-export const WORKLOADS = { reads, orders, reservations, views, 'sold-out': soldOut };

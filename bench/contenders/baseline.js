@@ -6,12 +6,14 @@ import {
   ConflictException,
   Controller,
   Get,
+  Header,
   Headers,
   HttpCode,
   Module,
   NotFoundException,
   Param,
   Post,
+  Query,
   UnauthorizedException,
 } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
@@ -21,10 +23,13 @@ import { Redis } from 'ioredis';
 import { Keyv } from 'keyv';
 import mysql from 'mysql2/promise';
 import { confirmOrder, placeBasket } from './baseline-checkout.js';
+import { shortCache } from './baseline-short-cache.js';
 import { decorate } from './decorate.js';
 import { toProduct } from './product.js';
 
 const { ADMIN_TOKEN, DATABASE_URL, REDIS_URL, HOST, PORT } = process.env;
+
+const PAGE_SIZE = 20;
 
 const pool = mysql.createPool({
   uri: DATABASE_URL,
@@ -36,6 +41,7 @@ const pool = mysql.createPool({
 const redis = new Redis(REDIS_URL, { enableAutoPipelining: true });
 const store = {
   get: (key) => redis.get(key),
+  getMany: (keys) => redis.mget(keys),
   set: (key, value, ttl) => redis.set(key, value, 'PX', ttl),
   delete: (key) => redis.del(key),
   clear: () => Promise.reject(new Error('Redis is shared.')),
@@ -50,10 +56,58 @@ function findProduct(id) {
   });
 }
 
-async function findUser(authorization = '') {
-  const userId = await redis.get(`baseline:session:${authorization.slice('Bearer '.length)}`);
-  if (!userId) throw new UnauthorizedException();
-  return Number(userId);
+async function findProducts(ids) {
+  const cached = await cache.mget(ids.map((id) => `product:${id}`));
+  const missing = ids.filter((_, index) => !cached[index]);
+  if (missing.length === 0) return cached;
+  const [rows] = await pool.query('SELECT * FROM products WHERE id IN (?)', [missing]);
+  const loaded = new Map(rows.map((row) => [row.id, toProduct(row)]));
+  await cache.mset([...loaded].map(([id, value]) => ({ key: `product:${id}`, value })));
+  return ids.flatMap((id, index) => cached[index] ?? loaded.get(id) ?? []);
+}
+
+/** Each page is kept as JSON, by its cursor. */
+const findPages = shortCache((cursors) => Promise.all(cursors.map(loadPage)));
+
+async function loadPage(cursor) {
+  const [rows] = await pool.query(
+    `SELECT * FROM products FORCE INDEX (products_visible)
+     WHERE visible = 1 AND id < ? ORDER BY id DESC LIMIT ?`,
+    [cursor, PAGE_SIZE + 1],
+  );
+  const items = rows.slice(0, PAGE_SIZE).map(toProduct);
+  const nextCursor = rows.length > PAGE_SIZE ? String(items.at(-1).id) : null;
+  return JSON.stringify({ items, nextCursor });
+}
+
+const findStock = shortCache(async (ids) => {
+  const [rows] = await pool.query(
+    'SELECT product_id AS productId, available FROM stock WHERE product_id IN (?)',
+    [ids],
+  );
+  const byId = new Map(rows.map((row) => [row.productId, row]));
+  return ids.map((id) => byId.get(id));
+});
+
+const findStats = shortCache((ids) => Promise.all(ids.map(loadStats)));
+
+async function loadStats(id) {
+  const [views, uniqueVisitors] = await Promise.all([
+    redis.get(`baseline:views:${id}`),
+    redis.pfcount(`baseline:visitors:${id}`),
+  ]);
+  return { views: Number(views), uniqueVisitors };
+}
+
+/** A session holds the profile, so `/v1/me` needs no other look-up. */
+async function findSession(authorization = '') {
+  const session = await redis.get(`baseline:session:${authorization.slice('Bearer '.length)}`);
+  if (!session) throw new UnauthorizedException();
+  return JSON.parse(session);
+}
+
+async function findUser(authorization) {
+  return (await findSession(authorization)).id;
 }
 
 function assertAdmin(authorization = '') {
@@ -91,11 +145,33 @@ async function inTransaction(work) {
   }
 }
 
+const toIds = (list) => list.split(',').map(Number);
+
 class ShopController {
   ready() {}
 
   product(id) {
     return findProduct(id);
+  }
+
+  async list({ ids, cursor = Number.MAX_SAFE_INTEGER }) {
+    if (!ids) return (await findPages([Number(cursor)]))[0];
+    return JSON.stringify({ items: await findProducts(toIds(ids)), nextCursor: null });
+  }
+
+  async stock(productIds) {
+    const ids = toIds(productIds);
+    const rows = await findStock(ids);
+    const missing = ids.filter((_, index) => !rows[index]);
+    return { items: rows.filter(Boolean), missing, unavailable: [] };
+  }
+
+  async stats(id) {
+    return (await findStats([Number(id)]))[0];
+  }
+
+  me(authorization) {
+    return findSession(authorization);
   }
 
   async order(authorization, key, { productId, quantity, lines }) {
@@ -118,7 +194,17 @@ class ShopController {
         [quantity, quantity, productId, quantity],
       );
       if (affectedRows === 0) throw new ConflictException('sold_out');
-      return { id: insertId, userId, productId, quantity, totalCents, createdAt, expiresAt };
+      const line = { productId, quantity, unitPriceCents: product.priceCents };
+      const times = { createdAt, expiresAt };
+      return {
+        id: String(insertId),
+        userId,
+        ...line,
+        lines: [line],
+        totalCents,
+        status: 'held',
+        ...times,
+      };
     });
   }
 
@@ -133,15 +219,22 @@ class ShopController {
     return { productId: Number(id), status: 'confirmed' };
   }
 
-  async view(id) {
-    await redis.incr(`baseline:views:${id}`);
+  async view(id, body) {
+    await Promise.all([
+      redis.incr(`baseline:views:${id}`),
+      body?.visitorId && redis.pfadd(`baseline:visitors:${id}`, body.visitorId),
+    ]);
   }
 }
 
 const route = (...args) => decorate(ShopController, ...args);
 const token = Headers('authorization');
-route('ready', [Get('health/ready')]);
+route('ready', [Get(['health/live', 'health/ready'])]);
 route('product', [Get('v1/products/:id')], [Param('id')]);
+route('list', [Get('v1/products'), Header('content-type', 'application/json')], [Query()]);
+route('stock', [Get('v1/stock')], [Query('productIds')]);
+route('stats', [Get('v1/products/:id/stats')], [Param('id')]);
+route('me', [Get('v1/me')], [token]);
 route('order', [Post('v1/orders')], [token, Headers('idempotency-key'), Body()]);
 route(
   'confirm',
@@ -149,7 +242,7 @@ route(
   [token, Param('id'), Body()],
 );
 route('reserve', [Post('v1/products/:id/reservations')], [token, Param('id')]);
-route('view', [Post('v1/products/:id/views'), HttpCode(204)], [Param('id')]);
+route('view', [Post('v1/products/:id/views'), HttpCode(204)], [Param('id'), Body()]);
 Controller()(ShopController);
 
 class BaselineModule {}

@@ -1,18 +1,10 @@
-// The ceiling for reads: Fastify alone, answering every id with one product that it holds.
+// Fastify alone, answering every id with one product that it holds.
 import Fastify from 'fastify';
-import mysql from 'mysql2/promise';
-import { toProduct } from './product.js';
+import { loadOneProduct } from './product.js';
 
 const { DATABASE_URL, HOST, PORT } = process.env;
 
-const connection = await mysql.createConnection({
-  uri: DATABASE_URL,
-  timezone: 'Z',
-  allowPublicKeyRetrieval: true,
-});
-const [[row]] = await connection.query('SELECT * FROM products LIMIT 1');
-await connection.end();
-const body = JSON.stringify(toProduct(row));
+const body = await loadOneProduct(DATABASE_URL);
 
 await Fastify()
   .get('/health/ready', () => 'ready')

@@ -11,26 +11,15 @@ const load = async (id) => ({ id, name: `Product ${++loads}`, priceCents: 4900 }
 /** The peers are set up at their fastest: memory alone, and no serialising. */
 const READERS = {
   async Breakwater() {
-    const { Module } = await import('@nestjs/common');
-    const { NestFactory } = await import('@nestjs/core');
-    const { TypeOrmModule } = await import('@nestjs/typeorm');
-    const { BreakwaterModule, CachedRead, defineCache } = await import('../../dist/index.js');
+    const { CachedRead, defineCache } = await import('../../dist/index.js');
+    const { startHost } = await import('./host.js');
     class Products {
       find(id) {
         return load(id);
       }
     }
     decorate(Products, 'find', [CachedRead(defineCache({ name: 'l1-hits' }))]);
-    class Host {}
-    const { DATABASE_URL: url, REDIS_URL: redisUrl, DATA_DIR: dataDir } = process.env;
-    Module({
-      imports: [
-        TypeOrmModule.forRoot({ type: 'mysql', url, extra: { allowPublicKeyRetrieval: true } }),
-        BreakwaterModule.forRoot({ redisUrl, dataDir }),
-      ],
-      providers: [Products],
-    })(Host);
-    const app = await NestFactory.createApplicationContext(Host, { logger: ['error'] });
+    const app = await startHost(Products);
     const products = app.get(Products);
     return (id) => products.find(id);
   },

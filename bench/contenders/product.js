@@ -1,3 +1,14 @@
+import mysql from 'mysql2/promise';
+
+/** The JSON of the first product, for a contender that has one answer for every id. */
+export async function loadOneProduct(uri) {
+  const options = { uri, timezone: 'Z', allowPublicKeyRetrieval: true };
+  const connection = await mysql.createConnection(options);
+  const [[row]] = await connection.query('SELECT * FROM products ORDER BY id LIMIT 1');
+  await connection.end();
+  return JSON.stringify(toProduct(row));
+}
+
 /** A row of `products` in the shape that Breakwater answers with, so that the bodies match. */
 export function toProduct(row) {
   const window = (opensAt, closesAt) => opensAt && { opensAt, closesAt };

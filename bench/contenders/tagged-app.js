@@ -1,11 +1,7 @@
 // An app for the tags scenario, which calls its methods over IPC: node tagged-app.js <role> <size>
 import 'reflect-metadata';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Module } from '@nestjs/common';
-import { NestFactory } from '@nestjs/core';
-import { TypeOrmModule } from '@nestjs/typeorm';
 import {
-  BreakwaterModule,
   CachedRead,
   Caches,
   Database,
@@ -15,6 +11,7 @@ import {
 } from '../../dist/index.js';
 import { settle } from '../../dist/testing/index.js';
 import { decorate } from './decorate.js';
+import { startHost } from './host.js';
 
 const AT_ONCE = 1_000;
 
@@ -31,19 +28,6 @@ async function timed(work) {
   const start = performance.now();
   await work();
   return performance.now() - start;
-}
-
-async function start(...providers) {
-  class Host {}
-  const { DATABASE_URL: url, REDIS_URL: redisUrl, DATA_DIR: dataDir } = process.env;
-  Module({
-    imports: [
-      TypeOrmModule.forRoot({ type: 'mysql', url, extra: { allowPublicKeyRetrieval: true } }),
-      BreakwaterModule.forRoot({ redisUrl, dataDir }),
-    ],
-    providers,
-  })(Host);
-  return NestFactory.createApplicationContext(Host, { logger: ['error', 'warn'] });
 }
 
 /** Loads the entries, and fails unless L1 then holds them all. It keeps only what L2 has stored. */
@@ -75,7 +59,7 @@ const ROLES = {
     const tags = (_, id) => tenTags(id);
     decorate(Products, 'untagged', [CachedRead(defineCache({ name: 'untagged' }))]);
     decorate(Products, 'tagged', [CachedRead(defineCache({ name: 'tagged', tags }))]);
-    const products = (await start(Products)).get(Products);
+    const products = (await startHost(Products)).get(Products);
     const ids = range(0, AT_ONCE);
     await Promise.all(ids.flatMap((id) => [products.untagged(id), products.tagged(id)]));
     return {
@@ -95,7 +79,7 @@ const ROLES = {
   async evictor(others) {
     const tags = (_, id) => [`entry:${id}`];
     const cache = defineCache({ name: 'entries', tags, localSize: 2 * others });
-    const caches = (await start()).get(Caches);
+    const caches = (await startHost()).get(Caches);
     const load = async (id) => ({ id });
     await fill(caches, cache, others, load);
     let next = others;
@@ -118,7 +102,7 @@ const ROLES = {
       name: 'churned',
       tags: ({ round }, id) => tenTags(`${round}:${id}`),
     });
-    const app = await start();
+    const app = await startHost();
     const caches = app.get(Caches);
     let [evicted, round] = [0, 0];
     return {
@@ -167,7 +151,7 @@ const ROLES = {
     decorate(Notes, 'find', [CachedRead(notes)]);
     decorate(Notes, 'named', [DelayedEvict(notes)]);
     decorate(Notes, 'unnamed', [DelayedEvict()]);
-    const app = await start(Notes);
+    const app = await startHost(Notes);
     const [database, service] = [app.get(Database), app.get(Notes)];
     return {
       async binlogRole() {

@@ -13,12 +13,29 @@ local function now()
   return tonumber(moment.seconds) + moment.microseconds / 1e6
 end
 
-local plan, startedAt, worker
+local plan, startedAt, worker, drawRank
 local calls, idle, fields = 0, 0, {}
 
 local function withTrueLength(text)
   local _, headEnd = text:find('\r\n\r\n', 1, true)
   return (text:gsub('Content%-Length: %d+', 'Content-Length: ' .. (#text - headEnd), 1))
+end
+
+-- Draws ranks from 0, where the share of rank r is proportional to 1 / (r + 1).
+local function zipf(count)
+  local cumulative, total = ffi.new('double[?]', count), 0
+  for rank = 0, count - 1 do
+    total = total + 1 / (rank + 1)
+    cumulative[rank] = total
+  end
+  return function()
+    local drawn, low, high = math.random() * total, 0, count - 1
+    while low < high do
+      local middle = math.floor((low + high) / 2)
+      if cumulative[middle] < drawn then low = middle + 1 else high = middle end
+    end
+    return low
+  end
 end
 
 function setup(thread)
@@ -28,6 +45,8 @@ end
 function init(args)
   plan = dofile(args[1])
   number, matched = plan.firstNumber, 0
+  math.randomseed(plan.firstNumber)
+  drawRank = plan.skewed and zipf(plan.ids)
   -- wrk tells only success from failure unless it hands each answer over, which costs it more.
   if plan.refusal then
     response = function(_, _, body)
@@ -56,7 +75,9 @@ function request()
   end
   fields.number = number
   fields.token = plan.tokens[number % #plan.tokens + 1]
-  fields.id = plan.firstId + math.floor(number / plan.requestsPerId) * plan.idStep % plan.ids
+  fields.choice = plan.choices[number % #plan.choices + 1]
+  local rank = drawRank and drawRank() or math.floor(number / plan.requestsPerId)
+  fields.id = plan.firstId + rank * plan.idStep % plan.ids
   fields.variantId = fields.id + (plan.variantOffset or 0)
   number = number + 1
   local text = plan.template:gsub('<(%a+)>', fields)

@@ -11,16 +11,18 @@ const SCRIPT = path.join(ROOT, 'bench/load/requests.lua');
 const LAST_ANSWER_SECONDS = 30;
 
 /**
- * @typedef {object} Requests In each text, `<number>`, `<token>`, `<id>` and `<variantId>` are
- *   filled in.
+ * @typedef {object} Requests In each text, `<number>`, `<token>`, `<choice>`, `<id>` and
+ *   `<variantId>` are filled in.
  * @property {string} line Such as `GET /v1/products/<id>`.
  * @property {number} connections
  * @property {string[]} [headers]
  * @property {object} [body] A value that is just `'<id>'` or `'<variantId>'` is sent as a number.
  * @property {string[]} [tokens] Used in turn.
+ * @property {string[]} [choices] Used in turn.
  * @property {number} [firstId]
  * @property {number} [ids] How many there are, from `firstId` on.
  * @property {number} [idStep] From each to the next, wrapping round.
+ * @property {boolean} [skewed] Draws ids as `zipf` does, instead of using them in turn.
  * @property {number} [requestsPerId]
  * @property {number} [variantOffset] What `<variantId>` adds to `<id>`.
  * @property {string} [refusal] Success is an error with this text, and not a 2xx.
@@ -33,8 +35,9 @@ const LAST_ANSWER_SECONDS = 30;
  * @param {{ seconds: number, firstNumber: number }} run
  */
 export async function runWrk(url, { line, headers, body, ...requests }, run) {
-  const defaults = { tokens: [''], firstId: 1, ids: 1, idStep: 1, requestsPerId: 1 };
-  const template = toHttp(url, { line, headers, body }).replace(/"(<id>|<variantId>)"/g, '$1');
+  const defaults = { tokens: [''], choices: [''], firstId: 1, ids: 1, idStep: 1, requestsPerId: 1 };
+  const text = toHttp(new URL(url).host, { line, headers, body });
+  const template = text.replace(/"(<id>|<variantId>)"/g, '$1');
   const bodyVaries = /<[a-z]+>/i.test(JSON.stringify(body ?? {}));
   const plan = { ...defaults, ...requests, ...run, template, bodyVaries };
   const { dir, remove } = await temporaryFolder('wrk');

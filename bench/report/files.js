@@ -6,8 +6,8 @@ import { ROOT } from '../../scripts/harness/index.js';
 import { drawChart } from './chart.js';
 import { replaceSection, toMarkdown } from './page.js';
 
-const PAGE = path.join(ROOT, 'docs/performance.md');
-const RESULTS = path.join(ROOT, 'bench/results');
+const PAGE = 'docs/performance.md';
+const RESULTS = 'bench/results';
 
 export async function describeMachine({ mysql, redis }) {
   const [{ version }] = await mysql.query('SELECT VERSION() AS version');
@@ -21,17 +21,29 @@ export async function describeMachine({ mysql, redis }) {
   ].join(', ');
 }
 
-/** Writes one scenario's tables, and its chart if it has one. Gives the files' paths. */
-export async function saveResult(name, result, { intoDocs }) {
-  const markdown = toMarkdown(result);
-  const [file, text] = intoDocs
-    ? [PAGE, replaceSection(await readFile(PAGE, 'utf8'), name, markdown)]
-    : [path.join(RESULTS, `${name}.md`), markdown];
-  const folder = path.dirname(file);
-  const files = { [file]: await format(text, { parser: 'markdown' }) };
-  if (result.chart) files[path.join(folder, 'performance.svg')] = drawChart(result.chart);
+/**
+ * Writes all of one scenario's result to `bench/results`. The docs get its figures without the
+ * targets. Gives the files' paths.
+ */
+export async function saveResult(name, result, { intoDocs, root = ROOT }) {
+  const { targets, tables, caption, chart, excerpts = [] } = result;
+  const written = new Set();
+  async function write(file, text) {
+    const target = path.join(root, file);
+    await mkdir(path.dirname(target), { recursive: true });
+    await writeFile(
+      target,
+      file.endsWith('.md') ? await format(text, { parser: 'markdown' }) : text,
+    );
+    written.add(file);
+  }
 
-  await mkdir(folder, { recursive: true });
-  for (const [target, content] of Object.entries(files)) await writeFile(target, content);
-  return Object.keys(files).map((target) => path.relative(ROOT, target));
+  const everything = [targets ?? [], ...tables, ...excerpts.flatMap((one) => one.tables)];
+  await write(`${RESULTS}/${name}.md`, toMarkdown({ tables: everything, caption }));
+  if (chart) await write(`${intoDocs ? 'docs' : RESULTS}/performance.svg`, drawChart(chart));
+  for (const section of intoDocs ? [{ page: PAGE, name, tables, caption }, ...excerpts] : []) {
+    const page = await readFile(path.join(root, section.page), 'utf8');
+    await write(section.page, replaceSection(page, section.name, toMarkdown(section)));
+  }
+  return [...written];
 }

@@ -8,9 +8,10 @@ function markdownTable(rows) {
   return [titles, rule, ...cells].map((line) => `| ${line.join(' | ')} |`).join('\n');
 }
 
-/** @param {{ tables: Table[], caption: string }} result */
+/** @param {{ tables: Table[], caption?: string }} result */
 export function toMarkdown({ tables, caption }) {
-  return [...tables.map(markdownTable), caption].join('\n\n');
+  const filled = tables.filter((rows) => rows.length > 0);
+  return [...filled.map(markdownTable), caption].filter(Boolean).join('\n\n');
 }
 
 /** Replaces what stands between `<!-- bench:name -->` and the next `<!-- /bench -->`. */

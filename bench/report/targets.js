@@ -26,8 +26,10 @@ export function target(title, measured, must, isMet, aim = '') {
   return { Target: title, Measured: measured, Must: must, Aim: aim, Met: isMet ? 'yes' : 'NO' };
 }
 
+/** Without `must`, the figure is only reported. */
 export function atLeast(title, value, { must, aim, format = times }) {
-  return target(title, format(value), `≥ ${format(must)}`, value >= must, aim && format(aim));
+  const row = target(title, format(value), '', value >= must, aim && format(aim));
+  return must ? { ...row, Must: `≥ ${format(must)}` } : { ...row, Met: '' };
 }
 
 /** Rounded up, so that a near miss never reads as the target itself. */

@@ -11,16 +11,12 @@ export async function fresh(rig, { rounds, seconds, warmUp, progress }) {
   for (const size of FLEETS) {
     const row = await withFleet(rig, size, async (fleet) => {
       await writeAndRead(fleet, warmUp);
-      const before = await evictionWait(fleet[0]);
       const times = await writeAndRead(fleet, rounds * seconds);
-      const after = await evictionWait(fleet[0]);
-      const waitMs = (1000 * (after.sum - before.sum)) / (after.count - before.count);
       return {
         Instances: String(size),
         Writes: whole(times.length),
         'p50 (ms)': percentile(times, 50).toFixed(1),
         'p99 (ms)': percentile(times, 99).toFixed(1),
-        'Of which Fresh, mean (ms)': waitMs.toFixed(1),
       };
     });
     rows.push(row);
@@ -49,13 +45,4 @@ async function writeAndRead(fleet, seconds) {
     }
   }
   return times;
-}
-
-async function evictionWait({ api }) {
-  const { body } = await api.admin.get('/metrics');
-  const read = (part) => {
-    const series = new RegExp(`cache_eviction_wait_seconds_${part}\\{cache="product"\\} (\\S+)`);
-    return Number(series.exec(body)?.[1] ?? 0);
-  };
-  return { sum: read('sum'), count: read('count') };
 }

@@ -1,112 +1,83 @@
-import { L1_HITS, measureL1Hits } from '../l1-hits.js';
-import { atLeast, speedColumns, target, underMemoryLimit, whole } from '../report/targets.js';
-import { BASELINE, BREAKWATER, FASTIFY } from '../rig.js';
+import { Catalogue } from '../catalogue.js';
+import { entriesFor } from '../headline/entries.js';
+import { measureL1Hits } from '../headline/l1-hits.js';
+import { reportRoutes } from '../headline/route-report.js';
+import { P99_BOUND_MS, reportSale } from '../headline/sale-report.js';
+import { SALE_LENGTH, takeTurns } from '../headline/turns.js';
+import { measureViewBytes } from '../headline/view-bytes.js';
+import { megabytes, times, underMemoryLimit, whole } from '../report/targets.js';
+import { BASELINE, BREAKWATER } from '../rig.js';
+import { Sale } from '../sale/sale.js';
 import { summarise } from '../statistics.js';
-import { orders, reads, reservations, soldOut, views, WORKLOADS } from '../workloads.js';
 
-export const HEADLINE_PARTS = [...Object.keys(WORKLOADS), 'l1-hits'];
+const WITHOUT_HTTP = { 'view-bytes': measureViewBytes, 'l1-hits': measureL1Hits };
 
-/** For each workload, whom Breakwater runs beside and by how much it should lead. */
-const RIVALS = new Map([
-  [reads, { [BASELINE]: { must: 1.6 }, [FASTIFY]: { must: 0.7, aim: 1 } }],
-  [orders, { [BASELINE]: { must: 6, aim: 20 } }],
-  [reservations, { [BASELINE]: { must: 3, aim: 6 } }],
-  [views, { [BASELINE]: { must: 1, aim: 2 } }],
-  [soldOut, {}],
-]);
+export const HEADLINE_PARTS = [
+  'sale',
+  ...Object.keys(entriesFor(new Catalogue())),
+  ...Object.keys(WITHOUT_HTTP),
+];
 
-/** What else Breakwater's runs of a workload must show. */
-const ECONOMIES = new Map([
-  [
-    views,
-    ({ commands }) => [
-      atLeast('Views per Redis command', 1 / commands, { must: 100, format: whole }),
-    ],
-  ],
-  [
-    soldOut,
-    ({ statements, failed }) => [
-      atLeast('Sold-out refusals per MySQL statement', 1 / statements, {
-        must: 20,
-        aim: 200,
-        format: whole,
-      }),
-      target('Sold-out refusals that a row lock held up', whole(failed), '0', failed === 0),
-    ],
-  ],
-]);
-
+/** The whole sale, and then each of its routes alone. */
 export async function headline(rig, options) {
-  const { parts, rounds, seconds, warmUp } = options;
-  const runs = await takeTurns(
-    rig,
-    parts.flatMap((name) => WORKLOADS[name] ?? []),
-    options,
-  );
-  const targets = [];
-  const details = [];
-  const chart = [];
-  for (const [workload, byContender] of runs) {
-    const { title } = workload;
-    const results = mapValues(byContender, summarise);
-    const ours = results[BREAKWATER];
-    const rivals = Object.entries(RIVALS.get(workload));
-    targets.push(
-      ...rivals.map(([name, goal]) =>
-        atLeast(`${title} ÷ ${name}`, ours.rate / results[name].rate, goal),
-      ),
-      ...(ECONOMIES.get(workload)?.(ours) ?? []),
-    );
-    details.push(
-      ...Object.entries(results).map(([name, result]) => detail(workload, name, result)),
-    );
-    if (rivals.length > 0) chart.push({ title, rates: mapValues(results, ({ rate }) => rate) });
+  const { parts, rounds, seconds, products } = options;
+  const catalogue = new Catalogue(products);
+  await catalogue.seed(rig);
+  const entries = choose(entriesFor(catalogue), parts);
+  const sale = parts.includes('sale') && new Sale(catalogue);
+  const runs = await takeTurns(rig, { sale, entries }, options);
+
+  const saleReport = sale && reportSale(mapValues(runs.sale, byLoad));
+  const results = mapValues(runs.routes, (byContender) => mapValues(byContender, summarise));
+  const reports = [saleReport, reportRoutes(entries, results), reportMemory(runs.peaks)];
+  for (const [name, measure] of Object.entries(WITHOUT_HTTP)) {
+    if (parts.includes(name)) reports.push(await measure(rig, options));
   }
-  const tables = [targets, details];
-  if (parts.includes('l1-hits')) {
-    const { rates, target } = await measureL1Hits(rig, options);
-    targets.push(target);
-    chart.push({ title: L1_HITS, rates });
-    tables.push([{ Work: `${L1_HITS} a second`, ...mapValues(rates, whole) }]);
-  }
-  const sizes = [...runs.values()].flatMap((all) => all[BREAKWATER].map((run) => run.megabytes));
-  if (sizes.length > 0)
-    targets.push(underMemoryLimit('Memory after a run, at most', Math.max(...sizes)));
+  const all = (name) => reports.flatMap((report) => report?.[name] ?? []);
+  const ofSale = sale ? `, or ${SALE_LENGTH * seconds} s for the sale` : '';
   return {
-    tables: tables.filter((rows) => rows.length > 0),
-    chart,
-    caption: `Median of ${rounds} runs of ${seconds} s, each after ${warmUp} s of warm-up.`,
+    targets: all('targets'),
+    tables: all('tables').filter((rows) => rows.length > 0),
+    chart: all('chart'),
+    caption: `Median of ${rounds} runs of ${seconds} s${ofSale}.`,
+    excerpts: sale ? excerptsOf(all('chart'), saleReport.sizing) : [],
   };
 }
 
-/** The contenders alternate, so that a slow spell of the machine falls on all of them. */
-async function takeTurns(rig, workloads, { rounds, seconds, warmUp, progress }) {
-  const runs = new Map(workloads.map((workload) => [workload, {}]));
-  for (let round = 1; round <= rounds; round++) {
-    for (const name of [BREAKWATER, BASELINE, FASTIFY]) {
-      const entered = workloads.filter((one) => name === BREAKWATER || name in RIVALS.get(one));
-      if (entered.length === 0) continue;
-      await rig.with(name, async (instance) => {
-        for (const workload of entered) {
-          const run = await rig.run(instance, workload, { seconds, warmUp });
-          (runs.get(workload)[name] ??= []).push(run);
-          progress(`${round}/${rounds} ${name}, ${workload.title}: ${whole(run.rate)} a second`);
-        }
-      });
-    }
-  }
-  return runs;
+/** The named entries, and those that they are compared with. */
+function choose(entries, parts) {
+  const wanted = parts.flatMap((name) => [name, entries[name]?.reference?.name]);
+  return Object.fromEntries(Object.entries(entries).filter(([name]) => wanted.includes(name)));
 }
 
-function detail({ title, stored }, contender, result) {
+/** From each round's results to each load's summary. */
+function byLoad(rounds) {
+  return rounds[0].map((_, load) => summarise(rounds.map((results) => results[load])));
+}
+
+function reportMemory(peaks) {
+  if (peaks.length === 0) return undefined;
+  const [title, peak] = ['Peak memory under any of these', Math.max(...peaks)];
   return {
-    Work: `${title}: ${contender}`,
-    ...speedColumns(result),
-    Range: `${whole(result.slowest)}–${whole(result.fastest)}`,
-    'All stored in (ms)': stored ? whole(result.storedAfterMs) : '',
-    'CPU each (µs)': whole(result.cpuMicroseconds),
-    'Memory (MB)': whole(result.megabytes),
+    targets: [underMemoryLimit(title, peak)],
+    tables: [[{ Cost: title, [BREAKWATER]: megabytes(peak) }]],
   };
+}
+
+/** The figures that stand elsewhere than in the scenario's own section. */
+function excerptsOf(chart, sizing) {
+  const summary = chart
+    .filter(({ rates }) => BASELINE in rates)
+    .map(({ title, rates }) => ({
+      Work: title,
+      'A second': whole(rates[BREAKWATER]),
+      'Times the baseline': times(rates[BREAKWATER] / rates[BASELINE]),
+    }));
+  const caption = `Visits are counted at a p99 under ${P99_BOUND_MS} ms for their requests.`;
+  return [
+    { page: 'README.md', name: 'summary', tables: [summary], caption },
+    { page: 'docs/performance.md', name: 'sizing', tables: [sizing] },
+  ];
 }
 
 function mapValues(object, change) {

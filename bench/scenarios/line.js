@@ -67,10 +67,12 @@ export async function line(rig, options) {
     'CPU each (µs)': whole(result.cpuMicroseconds),
   }));
   return {
-    tables: [targets, draws, rates],
+    targets,
+    // The headline has the figures of the two references.
+    tables: [draws, rates.filter(({ Work }) => Work === JOINS || Work === POLLS)],
     caption:
-      'One run of each draw and of the turns. ' +
-      `Rates are the median of ${rounds} runs of ${seconds} s, each after ${warmUp} s of warm-up.`,
+      `One run of each draw. ${whole(turns.count)} turns in the larger line took ${turns.seconds.toFixed(1)} s. ` +
+      `Rates are the median of ${rounds} runs of ${seconds} s, after ${warmUp} s of warm-up.`,
   };
 }
 
@@ -138,20 +140,21 @@ async function waitingTokens({ tokens }, { api }, { id }) {
 
 /** Each workload runs next to its reference, so that a slow spell of the machine falls on both. */
 async function measureRates(rig, polls, { rounds, seconds, warmUp, progress }) {
-  const joins = await seedJoins(rig, rounds * (seconds + warmUp));
+  const joins = await seedJoins(rig, rounds * seconds + warmUp);
   const runs = {};
-  for (let round = 1; round <= rounds; round++) {
-    await rig.with(BREAKWATER, async (instance) => {
-      await joins.prepare();
-      // A cold process would lower the reference rate, which would flatter the share of it.
-      if (warmUp > 0) await rig.run(instance, reservations, { seconds: warmUp });
+  await rig.with(BREAKWATER, async (instance) => {
+    await joins.prepare();
+    // A cold process would lower the reference rate, which would flatter the share of it.
+    if (warmUp > 0) await rig.run(instance, reservations, { seconds: warmUp });
+    for (let round = 1; round <= rounds; round++) {
+      const length = { seconds, warmUp: round === 1 ? warmUp : 0 };
       for (const workload of [reservations, joins, reads, polls]) {
-        const run = await rig.run(instance, workload, { seconds, warmUp });
+        const run = await rig.run(instance, workload, length);
         (runs[workload.title] ??= []).push(run);
         progress(`${round}/${rounds} ${workload.title}: ${whole(run.rate)} a second`);
       }
-    });
-  }
+    }
+  });
   return Object.fromEntries(Object.entries(runs).map(([title, all]) => [title, summarise(all)]));
 }
 

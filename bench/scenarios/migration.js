@@ -1,37 +1,32 @@
 import { Fixture } from '../../scripts/upgrade/fixture.js';
 import { addManyOrders } from '../../scripts/upgrade/many-orders.js';
 import { atMost, whole } from '../report/targets.js';
-import { median } from '../statistics.js';
 
 /** Indexes are sorted, so a larger table costs a little more for each row. */
 const MAX_GROWTH = 1.5;
 
 /** The migrations from the tables of 0.1.0, with `rows` orders and with a tenth as many. */
-export async function migration({ mysql }, { rows, rounds, progress }) {
+export async function migration({ mysql }, { rows, progress }) {
   const migrate = await loadMigrator();
   const small = Math.round(rows / 10_000) * 1_000;
   const results = [];
   for (const orders of [small, small * 10]) {
-    const runs = [];
-    for (let round = 0; round < rounds; round++) {
-      runs.push(await timeMigration(migrate, mysql, orders));
-      progress(`${whole(orders)} orders: ${runs.at(-1).toFixed(1)} s`);
-    }
-    const seconds = median(runs);
+    const seconds = await timeMigration(migrate, mysql, orders);
+    progress(`${whole(orders)} orders: ${seconds.toFixed(1)} s`);
     results.push({ orders, seconds, each: seconds / orders });
   }
   const [few, many] = results;
   const title = `Time for each order, of ${whole(many.orders)} ÷ of ${whole(few.orders)}`;
   return {
+    targets: [atMost(title, many.each / few.each, MAX_GROWTH)],
     tables: [
-      [atMost(title, many.each / few.each, MAX_GROWTH)],
       results.map(({ orders, seconds, each }) => ({
         Orders: whole(orders),
         'Migration (s)': seconds.toFixed(1),
         'Each order (µs)': whole(each * 1e6),
       })),
     ],
-    caption: rounds === 1 ? 'One run of each.' : `Median of ${rounds} runs.`,
+    caption: 'One run of each.',
   };
 }
 

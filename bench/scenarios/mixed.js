@@ -10,11 +10,9 @@ export async function mixed(rig, { rounds, seconds, warmUp, progress }) {
   for (const name of [BREAKWATER, BASELINE]) {
     const pairs = [];
     await rig.with(name, async (instance) => {
-      const runBoth = (length) =>
-        Promise.all(workloads.map((one) => rig.run(instance, one, { seconds: length })));
-      if (warmUp > 0) await runBoth(warmUp);
       while (pairs.length < rounds) {
-        pairs.push(await runBoth(seconds));
+        const length = { seconds, warmUp: pairs.length === 0 ? warmUp : 0 };
+        pairs.push(await rig.runTogether(instance, workloads, length));
         const [read, ordered] = pairs.at(-1).map(({ rate }) => whole(rate));
         progress(`${name}: ${read} reads and ${ordered} orders a second`);
       }

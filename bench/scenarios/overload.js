@@ -22,7 +22,8 @@ const saturating = {
 export async function overload(rig, { surge, seconds, rounds, warmUp, progress }) {
   const link = rig.own(await startSlowLink(rig.mysql));
   const measure = async (instance) => {
-    // At full speed first, which also brings the sessions into memory.
+    await rig.loadSessions(instance);
+    // At full speed first, to warm the process up.
     await rig.run(instance, saturating, { seconds: warmUp || 1 });
     link.delayMs = MYSQL_DELAY_MS;
     const saturate = () => rig.run(instance, saturating, { seconds: seconds * rounds });
@@ -77,5 +78,5 @@ function report({ peak, rate, seconds }, answers, samples) {
     return { Answer: kind, Requests: whole(times.length), 'p50 (ms)': p50, 'p99 (ms)': p99 };
   });
   const caption = `With MySQL ${MYSQL_DELAY_MS} ms away, the peak was ${whole(peak)} orders a second. Offered ${whole(rate)} a second for ${seconds} s, it committed ${whole(committed)}.`;
-  return { tables: [targets, kinds], caption };
+  return { targets, tables: [kinds], caption };
 }

@@ -1,12 +1,9 @@
 import { seconds as inSeconds } from '../../scripts/sale/format.js';
 import { megabytes, whole } from '../report/targets.js';
 import { BREAKWATER } from '../rig.js';
-import { CATALOGUE, seed } from '../seed.js';
+import { CATALOGUE, SCATTER, seed } from '../seed.js';
 import { summarise } from '../statistics.js';
 import { orders, reads } from '../workloads.js';
-
-/** A prime, so that stepping by it visits every id once before any comes again. */
-const SCATTER = 7_919;
 
 const coldReads = (rows) => ({
   title: 'Uncached product reads',
@@ -33,7 +30,8 @@ export async function scale(rig, { rows, rounds, seconds, warmUp, progress }) {
       progress(`${whole(size)} rows, ${name}: ${value}`);
     };
     progress(`Seeding ${whole(size)} rows…`);
-    await seed(rig.mysql, ['users', 'orders'], { after: seeded, upTo: size });
+    await seed(rig.mysql, ['users'], { after: Math.max(seeded, rig.tokens.length), upTo: size });
+    await seed(rig.mysql, ['orders'], { after: seeded, upTo: size });
     await seed(rig.mysql, ['products', 'stock'], { after: seeded || CATALOGUE, upTo: size });
     // With what the last size left in L2, some reads would not be cold.
     await rig.redis.call('FLUSHALL');
@@ -42,7 +40,7 @@ export async function scale(rig, { rows, rounds, seconds, warmUp, progress }) {
     await rig.with(BREAKWATER, async (instance) => {
       note('Start-up', inSeconds(instance.startUpMs));
       const sizes = [];
-      for (const workload of [reads, orders, ownOrders, coldReads(size)]) {
+      for (const workload of [orders, ownOrders, coldReads(size)]) {
         const runs = [await rig.run(instance, workload, { seconds, warmUp })];
         while (runs.length < rounds) runs.push(await rig.run(instance, workload, { seconds }));
         note(`${workload.title} a second`, whole(summarise(runs).rate));

@@ -18,7 +18,8 @@ export async function tags(rig, settings) {
   const all = (name) => parts.flatMap((part) => part[name] ?? []);
   const { seconds, warmUp } = settings;
   return {
-    tables: [all('targets'), all('times'), all('sizes')],
+    targets: all('targets'),
+    tables: [all('times'), all('sizes')],
     caption: `Each pair alternates for ${seconds} s, after ${warmUp} s of warm-up.`,
   };
 }

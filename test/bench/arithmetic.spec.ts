@@ -1,12 +1,21 @@
+import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { LRUCache } from 'lru-cache';
+import { Catalogue } from '../../bench/catalogue.js';
+import { bestOf, reportSale, sizingFrom } from '../../bench/headline/sale-report.js';
+import { readAnswer } from '../../bench/load/connection.js';
+import { runVisits } from '../../bench/load/visits.js';
 import { outcomeOf } from '../../bench/load/wrk.js';
 import { drawChart } from '../../bench/report/chart.js';
 import { replaceSection, toMarkdown } from '../../bench/report/page.js';
 import { atLeast, atMost, underMemoryLimit } from '../../bench/report/targets.js';
 import { assertStored } from '../../bench/rig.js';
+import { HOT_PRODUCT, visitsTo } from '../../bench/sale/visit.js';
 import { growth, median, percentile, summarise } from '../../bench/statistics.js';
 import { hitRatio, skewedKeys, withScans } from '../../bench/traffic.js';
+import { Random } from '../../scripts/drill/random.js';
 
 describe('statistics', () => {
   it('takes medians and percentiles by value, not as text', () => {
@@ -57,6 +66,72 @@ describe('a run', () => {
   });
 });
 
+describe('the whole sale', () => {
+  const result = (rate: number, p99: number, failed = 0) => {
+    return { rate, p50: 1, p99, failed, statements: 2, commands: 10 };
+  };
+
+  it('has visits in the mix that the docs state', () => {
+    const visit = visitsTo(new Catalogue(1_000));
+    const random = new Random(1);
+    const steps = Array.from({ length: 2_000 }, (_, userId) => {
+      const all = [];
+      const script = visit(userId, () => random.fraction());
+      for (let step = script.next(); !step.done; step = script.next('{"id":"1"}'))
+        all.push(step.value);
+      return all;
+    }).flat();
+    const each = (check) => steps.filter(check).length / 2_000;
+
+    expect(each(({ line }) => line.startsWith('GET'))).toBe(13);
+    expect(each(({ line }) => line.endsWith('/views'))).toBe(4);
+    expect(each(({ adds }) => adds === 'reservations')).toBeCloseTo(0.6, 1);
+    expect(each(({ adds }) => adds === 'orders')).toBeCloseTo(0.5, 1);
+    expect(each(({ body }) => body?.productId === HOT_PRODUCT)).toBeCloseTo(0.3, 1);
+    expect(each(({ adds }) => adds === 'payments')).toBeCloseTo(0.4, 1);
+  });
+
+  it('ends a visit at an unexpected status, and counts it as failed', async () => {
+    const server = createServer((request, response) => {
+      response.statusCode = request.url === '/refused' ? 429 : 200;
+      response.end('{}');
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    let visits = 0;
+    function* visit() {
+      yield { line: visits++ % 2 ? 'GET /' : 'GET /refused', expected: [200] };
+      yield { line: 'GET /', expected: [200], adds: 'orders' };
+    }
+    const run = await runVisits(url, visit, { connections: 2, seconds: 0.05 });
+    server.close();
+
+    expect(run.failures).toEqual(Array(Math.ceil(visits / 2)).fill('GET /refused: 429 {}'));
+    expect([run.succeeded, run.accepted.orders]).toEqual(Array(2).fill(Math.floor(visits / 2)));
+  });
+
+  it('takes an answer only once its whole body has come', () => {
+    const answer = 'HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\n{}{}';
+    expect([10, -2].map((end) => readAnswer(answer.slice(0, end)))).toEqual([undefined, undefined]);
+    expect(readAnswer(answer)).toEqual({ status: 200, body: '{}{}' });
+  });
+
+  it('reports the best rate that is within the p99 and has no failures', () => {
+    const results = [result(100, 10), result(200, 99), result(300, 100), result(400, 50, 1)];
+    expect(bestOf(results).rate).toBe(200);
+  });
+
+  it('gives no ratio if a contender has no such rate', () => {
+    const { targets } = reportSale({ Breakwater: [result(900, 10)], Baseline: [result(100, 150)] });
+    expect(targets).toMatchObject([{ Measured: 'no p99 under 100 ms for Baseline', Met: 'NO' }]);
+  });
+
+  it('sizes a fleet for half of the measured rate', () => {
+    const [inOneMinute] = sizingFrom(result(1_000, 10));
+    expect(Object.values(inOneMinute)).toEqual(['1 min', '16,667', '34', '33,333', '166,667']);
+  });
+});
+
 describe('the report', () => {
   it('never rounds a near miss up to its target', () => {
     expect(atLeast('Reads', 1.599, { must: 1.6 })).toMatchObject({ Measured: '1.59×', Met: 'NO' });
@@ -84,7 +159,7 @@ describe('the report', () => {
     const page = readFileSync('docs/performance.md', 'utf8');
     const names = [...page.matchAll(/<!-- bench:(\S+) -->/g)].map(([, name]) => `${name}.js`);
     const scenarios = readdirSync('bench/scenarios');
-    expect(names.sort()).toEqual(scenarios.sort());
+    expect(names.sort()).toEqual([...scenarios, 'sizing.js'].sort());
   });
 
   it('draws bars in proportion, from zero', () => {

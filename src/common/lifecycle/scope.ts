@@ -8,8 +8,7 @@ interface Frame<T> {
 
 /**
  * While an AsyncLocalStorage is enabled, every `await` in the process is slower on Node 20. So all
- * scopes share one, which is enabled only while some work is inside a scope. docs/performance.md
- * has what that saves.
+ * scopes share one, which is enabled only while some work is inside a scope.
  */
 const storage = new AsyncLocalStorage<ReadonlyMap<object, Frame<unknown> | undefined>>();
 let openFrames = 0;
