@@ -28,6 +28,7 @@ import { readConfig } from '../../src/config.js';
 import { Checkout } from '../../src/modules/orders/placing/checkout.js';
 import { productCache, ProductsService } from '../../src/modules/products/index.js';
 import { StockService } from '../../src/modules/stock/index.js';
+import { settle } from '../../src/testing/index.js';
 import { StockLedger } from '../../src/modules/stock/stock-ledger.js';
 import { createApp } from '../../src/server/create-app.js';
 import {
@@ -310,6 +311,20 @@ describe('@ReadyMade({ keepFor })', () => {
     expect(await read('/polls/b')).toEqual({ id: 'b' });
     expect(await read('/polls/a?lang=fr')).toEqual({ id: 'a', lang: 'fr' });
     expect(await read('/polls/a', { lang: 'de' })).toEqual({ id: 'a', lang: 'de' });
+  });
+
+  it('shows a view and a change of stock as soon as a test has settled the app', async () => {
+    const { id } = await createProduct(a.api, { stock: 5 });
+    const paths = [`/v1/products/${id}/stats`, `/v1/stock?productIds=${id}`];
+    await settle(a.app);
+    for (const path of paths) await kept(a, path);
+    await a.api.post(`/v1/products/${id}/views`);
+    await servers.mysql.query('UPDATE stock SET total = 7, available = 7 WHERE product_id = ?', [
+      id,
+    ]);
+    await settle(a.app);
+    const [stats, stock] = await Promise.all(paths.map((path) => a.api.get(path)));
+    expect([stats.body.views, stock.body.items[0].available]).toEqual([1, 7]);
   });
 
   it.each([

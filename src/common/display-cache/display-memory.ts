@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { type CacheDefinition, CacheRegistry } from '../cache/index.js';
 import type { Invoke } from '../decorating/index.js';
-import type { Duration } from '../lifecycle/index.js';
+import { type Duration, UnsettledWork } from '../lifecycle/index.js';
 import { Fallbacks, SharedWork } from '../resilience/index.js';
 import { TransactionContext } from '../transactions/index.js';
 import { RecentResults } from './recent-results.js';
@@ -23,19 +23,25 @@ const BYTES_PER_FIGURE = 96;
 /** Keeps results for display in this process, for a moment. */
 @Injectable()
 export class DisplayMemory {
+  /** A test's `settle(app)` drops every kept result, so that the next read shows what it did. */
+  private timesSettled = 0;
+
   constructor(
     private readonly caches: CacheRegistry,
     private readonly transactions: TransactionContext,
     private readonly fallbacks: Fallbacks,
     private readonly sharedWork: SharedWork,
-  ) {}
+    unsettled: UnsettledWork,
+  ) {
+    unsettled.register(() => Promise.resolve(this.timesSettled++));
+  }
 
   open<Key, Value>(keepForMs: number, dependsOn: readonly CacheDefinition[]) {
     const caches = dependsOn.map((definition) => this.caches.of(definition));
     return new RecentResults<Key, Value>(keepForMs, (now) => {
       if (this.transactions.needsLatest || this.sharedWork.tenant !== undefined) return undefined;
       // Each version only rises, so their sum changes whenever one of them does.
-      let sum = 0;
+      let sum = this.timesSettled;
       for (const cache of caches) {
         const version = cache.versionAt(now);
         if (version === undefined) return undefined;
