@@ -1,6 +1,7 @@
 /** One field of a reply to INFO, or `undefined` if the server leaves it out. */
 export function fieldOf(info: string, name: string): string | undefined {
-  return new RegExp(`^${name}:(\\S*)`, 'm').exec(info)?.[1];
+  const start = `\n${info}`.indexOf(`\n${name}:`);
+  return start < 0 ? undefined : /^\S*/.exec(info.slice(start + name.length + 1))![0];
 }
 
 /**
