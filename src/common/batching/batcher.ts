@@ -1,3 +1,4 @@
+import { Pacer } from '../lifecycle/index.js';
 import type { Distribution, Metrics } from '../observability/index.js';
 import { type Caller, type Callers, overloaded, shedCounter } from '../resilience/index.js';
 import type { TransactionContext } from '../transactions/index.js';
@@ -6,7 +7,7 @@ import { type BatchLimits, batchLimits, type BatchOptions } from './batch-option
 import { BatchQueue } from './batch-queue.js';
 import { type BatchHandler, BatchRunner, type RunnerServices } from './batch-runner.js';
 import type { Partition } from './partitions.js';
-import { atEndOfTurn, pauseAfterBatch, type Wait } from './waits.js';
+import { noPause, pauseAfterBatch, type Wait } from './waits.js';
 
 export interface BatcherServices extends RunnerServices {
   readonly transactions: Pick<TransactionContext, 'isOpen' | 'within' | 'detached'>;
@@ -30,6 +31,7 @@ export class Batcher<Item, Value> {
   private readonly runner: BatchRunner<Item, Value>;
   private readonly limits: BatchLimits;
   private readonly sizes: Distribution;
+  private readonly pacer = new Pacer();
 
   constructor(
     private readonly name: string,
@@ -78,12 +80,14 @@ export class Batcher<Item, Value> {
 
   /**
    * Dispatches no earlier than the end of the current turn, so that the calls made in it share a
-   * batch.
+   * batch, and later if the process is busy.
    */
-  private schedule(partition: Partition<Item, Value>, wait: Wait = atEndOfTurn): void {
+  private schedule(partition: Partition<Item, Value>, wait: Wait = noPause): void {
     if (partition.scheduled || partition.inFlight >= this.limits.concurrency) return;
     partition.scheduled = true;
-    this.services.transactions.detached(() => wait(() => this.passGate(partition)));
+    const isFull = () => partition.waiting.size >= this.limits.maxSize;
+    const send = () => this.passGate(partition);
+    this.services.transactions.detached(() => wait(() => this.pacer.schedule(send, isFull)));
   }
 
   private passGate(partition: Partition<Item, Value>): void {
@@ -101,18 +105,22 @@ export class Batcher<Item, Value> {
       partition.inFlight++;
       this.sizes.observe(batch.size);
       const sentAt = performance.now();
-      const ended = this.runner.run(batch).then(() => {
-        const tookMs = performance.now() - sentAt;
-        partition.recentMs = [partition.recentMs[1], tookMs];
-        partition.inFlight--;
-        this.schedule(
-          partition,
-          pauseAfterBatch(tookMs, partition.waiting.size, this.limits.maxSize),
-        );
-      });
-      sent.push(ended);
+      const ended = this.runner.run(batch);
+      sent.push(ended.then(() => this.afterBatch(partition, performance.now() - sentAt)));
     }
-    if (partition.inFlight === 0) this.queue.partitions.remove(partition);
+    this.removeIfIdle(partition);
     return sent;
+  }
+
+  private afterBatch(partition: Partition<Item, Value>, tookMs: number): void {
+    partition.recentMs = [partition.recentMs[1], tookMs];
+    partition.inFlight--;
+    const waiting = partition.waiting.size;
+    if (waiting === 0) this.removeIfIdle(partition);
+    else this.schedule(partition, pauseAfterBatch(tookMs, waiting >= this.limits.maxSize));
+  }
+
+  private removeIfIdle(partition: Partition<Item, Value>): void {
+    if (partition.inFlight === 0 && !partition.scheduled) this.queue.partitions.remove(partition);
   }
 }

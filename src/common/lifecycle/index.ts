@@ -3,6 +3,7 @@ export * from './duration.js';
 export * from './empty-context.js';
 export * from './failed-start.js';
 export * from './mutex.js';
+export * from './pacer.js';
 export * from './per-turn.js';
 export * from './periodic-tasks.js';
 export * from './scope.js';

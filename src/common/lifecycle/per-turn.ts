@@ -1,6 +1,7 @@
-// These merge the calls made in one turn of the event loop. A `Batcher` would do that too, but it
-// enables AsyncLocalStorage during each batch, which makes every `await` in the process slower.
-import { setImmediate as endOfTurn } from 'node:timers/promises';
+// These merge the calls made in one turn of the event loop, or in several if the process is busy. A
+// `Batcher` would do that too, but it enables AsyncLocalStorage during each batch, which makes every
+// `await` in the process slower.
+import { Pacer } from './pacer.js';
 
 /** Keeps each call of a handler short. A busier turn makes several calls, side by side. */
 const MAX_BATCH_SIZE = 500;
@@ -36,16 +37,18 @@ export function batchPerTurn<Item, Result>(
   };
 }
 
-/** Returns a function that gives a batch with room, which is handled as the turn ends. */
+/** Returns a function that gives a batch with room, which is handled when the pacer says. */
 function batchesOf<Item, Result>(
   handle: Handler<Item, Result>,
   maxSize: number,
 ): () => Batch<Item, Result> {
+  const pacer = new Pacer();
   let open: Batch<Item, Result> | undefined;
   return () => {
     if (open && open.items.length < maxSize) return open;
     const items: Item[] = [];
-    const result = endOfTurn().then(() => {
+    const isFull = () => items.length >= MAX_BATCH_SIZE;
+    const result = new Promise<void>((send) => pacer.schedule(send, isFull)).then(() => {
       if (open?.items === items) open = undefined;
       return handle(items);
     });

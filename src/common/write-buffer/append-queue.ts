@@ -1,3 +1,4 @@
+import { Pacer } from '../lifecycle/index.js';
 import { outsideTrace } from '../tracing/index.js';
 import type { Entry } from './entry.js';
 
@@ -19,6 +20,7 @@ interface Call<Result> {
  */
 export class AppendQueue<Result> {
   private readonly waiting: Call<Result>[] = [];
+  private readonly pacer = new Pacer();
   private isBusy = false;
 
   /** @param send Must never reject, and must return one result for each entry, in order. */
@@ -35,11 +37,14 @@ export class AppendQueue<Result> {
     });
   }
 
-  /** Sends at the end of this turn of the event loop, so that all its requests share a batch. */
   private schedule(): void {
     if (this.isBusy) return;
     this.isBusy = true;
-    setImmediate(outsideTrace(() => void this.sendAll()));
+    const isFull = () => this.waiting.length >= SMALL_BATCH;
+    this.pacer.schedule(
+      outsideTrace(() => void this.sendAll()),
+      isFull,
+    );
   }
 
   /**
