@@ -64,8 +64,10 @@ it('confirms an order by its id with three reads, even for a buyer who has no po
   query.mockRestore();
   expect(reads).toHaveLength(3);
 
-  for (const id of ['404', 'none']) {
-    await expect(confirm(id)).rejects.toThrow('no such order');
+  expect(await confirm(Number(order.id))).toMatchObject({ id: order.id });
+  await expect(confirm('404')).rejects.toThrow('no such order');
+  for (const id of ['none', `0${order.id}`, `${order.id}e0`, ` ${order.id}`, null, undefined]) {
+    await expect(confirm(id)).rejects.toMatchObject({ code: 'invalid_request' });
   }
 });
 

@@ -39,9 +39,6 @@ export class AmendmentReads {
    */
   @Batched({ concurrency: 1, maxSize: 500 })
   async refs(ids: string[]): Promise<Map<string, OrderRef>> {
-    // NaN is not valid SQL, so one malformed id from a module would fail the whole batch.
-    const numbers = ids.map(Number).filter(Number.isSafeInteger);
-    if (numbers.length === 0) return new Map();
     const rows = await this.connections.read(() =>
       this.database.query<RefRow>(
         `SELECT id, orders.user_id, coupon_id, points, position,
@@ -49,7 +46,7 @@ export class AmendmentReads {
            COALESCE(line.parent_id, orders.parent_id) AS parent_id
          FROM orders LEFT JOIN order_lines AS line ON orders.product_id IS NULL AND order_id = id
          WHERE id IN (?)`,
-        [numbers],
+        [ids.map(Number)],
       ),
     );
     const refs = new Map<string, OrderRef>();

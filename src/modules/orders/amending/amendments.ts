@@ -4,6 +4,7 @@ import type { Caller } from '../../../common/resilience/index.js';
 import { AdminEvents } from '../../events/index.js';
 import { type GroupCommit, GroupCommits } from '../committing/group-commit.js';
 import { OrderConnections } from '../committing/order-connections.js';
+import { orderIdSchema } from '../order-id.js';
 import type { Order } from '../order.js';
 import type { NewRefund } from '../order.schemas.js';
 import type { Refund } from '../refunds/refund.js';
@@ -12,6 +13,7 @@ import { type Action, actionSchema } from './action.js';
 import type { Amendment, AmendmentResult } from './amendment-plan.js';
 import { AmendmentReads } from './amendment-reads.js';
 import { AmendmentWriter } from './amendment-writer.js';
+import type { OrderRef } from './order-ref.js';
 
 /**
  * Confirms, extends, cancels, refunds and updates orders. Concurrent calls are committed together,
@@ -63,11 +65,14 @@ export class Amendments {
     // A batch belongs to no request, so each amendment carries its own actor.
     const actor = this.events.currentActor(caller);
     const order =
-      typeof orderOrId === 'string'
-        ? found((await this.reads.refs([orderOrId])).get(orderOrId), 'order')
-        : orderOrId;
+      orderOrId && typeof orderOrId === 'object' ? orderOrId : await this.refOf(String(orderOrId));
     const result = await this.commits.submit({ order, action, actor }, caller);
     if (result.refusal) throw toError(result.refusal);
     return result;
+  }
+
+  private async refOf(given: string): Promise<OrderRef> {
+    const id = validate(orderIdSchema, given, 'order');
+    return found((await this.reads.refs([id])).get(id), 'order');
   }
 }
