@@ -290,7 +290,9 @@ it.each<[string, Case]>([
 
 it('says how to declare an interceptor passive, only if one is in the way', async () => {
   const advice = expect.stringContaining('passiveInterceptors');
-  expect((await serve(withInterceptor(new Tracer(), 'Other'))).lines).toEqual([advice]);
+  const { lines } = await serve(withInterceptor(new Tracer(), 'Other'));
+  expect(lines).toEqual([advice]);
+  expect(lines[0]).toContain('It lists "Other", but no global interceptor has that name.');
   jest.restoreAllMocks();
   const guarded = { ...withInterceptor(new Tracer(), Tracer), onMethod: [UseGuards(guard)] };
   expect((await serve(guarded)).lines).not.toEqual([advice]);
@@ -302,4 +304,12 @@ it('asks @ReadyMade before @LeanRoute, in either order', async () => {
     expect((await serve(given)).off).toEqual([]);
     jest.restoreAllMocks();
   }
+});
+
+it.each([
+  [{ dependsOn: [] }, 'keepFor of @ReadyMade must be'],
+  ['1s', 'keepFor of @ReadyMade must be'],
+  [{ keepFor: '1s', dependsOn: {} }, 'dependsOn of @ReadyMade must be a list'],
+])('refuses @ReadyMade(%j)', (options: any, message) => {
+  expect(() => ReadyMade(options)).toThrow(message);
 });

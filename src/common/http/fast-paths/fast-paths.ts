@@ -5,7 +5,7 @@ import { type DecoratedMethod, DecoratedMethods } from '../../decorating/index.j
 import { FAST_PATHS, type DeclaredFastPath, type FastPath } from './fast-path.js';
 import { obstaclesTo } from './obstacles.js';
 import {
-  HOW_TO_DECLARE_PASSIVE,
+  adviceOnInterceptors,
   isPassive,
   type PassiveInterceptor,
 } from './passive-interceptors.js';
@@ -75,7 +75,7 @@ export class FastPaths {
       }
     }
     if (routesByObstacle.size === 0) return;
-    const advice = passiveInterceptors.length < interceptors.length ? [HOW_TO_DECLARE_PASSIVE] : [];
+    const advice = adviceOnInterceptors(interceptors, this.declaredPassive);
     new Logger('FastPaths').warn([describeObstacles(routesByObstacle), ...advice].join(' '));
   }
 

@@ -1,7 +1,7 @@
 import { applyDecorators, RequestMethod } from '@nestjs/common';
 import { EXCEPTION_FILTERS_METADATA } from '@nestjs/common/constants.js';
 import { RouteParamtypes } from '@nestjs/common/enums/route-paramtypes.enum.js';
-import { type CacheDefinition, Caches } from '../../cache/index.js';
+import { CacheDefinition, Caches } from '../../cache/index.js';
 import { DisplayMemory, type KeepOptions } from '../../display-cache/index.js';
 import { toMilliseconds } from '../../lifecycle/index.js';
 import { type CachingConfig, isForDisplay } from '../cache-control/route-policy.js';
@@ -59,7 +59,9 @@ export function ReadyMade(
   options: ReadyMadeOptions<object> = {},
 ): MethodDecorator {
   // A circular import leaves a cache undefined, which `Caches` explains.
-  return source && 'keepFor' in source ? fromRecentAnswers(source) : fromEntry(source, options);
+  return !source || source instanceof CacheDefinition
+    ? fromEntry(source, options)
+    : fromRecentAnswers(source);
 }
 
 function fromEntry(
@@ -81,6 +83,8 @@ function fromEntry(
 
 function fromRecentAnswers({ keepFor, dependsOn = [] }: KeepOptions): MethodDecorator {
   const keepForMs = toMilliseconds(keepFor, 'keepFor of @ReadyMade');
+  if (!Array.isArray(dependsOn))
+    throw new TypeError('dependsOn of @ReadyMade must be a list of caches.');
   return AddFastPath({
     decorator: 'ReadyMade',
     allowList: ONLY_PATH_AND_QUERY,
