@@ -25,8 +25,10 @@ export const SLOW = [
   'test/write-buffer/server-faults.spec.ts',
   // Details of a feature that `npm test` covers in another file.
   'test/database/limits.spec.ts',
+  'test/http/fast-paths.spec.ts',
   'test/ops/fleet.spec.ts',
   'test/orders/running-a-sale.spec.ts',
+  'test/redis-only/evictions.spec.ts',
   'test/write-buffer/items.spec.ts',
   // Topologies.
   'test/cache/topologies.spec.ts',
