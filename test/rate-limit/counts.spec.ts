@@ -28,7 +28,10 @@ async function request(app, rule, caller: string) {
     .enforce(rule, caller, response)
     .then(
       () => true,
-      (error) => (error.getStatus() === 429 ? false : Promise.reject(error)),
+      (error) => {
+        expect(error.getStatus()).toBe(429);
+        return false;
+      },
     );
   return {
     isAllowed,

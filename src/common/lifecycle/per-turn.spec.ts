@@ -24,7 +24,7 @@ describe('batchPerTurn', () => {
   });
 
   it('adds nothing to a batch that is being handled', async () => {
-    let late;
+    let late!: Promise<number>;
     const handle = doubling().mockImplementationOnce(async (items) => {
       late = double(2);
       return items;
