@@ -4,7 +4,7 @@ import { BASELINE, BREAKWATER, FASTIFY, SOCKET } from '../rig.js';
 const SELLERS = [BREAKWATER, BASELINE];
 /** Reads come first in each process, so Breakwater's follow Fastify's within seconds. */
 const ROUTE_CONTENDERS = [SOCKET, FASTIFY, BREAKWATER, BASELINE];
-const VISITS_AT_ONCE = [16, 64, 128, 256];
+const VISITS_AT_ONCE = [16, 64, 96, 128, 256];
 /** In units of `--seconds`, since each connection must complete many visits. */
 export const SALE_LENGTH = 1.5;
 /**

@@ -62,7 +62,7 @@ describe('each scenario has its figures, and finds stored what was accepted', ()
       ['Orders on one product', BREAKWATER, BASELINE],
       ['Awaited L1 hits', BREAKWATER, 'cache-manager', 'bentocache'],
     ]);
-    expect(result.tables.map((rows) => rows.length)).toEqual([3, 8, 14, 21, 1, 1, 1]);
+    expect(result.tables.map((rows) => rows.length)).toEqual([3, 10, 14, 21, 1, 1, 1]);
     expectFigures(result);
 
     const { dir: root, remove } = await temporaryFolder();
