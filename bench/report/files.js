@@ -1,7 +1,7 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
-import { format } from 'prettier';
+import { format, resolveConfig } from 'prettier';
 import { ROOT } from '../../scripts/harness/index.js';
 import { drawChart } from './chart.js';
 import { replaceSection, toMarkdown } from './page.js';
@@ -31,10 +31,7 @@ export async function saveResult(name, result, { intoDocs, root = ROOT }) {
   async function write(file, text) {
     const target = path.join(root, file);
     await mkdir(path.dirname(target), { recursive: true });
-    await writeFile(
-      target,
-      file.endsWith('.md') ? await format(text, { parser: 'markdown' }) : text,
-    );
+    await writeFile(target, file.endsWith('.md') ? await formatMarkdown(text) : text);
     written.add(file);
   }
 
@@ -46,4 +43,9 @@ export async function saveResult(name, result, { intoDocs, root = ROOT }) {
     await write(section.page, replaceSection(page, section.name, toMarkdown(section)));
   }
   return [...written];
+}
+
+/** With the project's settings, since a page's code samples are formatted too. */
+async function formatMarkdown(text) {
+  return format(text, { ...(await resolveConfig(path.join(ROOT, PAGE))), parser: 'markdown' });
 }

@@ -79,6 +79,7 @@ describe('each scenario has its figures, and finds stored what was accepted', ()
       expect(await read('bench/results/headline.md')).toMatch(/\| +Must \|/);
       expect(await read('docs/performance.md')).toContain('Of this run.');
       expect(await read('docs/performance.md')).not.toMatch(/\| +Must \|/);
+      expect(await read('README.md')).toContain("name: 'article',");
       const { 'A second': rate } = result.excerpts[0].tables[0].at(-1);
       expect(await read('README.md')).toMatch(new RegExp(`Orders on one product +\\| +${rate} `));
     } finally {
