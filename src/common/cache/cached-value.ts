@@ -3,22 +3,21 @@ import { inEmptyContext } from '../lifecycle/index.js';
 
 /** A value that callers share, and that none of them can change for another. */
 export class CachedValue {
-  static readonly NOT_FOUND = new CachedValue({ value: null }, 0);
+  static readonly NOT_FOUND = new CachedValue({ value: null, bytes: 0 });
 
+  readonly bytes: number;
   private readonly frozen: unknown;
   private readonly copy: (() => unknown) | undefined;
   private ready: Promise<unknown> | undefined = undefined;
 
-  private constructor(
-    { value, copy }: SharedValue,
-    readonly bytes: number,
-  ) {
+  constructor({ value, bytes, copy }: SharedValue) {
+    this.bytes = bytes;
     this.frozen = value;
     this.copy = copy;
   }
 
   static decode(bytes: Buffer, codec: ValueCodec): CachedValue {
-    return new CachedValue(codec.decodeShared(bytes), bytes.length);
+    return new CachedValue(codec.decodeShared(bytes));
   }
 
   get isFound(): boolean {

@@ -1,6 +1,7 @@
 import { runInThisContext } from 'node:vm';
 import fc from 'fast-check';
 import { registerEncoding } from './encodings.js';
+import { MOST_NAMES } from './field-names.js';
 import { ValueCodec } from './value-codec.js';
 
 const codec = new ValueCodec({ subject: 'A value' });
@@ -119,3 +120,42 @@ it.each([[new Error('e')], [Promise.resolve()], [new Uint8Array(1)], [[].values(
   'refuses the built-in %p',
   (value) => expect(() => codec.encode(value)).toThrow('cannot hold a'),
 );
+
+describe('a packed value', () => {
+  const packed = (codec: ValueCodec, value) => codec.pack(codec.encode(value));
+  const newCodec = () => new ValueCodec({ subject: 'A value' });
+
+  it('decodes as its bytes do, whatever is packed before and after it', () => {
+    const key = fc.oneof(fc.string(), fc.constantFrom('0', '__proto__', '\ud800', 'x'.repeat(65)));
+    const kinds = { withBigInt: true, withMap: true, withSet: true, withNullPrototype: true };
+    fc.assert(
+      fc.property(fc.array(fc.anything({ key, ...kinds })), (values) => {
+        const codec = newCodec();
+        const decoded = values
+          .map((one) => packed(codec, one))
+          .map((one) => codec.decodePacked(one));
+        expect(decoded).toEqual(values.map((one) => codec.decodeShared(codec.encode(one))));
+      }),
+      { seed: 1, numRuns: 200 },
+    );
+  });
+
+  it('keeps classes, dates and bytes, and does not take the keys of a Map for names', () => {
+    class Line {
+      at = new Date(1);
+      sizes = new Map<unknown, unknown>([[0, { at: 0 }]]).set('at', Buffer.from([0, 255]));
+    }
+    const codec = newCodec();
+    expect(codec.decodePacked(packed(codec, [new Line()])).value).toStrictEqual([new Line()]);
+  });
+
+  it('leaves out the names of its fields, until the table of names is full', () => {
+    const codec = newCodec();
+    const value = { lines: [{ priceCents: 1 }] };
+    expect(packed(codec, value)).not.toMatch(/lines|priceCents/);
+    for (let index = 0; index < MOST_NAMES; index++) packed(codec, { [`name ${index}`]: index });
+    const later = packed(codec, { ...value, latecomer: 2 });
+    expect(later.match(/lines|priceCents|latecomer/g)).toEqual(['latecomer']);
+    expect(codec.decodePacked(later).value).toEqual({ ...value, latecomer: 2 });
+  });
+});

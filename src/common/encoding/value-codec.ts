@@ -1,5 +1,6 @@
 import { Packr } from 'msgpackr';
 import { type ClassOf, encodingOf } from './encodings.js';
+import { FieldNames } from './field-names.js';
 import { Tag } from './format.js';
 import { classNameOf, constantNameOf, hiddenPartOf, kindOf, kindOfClass } from './object-kind.js';
 import { Reviver } from './reviver.js';
@@ -25,6 +26,8 @@ export interface ValueCodecOptions {
 
 export interface SharedValue {
   readonly value: unknown;
+  /** The length of the value's encoded form. */
+  readonly bytes: number;
   /** Present if part of the value cannot be frozen. Each caller then needs a copy from it. */
   readonly copy?: () => unknown;
 }
@@ -36,6 +39,7 @@ export interface SharedValue {
  */
 export class ValueCodec {
   private readonly prototypes = new Map<string, object>();
+  private readonly fieldNames = new FieldNames();
 
   constructor(private readonly options: ValueCodecOptions) {}
 
@@ -46,15 +50,36 @@ export class ValueCodec {
 
   /** Returns a new, mutable value. Throws if the bytes have another format, or an unknown class. */
   decode(bytes: Buffer): unknown {
-    return this.reviver().revive(unpack(bytes), false);
+    return this.reviver().revive(flatOf(bytes), false);
   }
 
   /** Like `decode`, but freezes the value so that many callers can share it. */
   decodeShared(bytes: Buffer): SharedValue {
-    const [flat, reviver] = [unpack(bytes), this.reviver()];
+    return this.share(flatOf(bytes), bytes.length);
+  }
+
+  /**
+   * Turns encoded bytes into the form that takes the least memory, which only this codec can read.
+   * It is text, since a Buffer has a few hundred bytes of overhead.
+   */
+  pack(bytes: Buffer): string {
+    const flat = flatOf(bytes);
+    this.fieldNames.abbreviate(flat);
+    return packr.pack([bytes.length, flat]).toString('latin1');
+  }
+
+  /** Like `decodeShared`, for a result of `pack`. */
+  decodePacked(packed: string): SharedValue {
+    const [bytes, flat] = packr.unpack(Buffer.from(packed, 'latin1')) as [number, unknown];
+    this.fieldNames.expand(flat);
+    return this.share(flat, bytes);
+  }
+
+  private share(flat: unknown, bytes: number): SharedValue {
+    const reviver = this.reviver();
     const copy = () => reviver.revive(flat, true);
     const value = copy();
-    return reviver.madeMutablePart ? { value, copy } : { value };
+    return reviver.madeMutablePart ? { value, bytes, copy } : { value, bytes };
   }
 
   private reviver(): Reviver {
@@ -162,7 +187,7 @@ function alternate(entries: Iterable<readonly [unknown, unknown]>): unknown[] {
   return parts;
 }
 
-function unpack(bytes: Buffer): unknown {
+function flatOf(bytes: Buffer): unknown {
   const [format, flat] = packr.unpack(bytes) as unknown[];
   if (format !== FORMAT) throw new Error('Not an encoded value.');
   return flat;

@@ -11,12 +11,17 @@ import { TinyLfu } from './tiny-lfu.js';
 const BYTES_PER_ENTRY = 8 * 1024;
 const BYTES_PER_PACKED_ENTRY = 1024;
 const BYTES_PER_TAG = 128;
+/**
+ * Each read of a packed value puts objects in the window. In a larger one they would live long
+ * enough to reach V8's old generation, where collecting them costs more than decoding them did.
+ */
+const UNPACKED_WINDOW_SHARE = 0.005;
 /** How often an entry that is due for a refresh looks for the new value in L2. */
 export const RECHECK_MS = 200;
 
 /** Its moments are whole numbers, which take less memory. */
 export interface LocalEntry {
-  /** Text is a packed value: its encoded bytes, in a form that is much smaller than a Buffer. */
+  /** Text is a packed value, from `ValueCodec.pack`. */
   readonly stored: CachedValue | string;
   readonly tags: TagHashes;
   readonly expiresAt: number;
@@ -37,18 +42,20 @@ export class LocalStore extends TinyLfu<LocalEntry> {
     private readonly tags = new TagIndex(),
     /** The packed values that are read most, as objects. Each is removed with its entry. */
     private readonly unpacked = definition.packedSize
-      ? new TinyLfu<CachedValue>(definition.localSize)
+      ? new TinyLfu<CachedValue>(definition.localSize, { windowShare: UNPACKED_WINDOW_SHARE })
       : undefined,
   ) {
     super(definition.packedSize ?? definition.localSize, {
-      add(id, entry) {
-        tenants.add(id);
-        tags.add(id, entry.tags);
-      },
-      delete(id, entry) {
-        tenants.delete(id);
-        tags.delete(id, entry.tags);
-        unpacked?.delete(id);
+      index: {
+        add(id, entry) {
+          tenants.add(id);
+          tags.add(id, entry.tags);
+        },
+        delete(id, entry) {
+          tenants.delete(id);
+          tags.delete(id, entry.tags);
+          unpacked?.delete(id);
+        },
       },
     });
   }
@@ -58,7 +65,7 @@ export class LocalStore extends TinyLfu<LocalEntry> {
     if (typeof stored !== 'string') return stored;
     let value = this.unpacked!.get(id);
     if (!value) {
-      value = CachedValue.decode(Buffer.from(stored, 'latin1'), this.codec);
+      value = new CachedValue(this.codec.decodePacked(stored));
       this.keepUnpacked(id, value);
     }
     return value;
@@ -79,7 +86,7 @@ export class LocalStore extends TinyLfu<LocalEntry> {
     const freshUntil = Math.floor(Math.min(refreshAt, expiresAt));
     const hits = (this.get(id)?.hits ?? 0) + 1;
     const tags = stamp?.tags ?? [];
-    const stored = this.unpacked && bytes && value.isFound ? bytes.toString('latin1') : value;
+    const stored = this.unpacked && bytes && value.isFound ? this.codec.pack(bytes) : value;
     const unit = this.unpacked ? BYTES_PER_PACKED_ENTRY : BYTES_PER_ENTRY;
     const weight = Math.ceil((value.bytes + tags.length * BYTES_PER_TAG) / unit);
     this.set(id, { stored, tags: hashTags(tags), expiresAt, freshUntil, hits }, weight);

@@ -1,8 +1,6 @@
 import { hashText } from '../support/hash.js';
 import { FrequencySketch } from './frequency-sketch.js';
 
-const WINDOW_SHARE = 0.05;
-
 interface Node<Value> {
   readonly key: string;
   readonly value: Value;
@@ -21,6 +19,13 @@ interface Node<Value> {
 interface KeyIndex<Value> {
   add(key: string, value: Value): void;
   delete(key: string, value: Value): void;
+}
+
+interface Options<Value> {
+  /** Is told of each key that comes or goes. */
+  readonly index?: KeyIndex<Value>;
+  /** The window's part of the capacity. */
+  readonly windowShare?: number;
 }
 
 /** Nodes in order of their last use. */
@@ -64,14 +69,12 @@ export class TinyLfu<Value> {
   private readonly sketch: FrequencySketch;
   private readonly window: Queue<Value>;
   private readonly main: Queue<Value>;
+  private readonly index: KeyIndex<Value> | undefined;
 
-  /** @param index Is told of each key that comes or goes. */
-  constructor(
-    capacity: number,
-    private readonly index?: KeyIndex<Value>,
-  ) {
+  constructor(capacity: number, { index, windowShare = 0.05 }: Options<Value> = {}) {
+    this.index = index;
     this.sketch = new FrequencySketch(capacity);
-    this.window = new Queue(Math.ceil(capacity * WINDOW_SHARE));
+    this.window = new Queue(Math.ceil(capacity * windowShare));
     this.main = new Queue(capacity - this.window.capacity);
   }
 
