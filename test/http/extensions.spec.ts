@@ -190,6 +190,17 @@ describe('an app that configures CORS, a plugin and a parser', () => {
       expect((await post('text/plain', 'paid')).status).toBe(415);
     });
   });
+
+  it.each([
+    ['{"a":', 'Is not valid JSON'],
+    ['{"a":{"__proto__":1}}', 'May not have the key __proto__'],
+    ['{"constructor":{"prototype":1}}', 'prototype inside constructor'],
+  ])('says why it refuses the body %s', async (text, cause) => {
+    const answer = await postSigned(served, 'application/json', Buffer.from(text), {
+      path: '/hooks/plain',
+    });
+    expect([answer.status, answer.body.detail]).toEqual([400, expect.stringContaining(cause)]);
+  });
 });
 
 describe('an app whose async configure adds a global interceptor and a global guard', () => {

@@ -25,7 +25,7 @@ export function acceptOnlyJson(fastify: FastifyInstance): void {
       const body = bytes.toString();
       if (body.trim() === '') return done(null);
       void parse(request, body, (error, value: unknown) => {
-        if (error) done(unlessRaw(request, invalid('Is not valid JSON')));
+        if (error) done(unlessRaw(request, invalid(whyRefused(body))));
         else if (isDeeperThan(MAX_DEPTH, value)) done(invalid(`Is nested over ${MAX_DEPTH} deep`));
         else done(null, value);
       });
@@ -36,6 +36,16 @@ export function acceptOnlyJson(fastify: FastifyInstance): void {
     const advice = 'Send JSON, with the header Content-Type: application/json.';
     done(unlessRaw(request, new Problem(415, 'unsupported_media_type', advice)));
   });
+}
+
+/** Fastify gives the same error for bad syntax and for a key that could change a prototype. */
+function whyRefused(body: string): string {
+  try {
+    JSON.parse(body);
+    return 'May not have the key __proto__, or prototype inside constructor';
+  } catch {
+    return 'Is not valid JSON';
+  }
 }
 
 function isDeeperThan(depth: number, value: unknown): boolean {
